@@ -1,0 +1,54 @@
+cmake_minimum_required(VERSION 3.22)
+project(AnySHMEM VERSION 0.1.0 LANGUAGES CXX)
+
+# The level of rocSHMEM's interface, which is the version that programs ask for.
+set(INTERFACE_MAJOR 3)
+set(INTERFACE_MINOR 6)
+set(INTERFACE_PATCH 0)
+set(INTERFACE_VERSION ${INTERFACE_MAJOR}.${INTERFACE_MINOR}.${INTERFACE_PATCH})
+
+option(BUILD_TESTING "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(ANYSHMEM_TOOL "Build the anyshmem command and its benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(ANYSHMEM_CUDA "Support NVIDIA GPUs, if nvcc is found" ON)
+option(ANYSHMEM_HIP "Support AMD GPUs, if a HIP compiler is found" ON)
+option(ANYSHMEM_WERROR "Treat warnings as errors" OFF)
+set(GPU_TARGETS "" CACHE STRING "GPUs to compile for, such as sm_90 or gfx90a;gfx942")
+set(NVSHMEM_HOME "$ENV{NVSHMEM_HOME}" CACHE PATH "NVSHMEM, to benchmark against")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# The build tree is laid out like an installation, so the tool finds its benchmarks in both.
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX,HIP>:-Wall;-Wextra>")
+if(ANYSHMEM_WERROR)
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX,HIP>:-Werror>
+                      $<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>)
+endif()
+
+include(cmake/Parts.cmake)
+include(cmake/KernelPrograms.cmake)
+
+add_subdirectory(src)
+if(ANYSHMEM_TOOL)
+  add_subdirectory(tools)
+  add_subdirectory(bench)
+endif()
+if(BUILD_EXAMPLES OR BUILD_TESTING)
+  add_subdirectory(examples)
+endif()
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+
+include(cmake/Package.cmake)

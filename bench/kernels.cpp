@@ -1,0 +1,295 @@
+// Calls from kernels, and host calls on their heap. Transfers rotate through buffers far larger
+// than any cache, and every byte that they should and should not have written is checked.
+#include <algorithm>
+#include <vector>
+
+#include "operations.hpp"
+
+namespace bench {
+namespace {
+
+constexpr int kWarmUp = 2;
+constexpr int kGroupSize = 256;
+constexpr char kUntouched = 0x5a;
+constexpr std::size_t kMiB = std::size_t{1} << 20;
+
+struct Skew {
+  const char* label;
+  std::size_t source;
+  std::size_t dest;
+};
+constexpr Skew kAligned{"", 0, 0};
+
+// A run of steps, each `stride` further into the source and the destination.
+struct Series {
+  char* dest;
+  const char* source;
+  std::size_t start;
+  std::size_t stride;
+  std::size_t bytes;
+  std::size_t source_skew;
+  std::size_t dest_skew;
+  int repeats;
+  std::uint64_t* word;
+  int me;
+
+  __host__ __device__ std::size_t span() const { return (kWarmUp + repeats) * stride; }
+  __host__ __device__ Step step(int i) const {
+    const std::size_t at = start + i * stride;
+    return {dest + at + dest_skew, source + at + source_skew, bytes, at, word, i + std::uint64_t{1}, me};
+  }
+};
+
+struct Outcome {
+  long long ticks;
+  unsigned wrong;
+};
+
+template <class Body>
+__device__ void time_in_kernel(int repeats, Outcome* outcome, Body body) {
+  long long start = 0;
+  // One loop, so that the warm-up runs the very instructions that are timed.
+  for (int i = 0; i < kWarmUp + repeats; ++i) {
+    if (i == kWarmUp) start = wall_clock64();
+    body(i);
+  }
+  __syncthreads();
+  if (threadIdx.x == 0) {
+    LIB(quiet)();
+    if (blockIdx.x == 0) outcome->ticks = wall_clock64() - start;
+  }
+}
+
+template <class Operation>
+__global__ void run_series(Series series, Outcome* outcome) {
+  time_in_kernel(series.repeats, outcome, [&](int i) { Operation::run(series.step(i)); });
+}
+
+template <class Atomic>
+__global__ void run_atomics(std::uint64_t* word, int repeats, Outcome* outcome) {
+  std::uint64_t value = 0;
+  time_in_kernel(repeats, outcome, [&](int i) { value = Atomic::run(word, i + 1, value); });
+}
+
+__device__ std::size_t grid_rank() { return std::size_t{blockIdx.x} * blockDim.x + threadIdx.x; }
+__device__ std::size_t grid_size() { return std::size_t{gridDim.x} * blockDim.x; }
+
+__global__ void fill(std::uint64_t* words, std::size_t count, int pe) {
+  for (std::size_t i = grid_rank(); i < count; i += grid_size()) words[i] = pattern(pe, i * 8);
+}
+
+__global__ void verify(Series series, int from_pe, Outcome* outcome) {
+  for (std::size_t i = grid_rank(); i < series.span(); i += grid_size()) {
+    const std::size_t origin = series.start + i - series.dest_skew + series.source_skew;
+    const bool moved = i % series.stride - series.dest_skew < series.bytes;
+    const char expected = moved ? static_cast<char>(pattern(from_pe, origin) >> origin % 8 * 8) : kUntouched;
+    if (series.dest[series.start + i] != expected) outcome->wrong = 1;
+  }
+}
+
+class KernelSuite {
+ public:
+  explicit KernelSuite(const Session& session)
+      : session_(session),
+        buffer_bytes_(session.is_quick() ? 4 * kMiB : 1024 * kMiB),
+        source_(session.allocate<char>(buffer_bytes_)),
+        dest_(session.allocate<char>(buffer_bytes_)),
+        word_(session.allocate<std::uint64_t>(1)) {
+    int device = 0;
+    int processors = 0;
+    check(hipGetDevice(&device));
+    check(hipDeviceGetAttribute(&wave_size_, hipDeviceAttributeWarpSize, device));
+    check(hipDeviceGetAttribute(&processors, hipDeviceAttributeMultiprocessorCount, device));
+    check(hipDeviceGetAttribute(&clock_khz_, kClockRate, device));
+    blocks_ = session.is_quick() ? 2 : 4 * processors;
+    check(hipHostMalloc(reinterpret_cast<void**>(&outcome_), sizeof *outcome_));
+    hipLaunchKernelGGL(fill, blocks_, kGroupSize, 0, nullptr, reinterpret_cast<std::uint64_t*>(source_), buffer_bytes_ / 8, session.me());
+    finish();
+  }
+
+  void run() {
+    in_kernel<PutValue<false>>("p", 1, 8);
+    in_kernel<PutValue<true>>("p + quiet", 1, 8);
+    in_kernel<GetValue>("g", 1, 8);
+    atomics<Add>("add", word_);
+    atomics<FetchAdd>("fetch-add", word_);
+    atomics<CompareSwap>("compare-swap", word_);
+    scope<Scope::thread>("thread", 1);
+    scope<Scope::wave>("wave", wave_size_);
+    scope<Scope::group>("work-group", kGroupSize);
+    grid_put();
+    host_calls();
+  }
+
+ private:
+#if defined(__HIP__) && HIP_VERSION < 50400000
+  static constexpr auto kClockRate = hipDeviceAttributeClockInstructionRate;
+#else
+  static constexpr auto kClockRate = hipDeviceAttributeWallClockRate;
+#endif
+
+  template <Scope S>
+  void scope(const std::string& name, int threads) {
+    for (const std::size_t bytes : sizes({1, 4, 8, 16, 24, 31, 64, 100, 256, 257, 512, 528, 1000, 1024, 2048, 4096, 4097, 4112, 5000, 8192, 14336, 65536, 66000, 100001, kMiB})) {
+      in_kernel<Put<S>>(name + " put", threads, bytes);
+      in_kernel<Get<S>>(name + " get", threads, bytes);
+    }
+    for (const Skew skew : {Skew{", source +4", 4, 0}, Skew{", source +1", 1, 0}, Skew{", both +1", 1, 1}}) {
+      for (const std::size_t bytes : sizes({8, 100, 4096, 65536})) {
+        in_kernel<Put<S>>(name + " put" + skew.label, threads, bytes, skew);
+        in_kernel<Get<S>>(name + " get" + skew.label, threads, bytes, skew);
+      }
+    }
+    for (const std::size_t bytes : sizes({8, 4096, 65536})) {
+      in_kernel<SignalRoundTrip<S>>(name + " signal round trip", threads, bytes);
+    }
+    in_kernel<Barrier<S>>(name + " barrier", threads, 0);
+    in_kernel<Sync<S>>(name + " sync", threads, 0);
+  }
+
+  std::vector<std::size_t> sizes(std::vector<std::size_t> all) const {
+    if (session_.is_quick()) return {all.front(), all[all.size() / 2 + 1]};
+    return all;
+  }
+
+  template <class Operation>
+  void in_kernel(const std::string& name, int threads, std::size_t bytes, Skew skew = kAligned) {
+    const auto repeats = std::clamp<std::size_t>(threads * std::size_t{65536} / (bytes + 1), 2, 500);
+    measure<Operation>(name, bytes, skew, static_cast<int>(repeats), [&](const Series& series) {
+      if (Operation::kShared || session_.me() == 0) {
+        hipLaunchKernelGGL(run_series<Operation>, 1, threads, 0, nullptr, series, outcome_);
+      }
+      return kernel_time(series.repeats);
+    });
+  }
+
+  // Blocks finish at different times, so this one is timed from outside.
+  void grid_put() {
+    measure<GridPut>("whole-GPU put", blocks_ * kMiB / 8, kAligned, 10, [&](const Series& series) {
+      const auto launch = [&](int) {
+        hipLaunchKernelGGL(run_series<GridPut>, blocks_, kGroupSize, 0, nullptr, series, outcome_);
+        check(hipDeviceSynchronize());
+      };
+      return session_.me() == 0 ? time_on_host(1, 3, launch) / (kWarmUp + series.repeats) : 0;
+    });
+  }
+
+  void host_calls() {
+    for (const std::size_t bytes : sizes({8, 4096, kMiB / 2})) {
+      on_host<Outward>("host put + quiet", bytes, [](const Step& step) {
+        LIB(putmem)(step.dest, step.source, step.bytes, kPeer);
+        LIB(quiet)();
+      });
+      on_host<Inward>("host get", bytes, [](const Step& step) { LIB(getmem)(step.dest, step.source, step.bytes, kPeer); });
+    }
+    on_host<Outward>("host p + quiet", 8, [](const Step& step) {
+      LIB(uint64_p)(reinterpret_cast<std::uint64_t*>(step.dest), pattern(0, step.offset), kPeer);
+      LIB(quiet)();
+    });
+    on_host<Flow<0, 0, true>>("host barrier", 0, [](const Step&) { LIB(barrier_all)(); });
+#ifdef BENCH_ANYSHMEM  // The peer has neither of these.
+    auto* on_host = static_cast<std::uint64_t*>(LIB(malloc_with_hints)(8, LIB_CONSTANT(MALLOC_HOST)));
+    session_.require(on_host != nullptr, "out of host memory");
+    atomics<FetchAdd>("fetch-add on host memory", on_host);
+    count_up("host fetch-add", word_, [&](int repeats) {
+      return time_on_host(kWarmUp, repeats, [&](int) { LIB(uint64_atomic_fetch_add)(word_, 1, kPeer); });
+    });
+#endif
+  }
+
+  template <class Direction, class Call>
+  void on_host(const std::string& name, std::size_t bytes, Call call) {
+    measure<Direction>(name, bytes, kAligned, 200, [&](const Series& series) {
+      if (!Direction::kShared && session_.me() != 0) return 0.0;
+      return time_on_host(kWarmUp, series.repeats, [&](int i) { call(series.step(i)); });
+    });
+  }
+
+  template <class Direction, class Time>
+  void measure(const std::string& name, std::size_t bytes, Skew skew, int repeats, Time time) {
+    if (!session_.wants(name)) return;
+    // No two steps share a cache line, or its neighbour.
+    const std::size_t stride = (bytes / 256 + 2) * 256;
+    Series series{dest_, source_, 0, stride, bytes, skew.source, skew.dest, session_.repeats(repeats), word_, session_.me()};
+    if (cursor_ + series.span() > buffer_bytes_) cursor_ = 0;
+    series.start = cursor_;
+    cursor_ += series.span();
+    check(hipMemset(dest_ + series.start, kUntouched, series.span()));
+    reset(word_);
+
+    const double microseconds = time(series);
+    finish();
+    if (session_.me() == Direction::kTo) {
+      hipLaunchKernelGGL(verify, blocks_, kGroupSize, 0, nullptr, series, Direction::kFrom, outcome_);
+    }
+    finish();
+    session_.require(outcome_->wrong == 0, name + " of " + std::to_string(bytes) + " bytes");
+    session_.report(name, bytes, microseconds);
+  }
+
+  template <class Atomic>
+  void atomics(const std::string& name, std::uint64_t* word) {
+    count_up(name, word, [&](int repeats) {
+      hipLaunchKernelGGL(run_atomics<Atomic>, 1, 1, 0, nullptr, word, repeats, outcome_);
+      return kernel_time(repeats);
+    });
+  }
+
+  // `time` raises the peer's word by one in each step.
+  template <class Time>
+  void count_up(const std::string& name, std::uint64_t* word, Time time) {
+    if (!session_.wants(name)) return;
+    reset(word);
+    const int repeats = session_.repeats(2000);
+    const double microseconds = session_.me() == 0 ? time(repeats) : 0;
+    finish();
+    std::uint64_t total = 0;
+    check(hipMemcpy(&total, word, sizeof total, hipMemcpyDefault));
+    session_.require(session_.me() != kPeer || total == static_cast<std::uint64_t>(kWarmUp) + repeats, name);
+    session_.report(name, sizeof total, microseconds);
+  }
+
+  double kernel_time(int repeats) {
+    check(hipDeviceSynchronize());
+    return 1e3 * static_cast<double>(outcome_->ticks) / clock_khz_ / repeats;
+  }
+
+  void reset(std::uint64_t* word) {
+    *outcome_ = {};
+    check(hipMemset(word, 0, sizeof *word));
+    finish();
+  }
+
+  void finish() {
+    check(hipGetLastError());
+    check(hipDeviceSynchronize());
+    LIB(barrier_all)();
+  }
+
+  void check(hipError_t result) const { session_.require(result == hipSuccess, hipGetErrorString(result)); }
+
+  const Session& session_;
+  std::size_t buffer_bytes_;
+  char* source_;
+  char* dest_;
+  std::uint64_t* word_;
+  Outcome* outcome_ = nullptr;
+  std::size_t cursor_ = 0;
+  int wave_size_ = 0;
+  int clock_khz_ = 0;
+  unsigned blocks_ = 0;
+};
+
+}  // namespace
+}  // namespace bench
+
+int main(int argc, char** argv) {
+  // Both libraries then use the device that is current.
+  const char* local_rank = std::getenv("OMPI_COMM_WORLD_LOCAL_RANK");
+  if (hipSetDevice(local_rank == nullptr ? 0 : std::atoi(local_rank)) != hipSuccess) {
+    std::fputs("no GPU can be used\n", stderr);
+    return 1;
+  }
+  const bench::Session session(argc, argv);
+  bench::KernelSuite(session).run();
+}

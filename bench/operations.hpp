@@ -1,0 +1,123 @@
+// The operations that kernels time.
+#pragma once
+
+#include <hip/hip_runtime.h>
+
+#include <cstdint>
+
+#include "session.hpp"
+
+namespace bench {
+
+// The word at byte `offset` of `pe`'s source. It is cheap, because `p` computes it as it goes.
+__host__ __device__ inline std::uint64_t pattern(int pe, std::size_t offset) {
+  return (offset / 8 + 1) * 0x9e3779b97f4a7c15 + pe * 0x0101010101010101;
+}
+
+enum class Scope { thread, wave, group };
+
+#define BENCH_SCOPED(name, ...)                                          \
+  if constexpr (S == Scope::thread) LIB(name)(__VA_ARGS__);              \
+  if constexpr (S == Scope::wave) LIB_WAVE(name)(__VA_ARGS__);           \
+  if constexpr (S == Scope::group) LIB_GROUP(name)(__VA_ARGS__)
+
+// One step of a transfer. `offset` is where `source` lies in its buffer.
+struct Step {
+  char* dest;
+  const char* source;
+  std::size_t bytes;
+  std::size_t offset;
+  std::uint64_t* word;
+  std::uint64_t number;  // From 1.
+  int me;
+};
+
+// The data goes from PE kFrom's source to PE kTo's destination. Other PEs run kernels if kShared.
+template <int From, int To, bool Shared = false>
+struct Flow {
+  static constexpr int kFrom = From;
+  static constexpr int kTo = To;
+  static constexpr bool kShared = Shared;
+};
+using Outward = Flow<0, kPeer>;
+using Inward = Flow<kPeer, 0>;
+
+template <Scope S>
+struct Put : Outward {
+  __device__ static void run(const Step& step) { BENCH_SCOPED(putmem, step.dest, step.source, step.bytes, kPeer); }
+};
+
+template <Scope S>
+struct Get : Inward {
+  __device__ static void run(const Step& step) { BENCH_SCOPED(getmem, step.dest, step.source, step.bytes, kPeer); }
+};
+
+struct GridPut : Outward {
+  __device__ static void run(const Step& step) {
+    const std::size_t share = step.bytes / gridDim.x;
+    LIB_GROUP(putmem)(step.dest + blockIdx.x * share, step.source + blockIdx.x * share, share, kPeer);
+  }
+};
+
+template <bool Quiet>
+struct PutValue : Outward {
+  __device__ static void run(const Step& step) {
+    LIB(uint64_p)(reinterpret_cast<std::uint64_t*>(step.dest), pattern(0, step.offset), kPeer);
+    if constexpr (Quiet) LIB(quiet)();
+  }
+};
+
+struct GetValue : Inward {
+  __device__ static void run(const Step& step) {
+    *reinterpret_cast<std::uint64_t*>(step.dest) = LIB(uint64_g)(reinterpret_cast<const std::uint64_t*>(step.source), kPeer);
+  }
+};
+
+// The peer sends back what it got, so the data is right only if each signal follows it.
+template <Scope S>
+struct SignalRoundTrip : Flow<0, 0, true> {
+  __device__ static void run(const Step& step) {
+    if (step.me == 0) send(step, step.source, kPeer);
+    if (step.me <= kPeer && threadIdx.x == 0) LIB(uint64_wait_until)(step.word, LIB_CONSTANT(CMP_GE), step.number);
+    if (step.me == kPeer) send(step, step.dest, 0);
+  }
+
+  __device__ static void send(const Step& step, const char* from, int pe) {
+    BENCH_SCOPED(putmem_signal, step.dest, from, step.bytes, step.word, step.number, LIB_CONSTANT(SIGNAL_SET), pe);
+  }
+};
+
+template <Scope S>
+struct Barrier : Flow<0, 0, true> {
+  __device__ static void run(const Step& /*step*/) { BENCH_SCOPED(barrier_all, ); }
+};
+
+template <Scope S>
+struct Sync : Flow<0, 0, true> {
+  __device__ static void run(const Step& /*step*/) { BENCH_SCOPED(sync_all, ); }
+};
+
+// Each atomic raises the peer's word by one. A wrong reply spoils the next operand, which also
+// makes each wait for the one before.
+struct FetchAdd {
+  __device__ static std::uint64_t run(std::uint64_t* word, std::uint64_t number, std::uint64_t before) {
+    return LIB(uint64_atomic_fetch_add)(word, number - before, kPeer) + 1;
+  }
+};
+
+struct CompareSwap {
+  __device__ static std::uint64_t run(std::uint64_t* word, std::uint64_t number, std::uint64_t before) {
+    return LIB(uint64_atomic_compare_swap)(word, before, number, kPeer) + 1;
+  }
+};
+
+struct Add {
+  __device__ static std::uint64_t run(std::uint64_t* word, std::uint64_t number, std::uint64_t /*before*/) {
+    LIB(uint64_atomic_add)(word, 1, kPeer);
+    return number;
+  }
+};
+
+#undef BENCH_SCOPED
+
+}  // namespace bench

@@ -1,0 +1,68 @@
+// What every benchmark program does. `anyshmem bench` runs them as `PROGRAM full|quick FILTER`, and
+// reads a line for each result: operation, bytes and microseconds, with tabs between.
+#pragma once
+
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <string>
+
+#include "library.hpp"
+
+namespace bench {
+
+// PE 0 acts on PE 1. Any others take part only in barriers.
+inline constexpr int kPeer = 1;
+
+class Session {
+ public:
+  Session(int argc, char** argv) : quick_(argc > 1 && argv[1] == std::string("quick")), filter_(argc > 2 ? argv[2] : "") {
+    LIB(init)();
+    me_ = LIB(my_pe)();
+    require(LIB(n_pes)() > kPeer, "the benchmark needs at least 2 PEs");
+  }
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session() { LIB(finalize)(); }
+
+  int me() const { return me_; }
+  bool is_quick() const { return quick_; }
+  bool wants(const std::string& operation) const { return operation.find(filter_) != std::string::npos; }
+  int repeats(int full) const { return quick_ ? 3 : full; }
+
+  template <class T>
+  T* allocate(std::size_t count) const {
+    auto* block = static_cast<T*>(LIB(malloc)(count * sizeof(T)));
+    require(block != nullptr, "out of symmetric memory");
+    return block;
+  }
+
+  void require(bool condition, const std::string& problem) const {
+    if (condition) return;
+    std::fprintf(stderr, "PE %d: FAILED: %s\n", me_, problem.c_str());
+    LIB(global_exit)(1);
+  }
+
+  void report(const std::string& operation, std::size_t bytes, double microseconds) const {
+    if (me_ != 0) return;
+    std::printf("%s\t%zu\t%.6g\n", operation.c_str(), bytes, microseconds);
+    std::fflush(stdout);
+  }
+
+ private:
+  bool quick_;
+  std::string filter_;
+  int me_ = -1;
+};
+
+// Calls `step` with 0 to `warm_up + repeats - 1`. Returns the microseconds of one timed step.
+template <class Step>
+double time_on_host(int warm_up, int repeats, Step step) {
+  for (int i = 0; i < warm_up; ++i) step(i);
+  const auto start = std::chrono::steady_clock::now();
+  for (int i = warm_up; i < warm_up + repeats; ++i) step(i);
+  LIB(quiet)();
+  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count() / repeats;
+}
+
+}  // namespace bench

@@ -1,0 +1,64 @@
+// Which target this file is compiled for, and the attributes that follow from it.
+//
+// ANYSHMEM_TARGET names the inline namespace of all inline code. Without it the linker could give
+// a CPU-target kernel the host's body of a function, or that of the other wave size.
+#pragma once
+
+#if defined(__HIP__)
+#define ANYSHMEM_TARGET for_hip
+#elif defined(__CUDACC__)
+#define ANYSHMEM_TARGET for_cuda
+#elif !defined(ANYSHMEM_CPU_KERNELS)
+#define ANYSHMEM_TARGET for_host
+#elif !defined(ANYSHMEM_CPU_WAVE_SIZE) || ANYSHMEM_CPU_WAVE_SIZE == 64
+#define ANYSHMEM_TARGET for_cpu64
+#define ANYSHMEM_CPU_LANES 64
+#elif ANYSHMEM_CPU_WAVE_SIZE == 32
+#define ANYSHMEM_TARGET for_cpu32
+#define ANYSHMEM_CPU_LANES 32
+#else
+#error "ANYSHMEM_CPU_WAVE_SIZE must be 32 or 64"
+#endif
+
+#if defined(__HIP__) || defined(__CUDACC__)
+#define ANYSHMEM_HAS_KERNELS 1
+#define ANYSHMEM_ON_BOTH __attribute__((host)) __attribute__((device))
+#define ANYSHMEM_ON_DEVICE __attribute__((device))
+#else
+#ifdef ANYSHMEM_CPU_KERNELS
+#define ANYSHMEM_HAS_KERNELS 1
+#else
+#define ANYSHMEM_HAS_KERNELS 0
+#endif
+#define ANYSHMEM_ON_BOTH
+#define ANYSHMEM_ON_DEVICE
+#endif
+
+// GPU compilers read a file twice: once for the host, and once, the GPU pass, for each GPU.
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+#define ANYSHMEM_GPU_PASS 1
+#define ANYSHMEM_INLINE inline __attribute__((always_inline))
+#define ANYSHMEM_CONSTANT [[maybe_unused]] static ANYSHMEM_ON_DEVICE const
+#define ANYSHMEM_UNROLL _Pragma("unroll")
+#define ANYSHMEM_NO_UNROLL _Pragma("unroll 1")
+#else
+#define ANYSHMEM_GPU_PASS 0
+#define ANYSHMEM_INLINE inline
+#define ANYSHMEM_CONSTANT [[maybe_unused]] static const
+#define ANYSHMEM_UNROLL
+#define ANYSHMEM_NO_UNROLL
+#endif
+
+// Callable from the host and kernels, or from kernels alone.
+#define ANYSHMEM_HD ANYSHMEM_ON_BOTH ANYSHMEM_INLINE
+#define ANYSHMEM_D ANYSHMEM_ON_DEVICE ANYSHMEM_INLINE
+
+// Rare paths, kept once per file rather than once per call. On AMD a call would need a stack.
+#if defined(__CUDA_ARCH__) && !defined(X_INL)
+#define ANYSHMEM_COLD ANYSHMEM_ON_BOTH inline __attribute__((noinline))
+#else
+#define ANYSHMEM_COLD ANYSHMEM_HD
+#endif
+
+#define ANYSHMEM_API __attribute__((visibility("default")))
+#define ANYSHMEM_UNLIKELY(condition) __builtin_expect(static_cast<bool>(condition), 0)

@@ -1,0 +1,52 @@
+// Who the caller is: its PE, and its contexts.
+//
+// No path keeps state per context, so a context is only a name, and they never run out.
+#pragma once
+
+#include <anyshmem/group.hpp>
+#include <anyshmem/refuse.hpp>
+#include <rocshmem/rocshmem_common.hpp>
+
+namespace anyshmem {
+inline namespace ANYSHMEM_TARGET {
+
+// Whether init has run. A GPU kernel cannot go on without it.
+ANYSHMEM_HD bool is_running() {
+#if ANYSHMEM_GPU_PASS
+  require_init({});
+#else
+  if (target::view().has_gpu) library::fill_late_files();
+#endif
+  return target::view().n_pes != 0;
+}
+
+ANYSHMEM_HD int my_pe() { return is_running() ? target::view().my_pe : -1; }
+ANYSHMEM_HD int n_pes() { return is_running() ? target::view().n_pes : -1; }
+
+ANYSHMEM_HD bool is_live(rocshmem::rocshmem_ctx_t ctx) { return ctx.ctx_opaque != nullptr; }
+
+ANYSHMEM_HD Call call_on(const char* name, rocshmem::rocshmem_ctx_t ctx) {
+  if (ANYSHMEM_UNLIKELY(!is_live(ctx))) refuse_value({name}, Misuse::bad_context, 0);
+  return {name};
+}
+
+#if ANYSHMEM_HAS_KERNELS
+ANYSHMEM_D int create_work_group_context(rocshmem::rocshmem_team_t team, rocshmem::rocshmem_ctx_t* ctx) {
+  const bool valid = team == rocshmem::ROCSHMEM_TEAM_WORLD || team == rocshmem::ROCSHMEM_TEAM_SHARED;
+  // The block and the handle's place in it tell live contexts apart.
+  const std::uint64_t block = blockIdx.x + std::uint64_t{gridDim.x} * (blockIdx.y + gridDim.y * blockIdx.z);
+  const std::uint64_t name = (block + 1) << 32 | static_cast<std::uint32_t>(address_of(ctx));
+
+  const WorkGroup group;
+  group.sync();  // No thread is still using the handle's earlier value.
+  if (group.rank() == 0) {
+    ctx->ctx_opaque = valid ? bit_cast<void*>(name) : nullptr;
+    ctx->team_opaque = valid ? team : nullptr;
+  }
+  group.sync();
+  return valid ? 0 : -1;
+}
+#endif
+
+}  // namespace ANYSHMEM_TARGET
+}  // namespace anyshmem

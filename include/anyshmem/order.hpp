@@ -1,0 +1,30 @@
+// Fence and quiet.
+#pragma once
+
+#include <anyshmem/refuse.hpp>
+
+namespace anyshmem {
+inline namespace ANYSHMEM_TARGET {
+
+// Only the path through the GPU leaves work in flight once a call has returned.
+ANYSHMEM_HD void finish_pending([[maybe_unused]] Call call) {
+#if !ANYSHMEM_GPU_PASS
+  require_init(call);
+  if (target::view().has_gpu && !target::in_kernel()) library::quiet_gpu(call);
+#endif
+}
+
+ANYSHMEM_HD void fence(Call call) {
+  finish_pending(call);
+  target::fence_release();  // Earlier puts and atomics before later ones.
+  target::yield_lane();
+}
+
+ANYSHMEM_HD void quiet(Call call) {
+  finish_pending(call);
+  target::fence_complete();  // Earlier puts and atomics before everything later, gets included.
+  target::yield_lane();
+}
+
+}  // namespace ANYSHMEM_TARGET
+}  // namespace anyshmem

@@ -1,0 +1,229 @@
+// HIP's runtime calls on the CPU target. There is one device, and all memory is the host's.
+#pragma once
+
+#include <anyshmem/cpu/streams.hpp>
+#include <chrono>
+#include <cstdlib>
+#include <cstring>
+#include <memory>
+#include <utility>
+
+enum hipError_t {
+  hipSuccess = 0,
+  hipErrorInvalidValue = 1,
+  hipErrorOutOfMemory = 2,
+  hipErrorInvalidConfiguration = 9,
+  hipErrorNotReady = 600
+};
+
+enum hipMemcpyKind {
+  hipMemcpyHostToHost,
+  hipMemcpyHostToDevice,
+  hipMemcpyDeviceToHost,
+  hipMemcpyDeviceToDevice,
+  hipMemcpyDefault
+};
+
+enum hipDeviceAttribute_t {
+  hipDeviceAttributeWarpSize,
+  hipDeviceAttributeMultiprocessorCount,
+  hipDeviceAttributeWallClockRate
+};
+
+struct hipDeviceProp_t {
+  char name[256];
+  int warpSize;
+  int maxThreadsPerBlock;
+  int multiProcessorCount;
+  int maxThreadsPerMultiProcessor;
+  int maxBlocksPerMultiProcessor;
+};
+
+inline constexpr unsigned hipStreamDefault = 0;
+inline constexpr unsigned hipStreamNonBlocking = 1;
+inline constexpr unsigned hipHostMallocDefault = 0;
+
+namespace anyshmem::cpu {
+
+struct Event {
+  using Time = std::chrono::steady_clock::time_point;
+
+  Completion reached;
+  std::shared_ptr<Time> time;  // Shared with the stream, which may outlive the event.
+};
+
+ANYSHMEM_API inline thread_local hipError_t last_error = hipSuccess;
+
+inline hipError_t remember(hipError_t error) { return last_error = error; }
+
+}  // namespace anyshmem::cpu
+
+using hipStream_t = anyshmem::cpu::Stream*;
+using hipEvent_t = anyshmem::cpu::Event*;
+
+inline namespace ANYSHMEM_TARGET {
+
+inline hipError_t hipGetLastError() { return std::exchange(anyshmem::cpu::last_error, hipSuccess); }
+
+inline const char* hipGetErrorString(hipError_t error) {
+  switch (error) {
+    case hipSuccess:
+      return "no error";
+    case hipErrorInvalidValue:
+      return "invalid argument";
+    case hipErrorOutOfMemory:
+      return "out of memory";
+    case hipErrorInvalidConfiguration:
+      return "invalid launch: the grid is empty, or a block does not have 1 to 1024 threads";
+    case hipErrorNotReady:
+      return "not ready";
+  }
+  return "unknown error";
+}
+
+// Any index names the one device, because programs pass their local rank.
+inline hipError_t hipSetDevice(int device) {
+  return device < 0 ? anyshmem::cpu::remember(hipErrorInvalidValue) : hipSuccess;
+}
+inline hipError_t hipGetDevice(int* device) {
+  *device = 0;
+  return hipSuccess;
+}
+inline hipError_t hipGetDeviceCount(int* count) {
+  *count = 1;
+  return hipSuccess;
+}
+
+inline hipError_t hipGetDeviceProperties(hipDeviceProp_t* properties, int /*device*/) {
+  using namespace anyshmem::cpu;
+  constexpr int processors = kMaxResidentThreads / kMaxGroupSize;
+  *properties = {"AnySHMEM CPU target", ANYSHMEM_CPU_LANES, kMaxGroupSize, processors, kMaxGroupSize, kMaxResidentGroups / processors};
+  return hipSuccess;
+}
+
+inline hipError_t hipDeviceGetAttribute(int* value, hipDeviceAttribute_t attribute, int device) {
+  hipDeviceProp_t properties;
+  hipGetDeviceProperties(&properties, device);
+  switch (attribute) {
+    case hipDeviceAttributeWarpSize:
+      *value = properties.warpSize;
+      return hipSuccess;
+    case hipDeviceAttributeMultiprocessorCount:
+      *value = properties.multiProcessorCount;
+      return hipSuccess;
+    case hipDeviceAttributeWallClockRate:
+      *value = 1000000;  // In kHz: wall_clock64 counts nanoseconds.
+      return hipSuccess;
+  }
+  return anyshmem::cpu::remember(hipErrorInvalidValue);
+}
+
+inline hipError_t hipDeviceSynchronize() {
+  anyshmem::cpu::synchronize_all();
+  return hipSuccess;
+}
+
+inline hipError_t hipStreamCreateWithFlags(hipStream_t* stream, unsigned flags) {
+  *stream = anyshmem::cpu::create_stream((flags & hipStreamNonBlocking) == 0);
+  return hipSuccess;
+}
+inline hipError_t hipStreamCreate(hipStream_t* stream) { return hipStreamCreateWithFlags(stream, hipStreamDefault); }
+inline hipError_t hipStreamDestroy(hipStream_t stream) {
+  if (stream == nullptr) return anyshmem::cpu::remember(hipErrorInvalidValue);
+  anyshmem::cpu::destroy_stream(stream);
+  return hipSuccess;
+}
+inline hipError_t hipStreamQuery(hipStream_t stream) { return anyshmem::cpu::is_idle(stream) ? hipSuccess : hipErrorNotReady; }
+inline hipError_t hipStreamSynchronize(hipStream_t stream) {
+  anyshmem::cpu::enqueue(stream, [] {}).wait();
+  return hipSuccess;
+}
+
+inline hipError_t hipEventCreate(hipEvent_t* event) {
+  *event = new anyshmem::cpu::Event;
+  return hipSuccess;
+}
+inline hipError_t hipEventDestroy(hipEvent_t event) {
+  delete event;
+  return hipSuccess;
+}
+inline hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream = nullptr) {
+  event->time = std::make_shared<anyshmem::cpu::Event::Time>();
+  event->reached = anyshmem::cpu::enqueue(stream, [time = event->time] { *time = std::chrono::steady_clock::now(); });
+  return hipSuccess;
+}
+inline hipError_t hipEventSynchronize(hipEvent_t event) {
+  if (event->reached.valid()) event->reached.wait();
+  return hipSuccess;
+}
+inline hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned /*flags*/ = 0) {
+  if (event->reached.valid()) anyshmem::cpu::enqueue(stream, [reached = event->reached] { reached.wait(); });
+  return hipSuccess;
+}
+inline hipError_t hipEventElapsedTime(float* milliseconds, hipEvent_t start, hipEvent_t stop) {
+  for (hipEvent_t event : {start, stop}) {
+    if (!event->reached.valid()) return anyshmem::cpu::remember(hipErrorInvalidValue);
+    if (event->reached.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return hipErrorNotReady;
+  }
+  *milliseconds = std::chrono::duration<float, std::milli>(*stop->time - *start->time).count();
+  return hipSuccess;
+}
+
+template <class T>
+hipError_t hipMalloc(T** block, size_t bytes) {
+  constexpr size_t alignment = 256;
+  void* start = nullptr;
+  const bool failed = bytes != 0 && posix_memalign(&start, alignment, bytes) != 0;
+  *block = static_cast<T*>(start);
+  return failed ? anyshmem::cpu::remember(hipErrorOutOfMemory) : hipSuccess;
+}
+template <class T>
+hipError_t hipMallocManaged(T** block, size_t bytes, unsigned /*flags*/ = 0) {
+  return hipMalloc(block, bytes);
+}
+template <class T>
+hipError_t hipHostMalloc(T** block, size_t bytes, unsigned /*flags*/ = 0) {
+  return hipMalloc(block, bytes);
+}
+inline hipError_t hipFree(void* block) {
+  hipDeviceSynchronize();
+  std::free(block);
+  return hipSuccess;
+}
+inline hipError_t hipHostFree(void* block) { return hipFree(block); }
+
+inline hipError_t hipMemcpyAsync(void* to, const void* from, size_t bytes, hipMemcpyKind /*kind*/, hipStream_t stream = nullptr) {
+  if (bytes != 0) anyshmem::cpu::enqueue(stream, [=] { std::memmove(to, from, bytes); });
+  return hipSuccess;
+}
+inline hipError_t hipMemcpy(void* to, const void* from, size_t bytes, hipMemcpyKind kind) {
+  hipMemcpyAsync(to, from, bytes, kind);
+  return hipStreamSynchronize(nullptr);
+}
+inline hipError_t hipMemsetAsync(void* start, int value, size_t bytes, hipStream_t stream = nullptr) {
+  if (bytes != 0) anyshmem::cpu::enqueue(stream, [=] { std::memset(start, value, bytes); });
+  return hipSuccess;
+}
+inline hipError_t hipMemset(void* start, int value, size_t bytes) {
+  hipMemsetAsync(start, value, bytes);
+  return hipStreamSynchronize(nullptr);
+}
+
+// The arguments are copied now, and again for each thread.
+template <class Kernel, class... Arguments>
+void anyshmem_launch(Kernel kernel, dim3 grid, dim3 block, size_t shared_bytes, hipStream_t stream, Arguments... arguments) {
+  const double threads = 1.0 * block.x * block.y * block.z;
+  const double groups = 1.0 * grid.x * grid.y * grid.z;
+  if (threads < 1 || threads > anyshmem::cpu::kMaxGroupSize || groups < 1 || groups > 0x1p62) {
+    anyshmem::cpu::remember(hipErrorInvalidConfiguration);
+    return;
+  }
+  anyshmem::cpu::enqueue(stream, [=] {
+    anyshmem::cpu::run({grid, block, shared_bytes, ANYSHMEM_CPU_LANES, [&] { kernel(arguments...); }});
+  });
+}
+
+}  // namespace ANYSHMEM_TARGET
+
+#define hipLaunchKernelGGL(kernel, ...) \
+  anyshmem_launch([=](const auto&... anyshmem_arguments) { kernel(anyshmem_arguments...); }, __VA_ARGS__)

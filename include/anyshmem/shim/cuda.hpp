@@ -1,0 +1,115 @@
+// HIP's names for CUDA's.
+#pragma once
+
+#include <cuda_runtime.h>
+
+using hipError_t = cudaError_t;
+using hipStream_t = cudaStream_t;
+using hipEvent_t = cudaEvent_t;
+using hipDeviceProp_t = cudaDeviceProp;
+using hipMemcpyKind = cudaMemcpyKind;
+
+#define hipSuccess cudaSuccess
+#define hipErrorInvalidValue cudaErrorInvalidValue
+#define hipErrorOutOfMemory cudaErrorMemoryAllocation
+#define hipErrorInvalidConfiguration cudaErrorInvalidConfiguration
+#define hipErrorNotReady cudaErrorNotReady
+#define hipGetErrorString cudaGetErrorString
+#define hipGetLastError cudaGetLastError
+
+#define hipGetDevice cudaGetDevice
+#define hipGetDeviceCount cudaGetDeviceCount
+#define hipGetDeviceProperties cudaGetDeviceProperties
+#define hipDeviceSynchronize cudaDeviceSynchronize
+
+#define hipMalloc cudaMalloc
+#define hipMallocManaged cudaMallocManaged
+#define hipHostMalloc cudaMallocHost
+#define hipHostFree cudaFreeHost
+#define hipHostMallocDefault cudaHostAllocDefault
+#define hipMemcpy cudaMemcpy
+#define hipMemcpyAsync cudaMemcpyAsync
+#define hipMemset cudaMemset
+#define hipMemsetAsync cudaMemsetAsync
+#define hipMemcpyHostToHost cudaMemcpyHostToHost
+#define hipMemcpyHostToDevice cudaMemcpyHostToDevice
+#define hipMemcpyDeviceToHost cudaMemcpyDeviceToHost
+#define hipMemcpyDeviceToDevice cudaMemcpyDeviceToDevice
+#define hipMemcpyDefault cudaMemcpyDefault
+
+#define hipStreamCreate cudaStreamCreate
+#define hipStreamCreateWithFlags cudaStreamCreateWithFlags
+#define hipStreamDefault cudaStreamDefault
+#define hipStreamNonBlocking cudaStreamNonBlocking
+#define hipStreamDestroy cudaStreamDestroy
+#define hipStreamQuery cudaStreamQuery
+#define hipStreamSynchronize cudaStreamSynchronize
+#define hipStreamWaitEvent cudaStreamWaitEvent
+#define hipEventCreate cudaEventCreate
+#define hipEventDestroy cudaEventDestroy
+#define hipEventRecord cudaEventRecord
+#define hipEventSynchronize cudaEventSynchronize
+#define hipEventElapsedTime cudaEventElapsedTime
+
+#define HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];
+#define hipLaunchKernelGGL(kernel, grid, block, shared_bytes, stream, ...) \
+  kernel<<<(grid), (block), (shared_bytes), (stream)>>>(__VA_ARGS__)
+
+// The index wraps, because programs pass their local rank and PEs may share a GPU.
+inline hipError_t hipSetDevice(int device) {
+  int count = 0;
+  const hipError_t error = cudaGetDeviceCount(&count);
+  return error == hipSuccess ? cudaSetDevice(device % count) : error;
+}
+
+// HIP's takes pinned memory too.
+inline hipError_t hipFree(void* block) {
+  cudaPointerAttributes attributes{};
+  const hipError_t error = cudaPointerGetAttributes(&attributes, block);
+  if (error != hipSuccess) return error;
+  return attributes.type == cudaMemoryTypeHost ? cudaFreeHost(block) : cudaFree(block);
+}
+
+enum hipDeviceAttribute_t {
+  hipDeviceAttributeWarpSize = cudaDevAttrWarpSize,
+  hipDeviceAttributeMultiprocessorCount = cudaDevAttrMultiProcessorCount,
+  hipDeviceAttributeWallClockRate = -1
+};
+
+inline hipError_t hipDeviceGetAttribute(int* value, hipDeviceAttribute_t attribute, int device) {
+  if (attribute != hipDeviceAttributeWallClockRate) {
+    return cudaDeviceGetAttribute(value, static_cast<cudaDeviceAttr>(attribute), device);
+  }
+  *value = 1000000;  // In kHz: the clock below counts nanoseconds.
+  return hipSuccess;
+}
+
+__device__ inline long long wall_clock64() {
+  long long nanoseconds;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(nanoseconds)::"memory");
+  return nanoseconds;
+}
+
+// Every live lane of the wave must take part. CUDA still declares these names for older GPUs, so
+// they are renamed rather than overloaded.
+#define ANYSHMEM_WHOLE_WARP(name) \
+  template <class... Arguments> \
+  __device__ auto anyshmem_##name(Arguments... arguments) { \
+    return __##name##_sync(~0U, arguments...); \
+  }
+ANYSHMEM_WHOLE_WARP(ballot)
+ANYSHMEM_WHOLE_WARP(any)
+ANYSHMEM_WHOLE_WARP(all)
+ANYSHMEM_WHOLE_WARP(shfl)
+ANYSHMEM_WHOLE_WARP(shfl_up)
+ANYSHMEM_WHOLE_WARP(shfl_down)
+ANYSHMEM_WHOLE_WARP(shfl_xor)
+#undef ANYSHMEM_WHOLE_WARP
+
+#define __ballot anyshmem_ballot
+#define __any anyshmem_any
+#define __all anyshmem_all
+#define __shfl anyshmem_shfl
+#define __shfl_up anyshmem_shfl_up
+#define __shfl_down anyshmem_shfl_down
+#define __shfl_xor anyshmem_shfl_xor

@@ -1,0 +1,42 @@
+// Signals: a put followed by an atomic that its receiver cannot see first.
+#pragma once
+
+#include <anyshmem/atomics.hpp>
+#include <anyshmem/rma.hpp>
+#include <rocshmem/rocshmem_common.hpp>
+
+namespace anyshmem {
+inline namespace ANYSHMEM_TARGET {
+
+struct Signal {
+  std::uint64_t* address;
+  std::uint64_t value;
+  int op;
+};
+
+template <class Group>
+ANYSHMEM_D void put_signal(Call call, Group group, void* dest, const void* source, std::size_t bytes, Signal signal, int pe) {
+  transfer<Direction::put>(call, group, dest, source, bytes, pe, Done::on_return);
+  if (group.rank() == 0) {
+    const Route remote = route_atomic<std::uint64_t>(call, signal.address, pe);
+    target::fence_release();  // The whole group's data, gathered by its sync, before the signal.
+    if (signal.op == rocshmem::ROCSHMEM_SIGNAL_SET) {
+      post_word<AtomicOp::swap>(call, remote, signal.value);
+    } else if (signal.op == rocshmem::ROCSHMEM_SIGNAL_ADD) {
+      post_word<AtomicOp::add>(call, remote, signal.value);
+    } else {
+      refuse_value(call, Misuse::bad_signal_op, signal.op);
+    }
+  }
+  group.sync();  // Any member's fence or quiet now covers the signal too.
+}
+
+template <class Group>
+ANYSHMEM_D std::uint64_t fetch_signal(Group group, const std::uint64_t* address) {
+  target::yield_lane();
+  // Rank 0 acquires, and sharing the value passes that on.
+  return group.share(group.rank() == 0 ? target::load_acquire(address) : 0);
+}
+
+}  // namespace ANYSHMEM_TARGET
+}  // namespace anyshmem

@@ -1,0 +1,33 @@
+// Picks the header that supplies namespace `target`. Nothing above this layer names a vendor.
+//
+// Memory, all at system scope. W is a Word.
+//   load_relaxed(p), store_relaxed(p, w)   symmetric memory; never served from a stale cache
+//   load_acquire(p)                        any memory
+//   fetch_atomic<Op>(p, operand, expected) acquires
+//   post_atomic<Op>(p, operand)
+//   fence_release()                        earlier accesses before later stores
+//   fence_complete()                       earlier accesses before all later ones
+//   prefetch(p)
+// The caller.
+//   view(), size_of(segment), in_kernel()
+//   Backoff::pause(call)                   between the polls of a wait
+//   give_way()                             after a failed test
+//   yield_lane()                           where a lane may be polling for a sibling
+//   any_lane(b)                            b of any lane that runs in lockstep with the caller
+// Kernels only.
+//   kWaveSize, sync_work_group(), sync_wave(), read_first_lane(w)
+#pragma once
+
+#include <anyshmem/compiler.hpp>
+
+#if defined(__HIP__)
+#include <anyshmem/target/hip.hpp>
+#elif defined(__CUDACC__)
+#include <anyshmem/target/cuda.hpp>
+#elif defined(ANYSHMEM_CPU_KERNELS)
+#include <anyshmem/target/cpu.hpp>
+#endif
+
+#if !ANYSHMEM_GPU_PASS
+#include <anyshmem/target/host.hpp>
+#endif

@@ -1,0 +1,153 @@
+// NVIDIA GPUs, from compute capability 7.0.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#ifdef ANYSHMEM_HIP_ON_CUDA
+#include <anyshmem/shim/hip/hip_runtime.h>
+#endif
+
+#include <anyshmem/target/gpu.hpp>
+
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700
+#error "AnySHMEM needs compute capability 7.0 or later: pass -arch=sm_70 or newer"
+#endif
+
+namespace anyshmem {
+inline namespace ANYSHMEM_TARGET {
+namespace target {
+
+// Compiled into each file, because each shared object has a CUDA runtime of its own.
+static const char* fill(const GpuView* view, void* stream) {
+  const cudaError_t error = cudaMemcpyToSymbolAsync(constant_view, view, sizeof *view, 0, cudaMemcpyHostToDevice, static_cast<cudaStream_t>(stream));
+  return error == cudaSuccess ? nullptr : cudaGetErrorString(cudaGetLastError());
+}
+static const library::Enrolment enrolment(library::Enrolment::cuda, fill);
+
+inline constexpr unsigned kWaveSize = 32;
+
+ANYSHMEM_D void sync_work_group() { __syncthreads(); }
+
+// A full mask suits a short wave too: lanes that do not exist count as having exited.
+ANYSHMEM_D void sync_wave() { __syncwarp(); }
+ANYSHMEM_D std::uint64_t read_first_lane(std::uint64_t value) {
+  return __shfl_sync(~0U, value, 0);
+}
+
+#if ANYSHMEM_GPU_PASS
+
+// Lanes are scheduled independently, so none has to wait for another to leave a loop.
+ANYSHMEM_HD bool any_lane(bool value) { return value; }
+
+[[noreturn]] ANYSHMEM_HD void trap() {
+  __trap();
+  __builtin_unreachable();
+}
+
+class Backoff {
+ public:
+  ANYSHMEM_HD void pause(Call /*call*/) {
+    if (++polls_ < kEagerPolls) return;
+    __nanosleep(kSleepNs);
+    if (polls_ % kLongWaitPolls == 0) flag_long_wait();
+  }
+
+ private:
+  static constexpr unsigned kEagerPolls = 256;
+  static constexpr unsigned kSleepNs = 128;
+  static constexpr unsigned kLongWaitPolls = 1 << 20;
+
+  unsigned polls_ = 0;
+};
+
+// clang-format off
+#define ANYSHMEM_PTX_LOAD(instruction)                                                           \
+  if constexpr (sizeof(W) == 8) {                                                                \
+    W value;                                                                                     \
+    asm volatile(instruction ".b64 %0, [%1];" : "=l"(value) : "l"(from) : "memory");             \
+    return value;                                                                                \
+  } else {                                                                                       \
+    unsigned value;                                                                              \
+    if constexpr (sizeof(W) == 4) asm volatile(instruction ".b32 %0, [%1];" : "=r"(value) : "l"(from) : "memory"); \
+    if constexpr (sizeof(W) == 2) asm volatile(instruction ".u16 %0, [%1];" : "=r"(value) : "l"(from) : "memory"); \
+    if constexpr (sizeof(W) == 1) asm volatile(instruction ".u8 %0, [%1];" : "=r"(value) : "l"(from) : "memory");  \
+    return static_cast<W>(value);                                                                \
+  }
+
+#define ANYSHMEM_PTX_STORE(instruction)                                                          \
+  if constexpr (sizeof(W) == 8) {                                                                \
+    asm volatile(instruction "64 [%0], %1;" :: "l"(at), "l"(value) : "memory");                  \
+  } else {                                                                                       \
+    const unsigned wide = value;                                                                 \
+    if constexpr (sizeof(W) == 4) asm volatile(instruction "32 [%0], %1;" :: "l"(at), "r"(wide) : "memory"); \
+    if constexpr (sizeof(W) == 2) asm volatile(instruction "16 [%0], %1;" :: "l"(at), "r"(wide) : "memory"); \
+    if constexpr (sizeof(W) == 1) asm volatile(instruction "8 [%0], %1;" :: "l"(at), "r"(wide) : "memory");  \
+  }
+
+#define ANYSHMEM_PTX_ATOM(operation, operands)                                                   \
+  if constexpr (sizeof(W) == 8) {                                                                \
+    asm volatile("atom.acquire.sys.global." operation "64 %0, [%1], " operands ";"               \
+                 : "=l"(old) : "l"(at), "l"(expected), "l"(operand) : "memory");                 \
+  } else {                                                                                       \
+    asm volatile("atom.acquire.sys.global." operation "32 %0, [%1], " operands ";"               \
+                 : "=r"(old) : "l"(at), "r"(expected), "r"(operand) : "memory");                 \
+  }
+
+template <class W>
+ANYSHMEM_HD W load_relaxed(const W* from) { ANYSHMEM_PTX_LOAD("ld.relaxed.sys.global") }
+
+template <class W>
+ANYSHMEM_HD W load_acquire(const W* from) { ANYSHMEM_PTX_LOAD("ld.acquire.sys") }
+
+template <class W>
+ANYSHMEM_HD void store_relaxed(W* at, W value) { ANYSHMEM_PTX_STORE("st.relaxed.sys.global.b") }
+
+ANYSHMEM_HD Chunk load_relaxed(const Chunk* from) {
+  Chunk value;
+  asm volatile("ld.relaxed.sys.global.v2.b64 {%0, %1}, [%2];"
+               : "=l"(value.low), "=l"(value.high) : "l"(from) : "memory");
+  return value;
+}
+
+ANYSHMEM_HD void store_relaxed(Chunk* at, Chunk value) {
+  asm volatile("st.relaxed.sys.global.v2.b64 [%0], {%1, %2};"
+               :: "l"(at), "l"(value.low), "l"(value.high) : "memory");
+}
+
+template <AtomicOp Op, class W>
+ANYSHMEM_HD W fetch_atomic(W* at, [[maybe_unused]] W operand, [[maybe_unused]] W expected) {
+  W old;
+  if constexpr (Op == AtomicOp::read) old = load_acquire(at);
+  if constexpr (Op == AtomicOp::swap) { ANYSHMEM_PTX_ATOM("exch.b", "%3") }
+  if constexpr (Op == AtomicOp::compare_swap) { ANYSHMEM_PTX_ATOM("cas.b", "%2, %3") }
+  if constexpr (Op == AtomicOp::add) { ANYSHMEM_PTX_ATOM("add.u", "%3") }
+  if constexpr (Op == AtomicOp::bit_and) { ANYSHMEM_PTX_ATOM("and.b", "%3") }
+  if constexpr (Op == AtomicOp::bit_or) { ANYSHMEM_PTX_ATOM("or.b", "%3") }
+  if constexpr (Op == AtomicOp::bit_xor) { ANYSHMEM_PTX_ATOM("xor.b", "%3") }
+  return old;
+}
+
+template <AtomicOp Op, class W>
+ANYSHMEM_HD void post_atomic(W* at, W value) {
+  if constexpr (Op == AtomicOp::swap) store_relaxed(at, value);
+  if constexpr (Op == AtomicOp::add) { ANYSHMEM_PTX_STORE("red.relaxed.sys.global.add.u") }
+  if constexpr (Op == AtomicOp::bit_and) { ANYSHMEM_PTX_STORE("red.relaxed.sys.global.and.b") }
+  if constexpr (Op == AtomicOp::bit_or) { ANYSHMEM_PTX_STORE("red.relaxed.sys.global.or.b") }
+  if constexpr (Op == AtomicOp::bit_xor) { ANYSHMEM_PTX_STORE("red.relaxed.sys.global.xor.b") }
+}
+// clang-format on
+
+#undef ANYSHMEM_PTX_ATOM
+#undef ANYSHMEM_PTX_STORE
+#undef ANYSHMEM_PTX_LOAD
+
+ANYSHMEM_HD void fence_release() { asm volatile("fence.acq_rel.sys;" ::: "memory"); }
+ANYSHMEM_HD void fence_complete() { asm volatile("fence.sc.sys;" ::: "memory"); }
+
+ANYSHMEM_HD void prefetch(const void* at) { asm volatile("prefetch.L2 [%0];" ::"l"(at)); }
+
+#endif
+
+}  // namespace target
+}  // namespace ANYSHMEM_TARGET
+}  // namespace anyshmem

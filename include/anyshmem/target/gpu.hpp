@@ -1,0 +1,35 @@
+// What the two GPU targets have in common: the view, in a constant block of each file.
+#pragma once
+
+#include <anyshmem/library.hpp>
+#include <anyshmem/words.hpp>
+
+namespace anyshmem {
+inline namespace ANYSHMEM_TARGET {
+namespace target {
+
+// Files linked with -rdc share one 64 KiB constant bank, so they share the block too.
+#ifdef __CUDACC_RDC__
+inline __constant__ GpuView constant_view;
+#else
+static __constant__ GpuView constant_view;
+#endif
+
+#if ANYSHMEM_GPU_PASS
+ANYSHMEM_HD const GpuView& view() { return constant_view; }
+
+// A GPU's view covers the whole reservation, so growth leaves running kernels alone.
+ANYSHMEM_HD std::size_t size_of(const Segment<kMaxGpuPes>& segment) { return segment.size; }
+
+ANYSHMEM_HD constexpr bool in_kernel() { return true; }
+ANYSHMEM_HD void yield_lane() {}
+ANYSHMEM_HD void give_way() {}
+
+ANYSHMEM_HD void flag_long_wait() {
+  *static_cast<volatile std::uint32_t*>(&view().mailbox->long_wait) = 1;
+}
+#endif
+
+}  // namespace target
+}  // namespace ANYSHMEM_TARGET
+}  // namespace anyshmem

@@ -1,0 +1,132 @@
+// AMD GPUs. Compiled and inspected, but not yet run on AMD hardware.
+#pragma once
+
+#include <hip/hip_runtime.h>
+
+#include <anyshmem/target/gpu.hpp>
+
+namespace anyshmem {
+inline namespace ANYSHMEM_TARGET {
+namespace target {
+
+static const char* fill(const GpuView* view, void* stream) {
+  const hipError_t error = hipMemcpyToSymbolAsync(HIP_SYMBOL(constant_view), view, sizeof *view, 0, hipMemcpyHostToDevice, static_cast<hipStream_t>(stream));
+  return error == hipSuccess ? nullptr : hipGetErrorString(hipGetLastError());
+}
+static const library::Enrolment enrolment(library::Enrolment::hip, fill);
+
+#if defined(__AMDGCN_WAVEFRONT_SIZE__)
+inline constexpr unsigned kWaveSize = __AMDGCN_WAVEFRONT_SIZE__;
+#elif defined(__GFX9__)
+inline constexpr unsigned kWaveSize = 64;
+#else
+inline constexpr unsigned kWaveSize = 32;
+#endif
+
+// A fence waits only for its own wave's stores, so every wave drains its own before a barrier
+// after which another thread may signal or quiet.
+ANYSHMEM_D void sync_work_group() {
+#if defined(__GFX9__)
+  asm volatile("s_waitcnt vmcnt(0)" ::: "memory");
+#elif defined(__GFX10__) || defined(__GFX11__)
+  asm volatile("s_waitcnt_vscnt null, 0" ::: "memory");
+#elif ANYSHMEM_GPU_PASS
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent");
+#endif
+  __syncthreads();
+}
+
+// Lanes run in lockstep; the fences keep the compiler from moving accesses across this point.
+ANYSHMEM_D void sync_wave() {
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
+  __builtin_amdgcn_wave_barrier();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
+}
+
+ANYSHMEM_D std::uint64_t read_first_lane(std::uint64_t value) {
+  return __shfl(static_cast<unsigned long long>(value), 0);
+}
+
+#if ANYSHMEM_GPU_PASS
+
+ANYSHMEM_HD bool any_lane(bool value) { return __ballot(value) != 0; }
+
+[[noreturn]] ANYSHMEM_HD void trap() { __builtin_trap(); }
+
+class Backoff {
+ public:
+  ANYSHMEM_HD void pause(Call /*call*/) {
+    __builtin_amdgcn_s_sleep(1);
+    if (++polls_ % kLongWaitPolls == 0) flag_long_wait();
+  }
+
+ private:
+  static constexpr unsigned kLongWaitPolls = 1 << 19;
+
+  unsigned polls_ = 0;
+};
+
+// Symmetric memory is global, which lets the compiler use global rather than flat instructions.
+template <class W>
+ANYSHMEM_HD auto global(W* at) {
+  return reinterpret_cast<__attribute__((address_space(1))) W*>(address_of(at));
+}
+
+template <class W>
+ANYSHMEM_HD W load_relaxed(const W* from) {
+  return __hip_atomic_load(global(from), __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_SYSTEM);
+}
+
+template <class W>
+ANYSHMEM_HD void store_relaxed(W* to, W value) {
+  __hip_atomic_store(global(to), value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_SYSTEM);
+}
+
+// There are no 16-byte atomics. Both heaps are uncached, so these accesses reach memory too.
+using ChunkVector = std::uint64_t __attribute__((ext_vector_type(2)));
+
+ANYSHMEM_HD Chunk load_relaxed(const Chunk* from) {
+  return bit_cast<Chunk>(__builtin_nontemporal_load(global(reinterpret_cast<const ChunkVector*>(from))));
+}
+
+ANYSHMEM_HD void store_relaxed(Chunk* to, Chunk value) {
+  __builtin_nontemporal_store(bit_cast<ChunkVector>(value), global(reinterpret_cast<ChunkVector*>(to)));
+}
+
+template <class W>
+ANYSHMEM_HD W load_acquire(const W* from) {
+  return __hip_atomic_load(from, __ATOMIC_ACQUIRE, __HIP_MEMORY_SCOPE_SYSTEM);
+}
+
+// Atomics release, as rocSHMEM's do: programs for AMD send a flag after a put with no fence.
+template <AtomicOp Op, int Order = __ATOMIC_ACQ_REL, class W>
+ANYSHMEM_HD W fetch_atomic(W* word, W operand, [[maybe_unused]] W expected) {
+  constexpr int scope = __HIP_MEMORY_SCOPE_SYSTEM;
+  const auto at = global(word);
+  if constexpr (Op == AtomicOp::read) return load_acquire(word);
+  if constexpr (Op == AtomicOp::swap) return __hip_atomic_exchange(at, operand, Order, scope);
+  if constexpr (Op == AtomicOp::add) return __hip_atomic_fetch_add(at, operand, Order, scope);
+  if constexpr (Op == AtomicOp::bit_and) return __hip_atomic_fetch_and(at, operand, Order, scope);
+  if constexpr (Op == AtomicOp::bit_or) return __hip_atomic_fetch_or(at, operand, Order, scope);
+  if constexpr (Op == AtomicOp::bit_xor) return __hip_atomic_fetch_xor(at, operand, Order, scope);
+  if constexpr (Op == AtomicOp::compare_swap) {
+    __hip_atomic_compare_exchange_strong(at, &expected, operand, Order, __ATOMIC_ACQUIRE, scope);
+  }
+  return expected;
+}
+
+template <AtomicOp Op, class W>
+ANYSHMEM_HD void post_atomic(W* at, W operand) {
+  fetch_atomic<Op, __ATOMIC_RELEASE>(at, operand, W{});
+}
+
+ANYSHMEM_HD void fence_release() { __builtin_amdgcn_fence(__ATOMIC_RELEASE, ""); }
+ANYSHMEM_HD void fence_complete() { __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, ""); }
+
+ANYSHMEM_HD void prefetch(const void* /*at*/) {}
+
+#endif
+
+}  // namespace target
+}  // namespace ANYSHMEM_TARGET
+}  // namespace anyshmem

@@ -1,0 +1,126 @@
+// The CPU: host threads, and the fibers of the CPU target.
+#pragma once
+
+#include <sched.h>
+
+#include <anyshmem/library.hpp>
+#include <anyshmem/words.hpp>
+
+#ifdef ANYSHMEM_CPU_LANES
+#include <anyshmem/cpu/lanes.hpp>
+#endif
+
+namespace anyshmem {
+inline namespace ANYSHMEM_TARGET {
+namespace target {
+
+ANYSHMEM_HD const HostView& view() { return library::view; }
+
+// Another thread may be growing the heap.
+ANYSHMEM_HD std::size_t size_of(const Segment<kMaxPes>& segment) {
+  return __atomic_load_n(&segment.size, __ATOMIC_RELAXED);
+}
+
+#ifdef ANYSHMEM_CPU_LANES
+inline bool in_kernel() { return cpu::in_kernel; }
+inline void yield_lane() {
+  if (in_kernel()) cpu::yield();
+}
+inline void idle_lane(std::int64_t& since) { cpu::idle(since); }
+#else
+ANYSHMEM_HD constexpr bool in_kernel() { return false; }
+ANYSHMEM_HD void yield_lane() {}
+ANYSHMEM_HD void idle_lane(std::int64_t& /*since*/) {}
+#endif
+
+ANYSHMEM_HD bool any_lane(bool value) { return value; }
+
+ANYSHMEM_HD void give_way() {
+  if (in_kernel()) {
+    std::int64_t since = 0;
+    idle_lane(since);
+  } else if (view().crowded) {
+    sched_yield();
+  }
+}
+
+class Backoff {
+ public:
+  ANYSHMEM_HD void pause(Call call) {
+    if (in_kernel()) {
+      idle_lane(since_);
+    } else if (polls_ < kEagerPolls && !view().crowded) {
+      ++polls_;
+#if defined(__x86_64__)
+      asm volatile("pause");
+#elif defined(__aarch64__)
+      asm volatile("yield");
+#endif
+    } else {
+      library::idle(call, since_);
+    }
+  }
+
+ private:
+  static constexpr unsigned kEagerPolls = 512;
+
+  unsigned polls_ = 0;
+  std::int64_t since_ = 0;
+};
+
+template <class W>
+ANYSHMEM_HD W load_relaxed(const W* from) {
+  if constexpr (std::is_same_v<W, Chunk>) {
+    return {load_relaxed(&from->low), load_relaxed(&from->high)};
+  } else {
+    return __atomic_load_n(from, __ATOMIC_RELAXED);
+  }
+}
+
+template <class W>
+ANYSHMEM_HD void store_relaxed(W* to, W value) {
+  if constexpr (std::is_same_v<W, Chunk>) {
+    store_relaxed(&to->low, value.low);
+    store_relaxed(&to->high, value.high);
+  } else {
+    __atomic_store_n(to, value, __ATOMIC_RELAXED);
+  }
+}
+
+template <class W>
+ANYSHMEM_HD W load_acquire(const W* from) {
+  return __atomic_load_n(from, __ATOMIC_ACQUIRE);
+}
+
+template <AtomicOp Op, class W>
+ANYSHMEM_HD W fetch_atomic(W* at, W operand, [[maybe_unused]] W expected) {
+  constexpr int order = __ATOMIC_ACQ_REL;
+  if constexpr (Op == AtomicOp::read) return load_acquire(at);
+  if constexpr (Op == AtomicOp::swap) return __atomic_exchange_n(at, operand, order);
+  if constexpr (Op == AtomicOp::add) return __atomic_fetch_add(at, operand, order);
+  if constexpr (Op == AtomicOp::bit_and) return __atomic_fetch_and(at, operand, order);
+  if constexpr (Op == AtomicOp::bit_or) return __atomic_fetch_or(at, operand, order);
+  if constexpr (Op == AtomicOp::bit_xor) return __atomic_fetch_xor(at, operand, order);
+  if constexpr (Op == AtomicOp::compare_swap) {
+    __atomic_compare_exchange_n(at, &expected, operand, false, order, __ATOMIC_ACQUIRE);
+  }
+  return expected;
+}
+
+template <AtomicOp Op, class W>
+ANYSHMEM_HD void post_atomic(W* at, W operand) {
+  if constexpr (Op == AtomicOp::swap) {
+    __atomic_store_n(at, operand, __ATOMIC_RELEASE);
+  } else {
+    fetch_atomic<Op>(at, operand, W{});
+  }
+}
+
+ANYSHMEM_HD void fence_release() { __atomic_thread_fence(__ATOMIC_ACQ_REL); }
+ANYSHMEM_HD void fence_complete() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
+
+ANYSHMEM_HD void prefetch(const void* at) { __builtin_prefetch(at); }
+
+}  // namespace target
+}  // namespace ANYSHMEM_TARGET
+}  // namespace anyshmem

@@ -1,0 +1,112 @@
+// Waits and tests on a set of this PE's own variables.
+#pragma once
+
+#include <anyshmem/path.hpp>
+#include <rocshmem/rocshmem_common.hpp>
+
+namespace anyshmem {
+inline namespace ANYSHMEM_TARGET {
+
+template <class T>
+ANYSHMEM_HD bool compare(T seen, int cmp, T wanted) {
+  switch (cmp) {
+    case rocshmem::ROCSHMEM_CMP_EQ:
+      return seen == wanted;
+    case rocshmem::ROCSHMEM_CMP_NE:
+      return seen != wanted;
+    case rocshmem::ROCSHMEM_CMP_GT:
+      return seen > wanted;
+    case rocshmem::ROCSHMEM_CMP_GE:
+      return seen >= wanted;
+    case rocshmem::ROCSHMEM_CMP_LT:
+      return seen < wanted;
+    default:
+      return seen <= wanted;
+  }
+}
+
+// `Wanted` is T, or a pointer to one T for each variable.
+template <class T, class Wanted>
+struct Watch {
+  using W = Word<sizeof(T)>;
+
+  Call call;
+  const T* variables;
+  std::size_t count;
+  const int* left_out;
+  int cmp;
+  Wanted wanted;
+  Path path;
+
+  ANYSHMEM_HD int test_all() const {
+    if (first_unmet(0) == count) return 1;
+    target::give_way();
+    return 0;
+  }
+
+  // A variable that has met its condition is not read again.
+  ANYSHMEM_HD void wait_for_all() const {
+    std::size_t next = 0;
+    spin_until(call, [&] {
+      next = first_unmet(count == 1 ? 0 : next);
+      return next == count;
+    });
+  }
+
+  ANYSHMEM_HD std::size_t wait_for_any() const {
+    std::size_t index = SIZE_MAX;
+    wait_for_some(&index, 1);
+    return index;
+  }
+
+  ANYSHMEM_HD std::size_t wait_for_some(std::size_t* indices, std::size_t most = SIZE_MAX) const {
+    std::size_t found = 0;
+    spin_until(call, [&] {
+      const W* words = readable();
+      bool any_watched = false;
+      for (std::size_t i = 0; i < count && found < most; ++i) {
+        if (!is_watched(i)) continue;
+        any_watched = true;
+        if (is_met(words, i)) indices[found++] = i;
+      }
+      return found != 0 || !any_watched;
+    });
+    return found;
+  }
+
+  ANYSHMEM_HD std::size_t first_unmet(std::size_t i) const {
+    const W* words = readable();
+    while (i < count && (!is_watched(i) || is_met(words, i))) ++i;
+    return i;
+  }
+
+  ANYSHMEM_HD bool is_watched(std::size_t i) const { return left_out == nullptr || left_out[i] == 0; }
+
+  ANYSHMEM_HD bool is_met(const W* words, std::size_t i) const {
+    const T seen = bit_cast<T>(target::load_acquire(words + i));
+    if constexpr (std::is_pointer_v<Wanted>) return compare<T>(seen, cmp, wanted[i]);
+    else return compare<T>(seen, cmp, wanted);
+  }
+
+  ANYSHMEM_HD const W* readable() const {
+    const void* words = variables;
+#if !ANYSHMEM_GPU_PASS
+    if (path == Path::through_gpu) words = library::snapshot(call, words, count * sizeof(T));
+#endif
+    return static_cast<const W*>(words);
+  }
+};
+
+// A kernel may watch any memory that it can load; the host, symmetric memory.
+template <class T, class Wanted>
+ANYSHMEM_HD Watch<T, Wanted> watch(Call call, const T* variables, std::size_t count, const int* left_out, int cmp, Wanted wanted) {
+  const Path path = target::in_kernel() ? Path::direct
+          : route(call, Access::value, variables, bytes_of<sizeof(T)>(count), target::view().my_pe).path;
+  if (ANYSHMEM_UNLIKELY(cmp < rocshmem::ROCSHMEM_CMP_EQ || cmp > rocshmem::ROCSHMEM_CMP_LE)) {
+    refuse_value(call, Misuse::bad_comparison, cmp);
+  }
+  return {call, variables, count, left_out, cmp, wanted, path};
+}
+
+}  // namespace ANYSHMEM_TARGET
+}  // namespace anyshmem

@@ -1,0 +1,42 @@
+// Memory is moved as unsigned words of 1 to 16 bytes, whatever the caller's type.
+#pragma once
+
+#include <anyshmem/compiler.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+namespace anyshmem {
+
+struct alignas(16) Chunk {
+  std::uint64_t low;
+  std::uint64_t high;
+};
+
+// clang-format off
+template <std::size_t Bytes>
+using Word = std::conditional_t<Bytes == 1, std::uint8_t,
+             std::conditional_t<Bytes == 2, std::uint16_t,
+             std::conditional_t<Bytes == 4, std::uint32_t,
+             std::conditional_t<Bytes == 8, std::uint64_t, Chunk>>>>;
+// clang-format on
+
+template <class To, class From>
+ANYSHMEM_HD To bit_cast(From from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  __builtin_memcpy(&to, &from, sizeof to);
+  return to;
+}
+
+ANYSHMEM_HD std::uintptr_t address_of(const void* pointer) {
+  return reinterpret_cast<std::uintptr_t>(pointer);
+}
+
+// Saturates, so that a count too large for any heap is refused rather than wrapped.
+template <std::size_t Size>
+ANYSHMEM_HD std::size_t bytes_of(std::size_t count) {
+  return count > SIZE_MAX / Size ? SIZE_MAX : count * Size;
+}
+
+}  // namespace anyshmem

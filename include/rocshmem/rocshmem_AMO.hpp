@@ -1,0 +1,48 @@
+// Atomics, on the host or in a kernel. Every name has a `ctx_` twin. Those that return a value
+// give the earlier one, and acquire; the others are complete after a quiet.
+#pragma once
+
+#include <anyshmem/atomics.hpp>
+#include <anyshmem/names.hpp>
+
+#define ANYSHMEM_FETCHING(T, name, op, parameters, ...) \
+  ANYSHMEM_DEFINE(ANYSHMEM_HD, T, name, parameters, \
+                  fetch_atomic<anyshmem::AtomicOp::op>(call, dest, pe, __VA_ARGS__))
+#define ANYSHMEM_POSTED(name, op, parameters, operand) \
+  ANYSHMEM_DEFINE(ANYSHMEM_HD, void, name, parameters, \
+                  post_atomic<anyshmem::AtomicOp::op>(call, dest, pe, operand))
+#define ANYSHMEM_BOTH_FORMS(T, fetching_name, posted_name, op) \
+  ANYSHMEM_FETCHING(T, fetching_name, op, (T * dest, T value, int pe), value) \
+  ANYSHMEM_POSTED(posted_name, op, (T * dest, T value, int pe), value)
+
+#define ANYSHMEM_EXTENDED_ATOMICS(TN, T) \
+  ANYSHMEM_FETCHING(T, TN##_atomic_fetch, read, (T * dest, int pe), static_cast<T>(0)) \
+  ANYSHMEM_BOTH_FORMS(T, TN##_atomic_swap, TN##_atomic_set, swap)
+
+#define ANYSHMEM_STANDARD_ATOMICS(TN, T) \
+  ANYSHMEM_FETCHING(T, TN##_atomic_compare_swap, compare_swap, (T * dest, T cond, T value, int pe), value, cond) \
+  ANYSHMEM_FETCHING(T, TN##_atomic_fetch_inc, add, (T * dest, int pe), static_cast<T>(1)) \
+  ANYSHMEM_POSTED(TN##_atomic_inc, add, (T * dest, int pe), static_cast<T>(1)) \
+  ANYSHMEM_BOTH_FORMS(T, TN##_atomic_fetch_add, TN##_atomic_add, add)
+
+#define ANYSHMEM_BITWISE_ATOMICS(TN, T) \
+  ANYSHMEM_BOTH_FORMS(T, TN##_atomic_fetch_and, TN##_atomic_and, bit_and) \
+  ANYSHMEM_BOTH_FORMS(T, TN##_atomic_fetch_or, TN##_atomic_or, bit_or) \
+  ANYSHMEM_BOTH_FORMS(T, TN##_atomic_fetch_xor, TN##_atomic_xor, bit_xor)
+
+namespace rocshmem {
+inline namespace ANYSHMEM_TARGET {
+
+ANYSHMEM_AMO_EXTENDED_TYPES(ANYSHMEM_EXTENDED_ATOMICS)
+ANYSHMEM_AMO_STANDARD_TYPES(ANYSHMEM_STANDARD_ATOMICS)
+ANYSHMEM_AMO_BITWISE_TYPES(ANYSHMEM_BITWISE_ATOMICS)
+
+}  // namespace ANYSHMEM_TARGET
+}  // namespace rocshmem
+
+#undef ANYSHMEM_BITWISE_ATOMICS
+#undef ANYSHMEM_STANDARD_ATOMICS
+#undef ANYSHMEM_EXTENDED_ATOMICS
+#undef ANYSHMEM_BOTH_FORMS
+#undef ANYSHMEM_POSTED
+#undef ANYSHMEM_FETCHING

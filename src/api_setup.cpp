@@ -1,0 +1,136 @@
+// The public calls that start, stop and describe the job.
+#include <anyshmem/order.hpp>
+#include <atomic>
+#include <cstring>
+#include <mutex>
+#include <rocshmem/rocshmem_CTX.hpp>
+#include <rocshmem/rocshmem_SETUP.hpp>
+
+#include "runtime.hpp"
+
+namespace anyshmem {
+namespace {
+
+std::mutex life_mutex;
+int init_depth = 0;
+// Not an owner with a destructor: without finalize, threads and kernels may use it to the end.
+std::atomic<Runtime*> current = nullptr;
+
+template <class Join>
+int init(Call call, Join join) {
+  guarded(call, [&] {
+    const std::scoped_lock lock(life_mutex);
+    if (init_depth++ != 0) return;
+    const Member member = join();
+    set_reporting_pe(member.pe);
+    current = new Runtime(call, member);
+  });
+  return rocshmem::ROCSHMEM_SUCCESS;
+}
+
+}  // namespace
+
+Runtime& runtime(Call call) {
+  require_init(call);
+  library::fill_late_files();
+  return *current;
+}
+
+}  // namespace anyshmem
+
+namespace rocshmem {
+
+using namespace anyshmem;
+
+static_assert(sizeof(Ticket) <= sizeof(rocshmem_uniqueid_t));
+static_assert(sizeof ROCSHMEM_VENDOR_STRING <= ROCSHMEM_MAX_NAME_LEN);
+
+void rocshmem_init() { init({__func__}, member_from_launcher); }
+
+int rocshmem_init_thread(int /*requested*/, int* provided) {
+  if (provided != nullptr) *provided = ROCSHMEM_THREAD_MULTIPLE;
+  return init({__func__}, member_from_launcher);
+}
+
+int rocshmem_init_attr(unsigned flags, rocshmem_init_attr_t* attr) {
+  if (attr == nullptr) return ROCSHMEM_ERROR;
+  if (flags == ROCSHMEM_INIT_WITH_UNIQUEID) {
+    return init({__func__}, [&] {
+      Member member{attr->rank, attr->nranks, {}};
+      std::memcpy(&member.ticket, attr->uid.data(), sizeof member.ticket);
+      return member;
+    });
+  }
+  if (flags == ROCSHMEM_INIT_WITH_MPI_COMM) {
+    // Before MPI_Init, a communicator can only stand for the launcher's job.
+    return init({__func__}, [&] {
+      const std::optional<Member> member = member_from_mpi(attr->mpi_comm);
+      return member ? *member : member_from_launcher();
+    });
+  }
+  return ROCSHMEM_ERROR;
+}
+
+int rocshmem_get_uniqueid(rocshmem_uniqueid_t* uid) {
+  if (uid == nullptr) return ROCSHMEM_ERROR;
+  const Ticket ticket = guarded({__func__}, Ticket::make);
+  *uid = {};
+  std::memcpy(uid->data(), &ticket, sizeof ticket);
+  return ROCSHMEM_SUCCESS;
+}
+
+int rocshmem_set_attr_uniqueid_args(int rank, int nranks, rocshmem_uniqueid_t* uid, rocshmem_init_attr_t* attr) {
+  if (uid == nullptr || attr == nullptr) return ROCSHMEM_ERROR;
+  *attr = {rank, nranks, *uid, nullptr};
+  return ROCSHMEM_SUCCESS;
+}
+
+void rocshmem_finalize() {
+  const Call call{__func__};
+  guarded(call, [&] {
+    const std::scoped_lock lock(life_mutex);
+    Runtime& running = runtime(call);
+    if (--init_depth != 0) return;
+    running.finalize(call);
+    delete current.exchange(nullptr);
+  });
+}
+
+void rocshmem_global_exit(int status) {
+  end_job(status, status == 0 ? "" : concat(reporting_name(), " called rocshmem_global_exit(", status, ")"));
+}
+
+void rocshmem_info_get_version(int* major, int* minor) {
+  *major = ROCSHMEM_MAJOR_VERSION;
+  *minor = ROCSHMEM_MINOR_VERSION;
+}
+
+void rocshmem_info_get_name(char* name) { std::memcpy(name, ROCSHMEM_VENDOR_STRING, sizeof ROCSHMEM_VENDOR_STRING); }
+
+void rocshmem_vendor_get_version_info(int* major, int* minor, int* patch) {
+  *major = ROCSHMEM_VENDOR_MAJOR_VERSION;
+  *minor = ROCSHMEM_VENDOR_MINOR_VERSION;
+  *patch = ROCSHMEM_VENDOR_PATCH_VERSION;
+}
+
+BackendType rocshmem_query_backend_type() {
+  require_init({__func__});
+  return BackendType::IPC_BACKEND;
+}
+
+int rocshmem_ctx_create(std::int64_t /*options*/, rocshmem_ctx_t* ctx) {
+  require_init({__func__});
+  if (ctx == nullptr) return ROCSHMEM_ERROR;
+  static std::atomic<std::uintptr_t> last_name = address_of(ROCSHMEM_CTX_DEFAULT.ctx_opaque);
+  *ctx = {reinterpret_cast<void*>(++last_name), ROCSHMEM_TEAM_WORLD};
+  return ROCSHMEM_SUCCESS;
+}
+
+void rocshmem_ctx_destroy(rocshmem_ctx_t /*ctx*/) { quiet({__func__}); }
+
+void* rocshmem_get_device_ctx() {
+  require_init({__func__});
+  return ROCSHMEM_CTX_DEFAULT.ctx_opaque;
+}
+
+}  // namespace rocshmem

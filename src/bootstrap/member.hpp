@@ -1,0 +1,36 @@
+// Every way of starting a job comes down to a rank, a size and a shared ticket.
+#pragma once
+
+#include <optional>
+
+#include "bootstrap/ticket.hpp"
+
+namespace anyshmem {
+
+struct Member {
+  int pe;
+  int n_pes;
+  Ticket ticket;
+};
+
+// What `anyshmem run` tells each PE.
+inline constexpr const char* kRunPeVariable = "ROCSHMEM_RUN_PE";
+inline constexpr const char* kRunSizeVariable = "ROCSHMEM_RUN_NPES";
+inline constexpr const char* kRunTicketVariable = "ROCSHMEM_RUN_TICKET";
+
+// From `anyshmem run`, from PMIx, from a running MPI, or else alone.
+Member member_from_launcher();
+
+// Collective over the launcher's job the first time. Throws if PMIx was not built in.
+Member member_from_pmix();
+// Tells a PMIx launcher that this process is leaving on purpose.
+void leave_pmix();
+
+// Collective over `*comm`, or over the world if it is null or MPI_COMM_NULL. Nothing unless MPI
+// has been initialised.
+std::optional<Member> member_from_mpi(const void* comm);
+
+// The rank that a launcher gave this process, for messages before init.
+std::optional<int> launcher_rank();
+
+}  // namespace anyshmem

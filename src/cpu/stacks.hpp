@@ -1,0 +1,61 @@
+// Fiber stacks, with a guard page each. They are kept for reuse, since mapping one costs more than
+// most lanes take to run.
+#pragma once
+
+#include <boost/context/protected_fixedsize_stack.hpp>
+#include <mutex>
+#include <vector>
+
+namespace anyshmem::cpu {
+
+// One OS thread's stacks. It draws on a pool of the process, and returns them there.
+class Stacks {
+ public:
+  using Stack = boost::context::stack_context;
+
+  // What a fiber holds.
+  struct Allocator {
+    Stacks* stacks;
+    Stack allocate() const { return stacks->take(); }
+    void deallocate(Stack& stack) const noexcept { stacks->spare_.push_back(stack); }
+  };
+
+  Stacks() = default;
+  Stacks(const Stacks&) = delete;
+  Stacks& operator=(const Stacks&) = delete;
+  ~Stacks() {
+    const std::scoped_lock lock(pool().mutex);
+    pool().stacks.insert(pool().stacks.end(), spare_.begin(), spare_.end());
+  }
+
+ private:
+  static constexpr std::size_t kStackBytes = std::size_t{256} << 10;
+
+  struct Pool {
+    std::mutex mutex;
+    std::vector<Stack> stacks;
+  };
+
+  // Never destroyed: a kernel may still be running at exit.
+  static Pool& pool() {
+    static auto* const instance = new Pool;
+    return *instance;
+  }
+
+  static Stack pop(std::vector<Stack>& stacks) {
+    const Stack stack = stacks.back();
+    stacks.pop_back();
+    return stack;
+  }
+
+  Stack take() {
+    if (!spare_.empty()) return pop(spare_);
+    const std::scoped_lock lock(pool().mutex);
+    if (!pool().stacks.empty()) return pop(pool().stacks);
+    return boost::context::protected_fixedsize_stack(kStackBytes).allocate();
+  }
+
+  std::vector<Stack> spare_;
+};
+
+}  // namespace anyshmem::cpu

@@ -1,0 +1,203 @@
+// NVIDIA GPUs, through the driver's interface.
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <set>
+
+#include "gpu/cuda_driver.hpp"
+#include "gpu/cuda_memory.hpp"
+#include "gpu/embed.hpp"
+#include "gpu/gpu.hpp"
+
+ANYSHMEM_EMBED(anyshmem_cuda_kernels, ANYSHMEM_CUDA_KERNELS);
+
+namespace anyshmem {
+namespace {
+
+using Uuid = std::array<char, sizeof(CUuuid)>;
+
+CUdeviceptr on_device(const void* address) { return reinterpret_cast<CUdeviceptr>(address); }
+
+std::vector<CUdevice> visible_devices() {
+  ANYSHMEM_CUDA(cuInit, 0);  // Fails if there is none.
+  int count = 0;
+  ANYSHMEM_CUDA(cuDeviceGetCount, &count);
+  std::vector<CUdevice> devices(count);
+  for (int i = 0; i < count; ++i) ANYSHMEM_CUDA(cuDeviceGet, &devices[i], i);
+  return devices;
+}
+
+std::string name_of(CUdevice device) {
+  std::array<char, 256> name{};
+  ANYSHMEM_CUDA(cuDeviceGetName, name.data(), name.size(), device);
+  return name.data();
+}
+
+Uuid uuid_of(CUdevice device) {
+  CUuuid uuid{};
+  ANYSHMEM_CUDA(cuDeviceGetUuid, &uuid, device);
+  return std::bit_cast<Uuid>(uuid);
+}
+
+CUcontext current_context() {
+  CUcontext context = nullptr;
+  return cuda().cuCtxGetCurrent(&context) == CUDA_SUCCESS ? context : nullptr;
+}
+
+// A context made here stays, and stays current: the program's CUDA runtime adopts it.
+CUcontext choose_context(int pe) {
+  const std::vector<CUdevice> devices = visible_devices();
+  CUcontext context = current_context();
+  if (context == nullptr) {
+    ANYSHMEM_CUDA(cuDevicePrimaryCtxRetain, &context, devices[pe % devices.size()]);
+    ANYSHMEM_CUDA(cuCtxSetCurrent, context);
+  }
+  return context;
+}
+
+class CudaGpu final : public Gpu {
+ public:
+  explicit CudaGpu(int pe) : context_(choose_context(pe)) {
+    ANYSHMEM_CUDA(cuCtxGetDevice, &device_);
+    // The highest priority, so that its work does not queue behind the program's waiting blocks.
+    int lowest = 0;
+    int highest = 0;
+    ANYSHMEM_CUDA(cuCtxGetStreamPriorityRange, &lowest, &highest);
+    ANYSHMEM_CUDA(cuStreamCreateWithPriority, &stream_, CU_STREAM_NON_BLOCKING, highest);
+    // Loaded now, because loading later could wait for a kernel that is waiting for this one.
+    ANYSHMEM_CUDA(cuModuleLoadData, &module_, anyshmem_cuda_kernels);
+    ANYSHMEM_CUDA(cuModuleGetFunction, &atomic_kernel_, module_, "anyshmem_atomic");
+  }
+
+  ~CudaGpu() override {
+    const CudaScope scope(context_);
+    cuda().cuModuleUnload(module_);
+    cuda().cuStreamDestroy(stream_);
+  }
+
+  std::string name() const override { return concat("GPU ", device_, " (", name_of(device_), ")"); }
+
+  std::optional<std::string> warning(const Mesh& mesh) const override {
+    const std::vector<Uuid> uuids = mesh.gather(uuid_of(device_));
+    int under_mps = 0;
+    cuda().cuDeviceGetAttribute(&under_mps, CU_DEVICE_ATTRIBUTE_MPS_ENABLED, device_);
+    if (under_mps != 0 || std::set(uuids.begin(), uuids.end()).size() == uuids.size()) return std::nullopt;
+    return "PEs share a GPU without MPS, so their kernels take turns and each wait for a peer costs "
+           "milliseconds; anyshmem run starts MPS where nvidia-cuda-mps-control is installed";
+  }
+
+  std::unique_ptr<Backing> make_heap(const Mesh& mesh, std::optional<std::size_t> /*cap*/) override {
+    const std::vector<Uuid> uuids = mesh.gather(uuid_of(device_));
+    for (int pe = 0; pe < mesh.n_pes(); ++pe) {
+      if (uuids[pe] != uuids[mesh.my_pe()]) require_link(uuids[pe], pe);
+    }
+    return std::make_unique<CudaMemory>(mesh, context_, device_);
+  }
+
+  bool cpu_maps_heap() const override { return false; }
+
+  Buffer allocate(std::size_t bytes) override {
+    const CudaScope scope(context_);
+    CUdeviceptr start = 0;
+    ANYSHMEM_CUDA(cuMemAlloc, &start, bytes);
+    return {reinterpret_cast<void*>(start), [context = context_](void* buffer) {
+              const CudaScope scope(context);
+              cuda().cuMemFree(on_device(buffer));
+            }};
+  }
+
+  Buffer allocate_pinned(std::size_t bytes) override {
+    const CudaScope scope(context_);
+    void* start = nullptr;
+    ANYSHMEM_CUDA(cuMemHostAlloc, &start, bytes, CU_MEMHOSTALLOC_DEVICEMAP);
+    return {start, [context = context_](void* buffer) {
+              const CudaScope scope(context);
+              cuda().cuMemFreeHost(buffer);
+            }};
+  }
+
+  void pin(void* start, std::size_t bytes) override {
+    int same_address = 0;
+    ANYSHMEM_CUDA(cuDeviceGetAttribute, &same_address, CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM, device_);
+    if (same_address == 0) throw Error("this GPU cannot use the CPU's address for pinned memory");
+    const CudaScope scope(context_);
+    ANYSHMEM_CUDA(cuMemHostRegister, start, bytes, CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP);
+  }
+
+  void unpin(void* start) noexcept override {
+    const CudaScope scope(context_);
+    cuda().cuMemHostUnregister(start);
+  }
+
+  bool is_gpu_memory(const void* address) const override {
+    // The plural call, because it takes ordinary memory without an error.
+    CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
+    unsigned type = 0;
+    void* answer = &type;
+    ANYSHMEM_CUDA(cuPointerGetAttributes, 1, &attribute, &answer, on_device(address));
+    return type == CU_MEMORYTYPE_DEVICE;
+  }
+
+  void enqueue_copy(void* to, const void* from, std::size_t bytes) override {
+    const CudaScope scope(context_);
+    ANYSHMEM_CUDA(cuMemcpyAsync, on_device(to), on_device(from), bytes, stream_);
+  }
+
+  void enqueue_clear(void* start, std::size_t bytes) override {
+    const CudaScope scope(context_);
+    ANYSHMEM_CUDA(cuMemsetD8Async, on_device(start), 0, bytes, stream_);
+  }
+
+  void enqueue_atomic(AtomicRequest request, std::uint64_t* pinned_reply) override {
+    const CudaScope scope(context_);
+    std::array<void*, 2> arguments{&request, static_cast<void*>(&pinned_reply)};
+    ANYSHMEM_CUDA(cuLaunchKernel, atomic_kernel_, 1, 1, 1, 1, 1, 1, 0, stream_, arguments.data(), nullptr);
+  }
+
+  void enqueue_with(const std::function<void(void*)>& work) override {
+    const CudaScope scope(context_);
+    work(stream_);
+  }
+
+  void wait_for_stream() override { ANYSHMEM_CUDA(cuStreamSynchronize, stream_); }
+
+  void wait_for_device() override {
+    const CudaScope scope(context_);
+    cuda().check(cuda().cuCtxSynchronize(), "cuCtxSynchronize");
+  }
+
+ private:
+  void require_link(const Uuid& uuid, int pe) const {
+    constexpr const char* kRemedy = "; set ROCSHMEM_HEAP_ALLOCATOR_TYPE=host to use host memory";
+    const std::vector<CUdevice> devices = visible_devices();
+    const auto peer = std::ranges::find(devices, uuid, uuid_of);
+    if (peer == devices.end()) throw Error("the GPU of PE ", pe, " is hidden from this PE (CUDA_VISIBLE_DEVICES)", kRemedy);
+    for (const auto need : {CU_DEVICE_P2P_ATTRIBUTE_ACCESS_SUPPORTED, CU_DEVICE_P2P_ATTRIBUTE_NATIVE_ATOMIC_SUPPORTED}) {
+      int supported = 0;
+      ANYSHMEM_CUDA(cuDeviceGetP2PAttribute, &supported, need, device_, *peer);
+      if (supported == 0) throw Error("the link to the GPU of PE ", pe, " lacks peer access or atomics", kRemedy);
+    }
+  }
+
+  CUcontext context_;
+  CUdevice device_ = 0;
+  CUstream stream_ = nullptr;
+  CUmodule module_ = nullptr;
+  CUfunction atomic_kernel_ = nullptr;
+};
+
+}  // namespace
+
+const Vendor* cuda_vendor() {
+  static constexpr Vendor kVendor{
+      "CUDA", [] { return is_loaded(kCudaDriverFile) && current_context() != nullptr; },
+      [] {
+        std::vector<std::string> names;
+        std::ranges::transform(visible_devices(), std::back_inserter(names), name_of);
+        return names;
+      },
+      [](int pe) -> std::unique_ptr<Gpu> { return std::make_unique<CudaGpu>(pe); }};
+  return &kVendor;
+}
+
+}  // namespace anyshmem

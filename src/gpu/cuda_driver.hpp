@@ -1,0 +1,90 @@
+// The CUDA driver, loaded at run time.
+#pragma once
+
+#include <cuda.h>
+
+#include <type_traits>
+
+#include "dynamic_library.hpp"
+
+namespace anyshmem {
+
+inline constexpr const char* kCudaDriverFile = "libcuda.so.1";
+
+struct CudaDriver {
+  void* library = load_library(kCudaDriverFile);
+  ANYSHMEM_IMPORT(cuInit);
+  ANYSHMEM_IMPORT(cuGetErrorString);
+  ANYSHMEM_IMPORT(cuDeviceGet);
+  ANYSHMEM_IMPORT(cuDeviceGetCount);
+  ANYSHMEM_IMPORT(cuDeviceGetName);
+  ANYSHMEM_IMPORT(cuDeviceGetUuid);
+  ANYSHMEM_IMPORT(cuDeviceGetAttribute);
+  ANYSHMEM_IMPORT(cuDeviceGetP2PAttribute);
+  ANYSHMEM_IMPORT(cuDeviceTotalMem);
+  ANYSHMEM_IMPORT(cuDevicePrimaryCtxRetain);
+  ANYSHMEM_IMPORT(cuCtxGetCurrent);
+  ANYSHMEM_IMPORT(cuCtxSetCurrent);
+  ANYSHMEM_IMPORT(cuCtxPushCurrent);
+  ANYSHMEM_IMPORT(cuCtxPopCurrent);
+  ANYSHMEM_IMPORT(cuCtxGetDevice);
+  ANYSHMEM_IMPORT(cuCtxGetStreamPriorityRange);
+  ANYSHMEM_IMPORT(cuCtxSynchronize);
+  ANYSHMEM_IMPORT(cuStreamCreateWithPriority);
+  ANYSHMEM_IMPORT(cuStreamDestroy);
+  ANYSHMEM_IMPORT(cuStreamSynchronize);
+  ANYSHMEM_IMPORT(cuModuleLoadData);
+  ANYSHMEM_IMPORT(cuModuleUnload);
+  ANYSHMEM_IMPORT(cuModuleGetFunction);
+  ANYSHMEM_IMPORT(cuLaunchKernel);
+  ANYSHMEM_IMPORT(cuMemAlloc);
+  ANYSHMEM_IMPORT(cuMemFree);
+  ANYSHMEM_IMPORT(cuMemHostAlloc);
+  ANYSHMEM_IMPORT(cuMemFreeHost);
+  ANYSHMEM_IMPORT(cuMemHostRegister);
+  ANYSHMEM_IMPORT(cuMemHostUnregister);
+  ANYSHMEM_IMPORT(cuMemcpyAsync);
+  ANYSHMEM_IMPORT(cuMemsetD8Async);
+  ANYSHMEM_IMPORT(cuPointerGetAttributes);
+  ANYSHMEM_IMPORT(cuMemAddressReserve);
+  ANYSHMEM_IMPORT(cuMemAddressFree);
+  ANYSHMEM_IMPORT(cuMemGetAllocationGranularity);
+  ANYSHMEM_IMPORT(cuMemCreate);
+  ANYSHMEM_IMPORT(cuMemRelease);
+  ANYSHMEM_IMPORT(cuMemExportToShareableHandle);
+  ANYSHMEM_IMPORT(cuMemImportFromShareableHandle);
+  ANYSHMEM_IMPORT(cuMemMap);
+  ANYSHMEM_IMPORT(cuMemUnmap);
+  ANYSHMEM_IMPORT(cuMemSetAccess);
+
+  void check(CUresult result, const char* function) const {
+    if (result == CUDA_SUCCESS) return;
+    const char* text = nullptr;
+    cuGetErrorString(result, &text);
+    throw Error(function, " failed: ", text == nullptr ? "unknown error" : text);
+  }
+};
+
+inline const CudaDriver& cuda() {
+  static const CudaDriver driver;
+  return driver;
+}
+
+#define ANYSHMEM_CUDA(function, ...) cuda().check(cuda().function(__VA_ARGS__), #function)
+
+// Makes a context current on this thread, whatever the program has there, for a scope.
+class CudaScope {
+ public:
+  explicit CudaScope(CUcontext context) noexcept : pushed_(cuda().cuCtxPushCurrent(context) == CUDA_SUCCESS) {}
+  CudaScope(const CudaScope&) = delete;
+  CudaScope& operator=(const CudaScope&) = delete;
+  ~CudaScope() {
+    CUcontext popped = nullptr;
+    if (pushed_) cuda().cuCtxPopCurrent(&popped);
+  }
+
+ private:
+  bool pushed_;
+};
+
+}  // namespace anyshmem

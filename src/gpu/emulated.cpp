@@ -1,0 +1,70 @@
+// The CPU in a GPU's role: a second heap, a stream whose work is put off until it is waited for,
+// and kernels that queue their atomics on host memory. It runs every path without the hardware.
+#include <cstdlib>
+#include <cstring>
+#include <mutex>
+
+#include "execute.hpp"
+#include "gpu/gpu.hpp"
+#include "heap/host_memory.hpp"
+
+namespace anyshmem {
+namespace {
+
+class EmulatedGpu final : public Gpu {
+ public:
+  std::string name() const override { return "an emulated GPU"; }
+
+  std::unique_ptr<Backing> make_heap(const Mesh& mesh, std::optional<std::size_t> /*cap*/) override {
+    return std::make_unique<HostMemory>(mesh, nullptr);
+  }
+  bool cpu_maps_heap() const override { return true; }
+
+  Buffer allocate(std::size_t bytes) override { return allocate_pinned(bytes); }
+  Buffer allocate_pinned(std::size_t bytes) override {
+    return {checked_mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS), Unmap{bytes}};
+  }
+  void pin(void* /*start*/, std::size_t /*bytes*/) override {}
+  void unpin(void* /*start*/) noexcept override {}
+  bool is_gpu_memory(const void* /*address*/) const override { return false; }
+
+  void enqueue_copy(void* to, const void* from, std::size_t bytes) override {
+    enqueue([=] { std::memmove(to, from, bytes); });
+  }
+  void enqueue_clear(void* start, std::size_t bytes) override {
+    enqueue([=] { std::memset(start, 0, bytes); });
+  }
+  void enqueue_atomic(AtomicRequest request, std::uint64_t* pinned_reply) override {
+    const std::scoped_lock lock(mutex_);
+    run_pending();  // Not put off: a peer may be waiting for it with no quiet to come.
+    const std::uint64_t old = execute(request);
+    if (pinned_reply != nullptr) *pinned_reply = old;
+  }
+  void enqueue_with(const std::function<void(void*)>& work) override { work(nullptr); }
+
+  void wait_for_stream() override {
+    const std::scoped_lock lock(mutex_);
+    run_pending();
+  }
+  void wait_for_device() override { wait_for_stream(); }
+
+ private:
+  void enqueue(std::function<void()> work) {
+    const std::scoped_lock lock(mutex_);
+    pending_.push_back(std::move(work));
+  }
+
+  void run_pending() {
+    for (const auto& work : pending_) work();
+    pending_.clear();
+  }
+
+  std::mutex mutex_;
+  std::vector<std::function<void()>> pending_;
+};
+
+}  // namespace
+
+std::unique_ptr<Gpu> open_emulated_gpu() { return std::make_unique<EmulatedGpu>(); }
+
+}  // namespace anyshmem

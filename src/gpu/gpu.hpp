@@ -1,0 +1,69 @@
+// The host's side of a GPU. Any thread may call it; failures throw Error.
+#pragma once
+
+#include <anyshmem/request.hpp>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "bootstrap/mesh.hpp"
+#include "heap/backing.hpp"
+
+namespace anyshmem {
+
+class Gpu {
+ public:
+  using Buffer = std::shared_ptr<void>;
+
+  Gpu() = default;
+  Gpu(const Gpu&) = delete;
+  Gpu& operator=(const Gpu&) = delete;
+  virtual ~Gpu() = default;
+
+  virtual std::string name() const = 0;
+
+  // Collective. Says why the job will be slow, if it will.
+  virtual std::optional<std::string> warning(const Mesh& /*mesh*/) const { return std::nullopt; }
+
+  // Collective. Throws unless the PEs' GPUs can load, store and update each other's memory.
+  virtual std::unique_ptr<Backing> make_heap(const Mesh& mesh, std::optional<std::size_t> cap) = 0;
+  virtual bool cpu_maps_heap() const = 0;
+
+  // Memory of this PE alone, not cleared. Pinned memory has one address on both sides.
+  virtual Buffer allocate(std::size_t bytes) = 0;
+  virtual Buffer allocate_pinned(std::size_t bytes) = 0;
+  virtual void pin(void* start, std::size_t bytes) = 0;
+  virtual void unpin(void* start) noexcept = 0;
+  virtual bool is_gpu_memory(const void* address) const = 0;
+
+  // These go, in order, on a private stream that waits for none of the program's.
+  virtual void enqueue_copy(void* to, const void* from, std::size_t bytes) = 0;
+  virtual void enqueue_clear(void* start, std::size_t bytes) = 0;
+  virtual void enqueue_atomic(AtomicRequest request, std::uint64_t* pinned_reply) = 0;
+  // Calls `work` now, with this GPU current.
+  virtual void enqueue_with(const std::function<void(void* stream)>& work) = 0;
+  virtual void wait_for_stream() = 0;
+
+  // Waits for the program's kernels too.
+  virtual void wait_for_device() = 0;
+};
+
+struct Vendor {
+  const char* name;
+  // Whether the program has made a GPU current without the library's help.
+  bool (*is_in_use)();
+  // Throws Error if there is no driver or no GPU.
+  std::vector<std::string> (*list_gpus)();
+  std::unique_ptr<Gpu> (*open)(int pe);
+};
+
+// Null where the build lacks that vendor's toolkit.
+const Vendor* cuda_vendor();
+const Vendor* hip_vendor();
+
+// The CPU in a GPU's role, for ROCSHMEM_EMULATE_GPU.
+std::unique_ptr<Gpu> open_emulated_gpu();
+
+}  // namespace anyshmem

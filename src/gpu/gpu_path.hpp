@@ -1,0 +1,54 @@
+// The path through the GPU: host calls on memory that only the GPU may touch or update. All
+// threads share one stream, which never holds a wait.
+#pragma once
+
+#include <atomic>
+#include <mutex>
+
+#include "gpu/gpu.hpp"
+
+namespace anyshmem {
+
+class GpuPath {
+ public:
+  explicit GpuPath(Gpu& gpu) : gpu_(gpu), reply_(gpu.allocate_pinned(sizeof(std::uint64_t))) {}
+
+  void copy(void* to, const void* from, std::size_t bytes, Done done) {
+    gpu_.enqueue_copy(to, from, bytes);
+    if (done == Done::on_return) {
+      gpu_.wait_for_stream();
+    } else {
+      ++posted_;
+    }
+  }
+
+  std::uint64_t atomic(AtomicRequest request, Done done) {
+    if (done == Done::after_quiet) {
+      gpu_.enqueue_atomic(request, nullptr);
+      ++posted_;
+      return 0;
+    }
+    const std::scoped_lock lock(reply_mutex_);
+    auto* reply = static_cast<std::uint64_t*>(reply_.get());
+    gpu_.enqueue_atomic(request, reply);
+    gpu_.wait_for_stream();
+    return *reply;
+  }
+
+  // Costs two loads when nothing is in flight.
+  void quiet() {
+    const std::uint64_t posted = posted_;
+    if (finished_ >= posted) return;
+    gpu_.wait_for_stream();
+    finished_ = posted;  // A race can only lower it, which costs a needless wait.
+  }
+
+ private:
+  Gpu& gpu_;
+  std::atomic<std::uint64_t> posted_ = 0;
+  std::atomic<std::uint64_t> finished_ = 0;
+  std::mutex reply_mutex_;
+  Gpu::Buffer reply_;
+};
+
+}  // namespace anyshmem

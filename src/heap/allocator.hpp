@@ -1,0 +1,46 @@
+// Best-fit bookkeeping of offsets. It is deterministic, so PEs that make the same calls get the
+// same offsets without talking, and it keeps nothing in the heap, where a stray put could hit it.
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <set>
+#include <unordered_map>
+#include <utility>
+
+namespace anyshmem {
+
+class Allocator {
+ public:
+  // One past the last offset.
+  std::size_t end() const { return end_; }
+  std::size_t bytes_in_use() const { return in_use_; }
+  // Where the free space that reaches `end()` starts; `end()` if there is none.
+  std::size_t free_tail() const;
+
+  // Adds free space at the end. No block will straddle the old end if `seam` is set.
+  void extend(std::size_t bytes, bool seam);
+  // Removes the space after the last seam if all of it is free. Returns whether it did.
+  bool retract();
+
+  std::optional<std::size_t> allocate(std::size_t bytes, std::size_t alignment);
+  bool is_block(std::size_t offset) const { return blocks_.contains(offset); }
+  void release(std::size_t offset);
+
+ private:
+  using Gaps = std::map<std::size_t, std::size_t>;
+
+  void add_gap(std::size_t offset, std::size_t bytes);
+  void merge_gap(std::size_t offset, std::size_t bytes);
+  void remove_gap(Gaps::iterator gap);
+
+  Gaps gaps_;                                              // Offset to size.
+  std::set<std::pair<std::size_t, std::size_t>> by_size_;  // The same gaps, as size and offset.
+  std::unordered_map<std::size_t, std::size_t> blocks_;    // Offset to size.
+  std::set<std::size_t> seams_;
+  std::size_t end_ = 0;
+  std::size_t in_use_ = 0;
+};
+
+}  // namespace anyshmem

@@ -1,0 +1,59 @@
+#include "heap/heap.hpp"
+
+#include <algorithm>
+
+namespace anyshmem {
+namespace {
+
+// Growing takes milliseconds, so a heap grows by half its size, but never far past what is asked.
+constexpr std::size_t kMaxSpare = 256 * kMiB;
+
+}  // namespace
+
+Heap::Heap(const Mesh& mesh, std::unique_ptr<Backing> backing)
+    : mesh_(mesh), backing_(std::move(backing)), shape_(backing_->shape()) {
+  if (const auto failure = add_chunk(shape_.granule)) throw Error("cannot make the heap: ", *failure);
+  // An aligned offset is an aligned address only as far as every PE's window is aligned.
+  const std::uintptr_t bits = address_of(base()) | kMaxAlignment;
+  max_alignment_ = mesh.minimum(bits & -bits);
+}
+
+void* Heap::allocate(std::size_t bytes, std::size_t alignment) {
+  if (alignment > max_alignment_) throw OutOfMemory("the largest alignment is ", max_alignment_);
+  if (bytes > shape_.capacity) throw OutOfMemory("the heap can hold at most ", shape_.capacity, " bytes");
+  if (const std::size_t room = limit_ - allocator_.bytes_in_use(); bytes > room) {
+    throw OutOfMemory("ROCSHMEM_HEAP_SIZE leaves room for ", room);
+  }
+  for (;; grow(bytes, alignment)) {
+    if (const auto offset = allocator_.allocate(bytes, alignment)) return base() + *offset;
+  }
+}
+
+void Heap::grow(std::size_t bytes, std::size_t alignment) {
+  // Free chunks that cannot be joined to the new one would only be wasted below it.
+  while (allocator_.retract()) backing_->pop_chunk();
+
+  const std::size_t start = shape_.seams ? size() : allocator_.free_tail();
+  const std::size_t needed = round_up(round_up(start, alignment) + bytes - size(), shape_.granule);
+  const std::size_t room = shape_.capacity - size();
+  if (needed > room) throw OutOfMemory("the heap can hold at most ", shape_.capacity, " bytes, and has no such gap left");
+
+  const std::size_t spare = std::min({size() / 2, kMaxSpare, room, limit_ - allocator_.bytes_in_use()});
+  if (const std::size_t generous = round_up(spare, shape_.granule); generous > needed && !add_chunk(generous)) return;
+  if (const auto failure = add_chunk(needed)) throw OutOfMemory(*failure);
+}
+
+std::optional<std::string> Heap::add_chunk(std::size_t bytes) {
+  auto failure = backing_->push_chunk(size(), bytes);
+  if (!failure) allocator_.extend(bytes, shape_.seams);
+  return failure;
+}
+
+bool Heap::spans(const void* address) const {
+  for (int pe = 0; pe < mesh_.n_pes(); ++pe) {
+    if (address_of(address) - address_of(backing_->window(pe)) < shape_.capacity) return true;
+  }
+  return false;
+}
+
+}  // namespace anyshmem

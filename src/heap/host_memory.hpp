@@ -1,0 +1,47 @@
+// A heap in shared host memory: one anonymous file for the job, with a window for each PE.
+#pragma once
+
+#include <vector>
+
+#include "bootstrap/mesh.hpp"
+#include "heap/backing.hpp"
+
+namespace anyshmem {
+
+class Gpu;
+
+class HostMemory final : public Backing {
+ public:
+  static constexpr std::size_t kGranule = 64 * kKiB;
+
+  // Collective. Chunks are pinned for `gpu`, if there is one. The first is not: it is for the
+  // host's own barrier, and pinning is slow.
+  HostMemory(const Mesh& mesh, Gpu* gpu);
+  ~HostMemory() override;
+
+  Shape shape() const override;
+  char* window(int pe) const override { return first_window_ + pe * stride_; }
+  std::optional<std::string> push_chunk(std::size_t offset, std::size_t bytes) override;
+  void pop_chunk() override;
+
+ private:
+  struct Chunk {
+    std::size_t offset;
+    std::size_t bytes;
+    int pinned_windows;
+  };
+
+  void map(Chunk& chunk);
+  void unpin(const Chunk& chunk);
+
+  const Mesh& mesh_;
+  Gpu* gpu_;
+  Mapping<void> reservation_;
+  char* first_window_ = nullptr;
+  std::size_t stride_;
+  std::size_t capacity_;
+  Descriptor file_;
+  std::vector<Chunk> chunks_;
+};
+
+}  // namespace anyshmem

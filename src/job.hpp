@@ -1,0 +1,77 @@
+// Whether the PEs are alive, and how the job ends, under any launcher or none.
+//
+// Each PE holds the only writing end of a pipe, its lifeline, and the others watch it. Whoever
+// first has cause to end the job posts the exit status on a shared board and prints the reason, so
+// a job prints one line however many PEs notice.
+#pragma once
+
+#include <anyshmem/request.hpp>
+#include <string_view>
+#include <vector>
+
+#include "bootstrap/mesh.hpp"
+
+namespace anyshmem {
+
+// The status of PEs that leave because another died. `anyshmem run` looks past it for the cause.
+inline constexpr int kBystanderStatus = 69;
+
+class Job {
+ public:
+  // Collective.
+  explicit Job(const Mesh& mesh);
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
+  ~Job();
+
+  // A descriptor that becomes ready when `pe` is gone, or is ending the job.
+  int lifeline(int pe) const { return lifelines_[pe].get(); }
+
+  // For a PE whose lifeline is ready. Ends the job unless it finalized or exited with status 0,
+  // and returns whether it finalized.
+  bool examine(int pe) const;
+
+  // This PE may now go without ending the job.
+  void mark_finalized() const;
+
+  // Returns the job's status, which is `status` unless a verdict was posted before.
+  int post_verdict(int status, std::string_view message) const;
+
+ private:
+  struct Board;
+
+  static void at_exit(int status, void* unused);
+  static void install_process_hooks();
+
+  int my_pe_;
+  Mapping<Board> board_;
+  Descriptor own_lifeline_;
+  std::vector<Descriptor> lifelines_;
+};
+
+// Ends this PE and, after init, the others. Only the job's first such call prints and sets status.
+[[noreturn]] void end_job(int status, std::string_view message);
+
+// Ends the job with a line that names the PE and the call.
+[[noreturn]] void fail(Call call, std::string_view problem, int status = 1);
+
+// The PE that messages name from now on.
+void set_reporting_pe(int pe);
+std::string reporting_name();
+
+// Writes one line to standard error, whole.
+void print_line(std::string_view message);
+
+// Runs the body of a public call. An exception ends the job.
+template <class Body>
+auto guarded(Call call, Body body) noexcept {
+  try {
+    return body();
+  } catch (const PeerLost& error) {
+    fail(call, error.what(), kBystanderStatus);
+  } catch (const std::exception& error) {
+    fail(call, error.what());
+  }
+}
+
+}  // namespace anyshmem

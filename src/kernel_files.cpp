@@ -1,0 +1,124 @@
+#include "kernel_files.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <map>
+#include <mutex>
+
+#include "job.hpp"
+
+namespace anyshmem {
+namespace {
+
+using library::Enrolment;
+
+// A file's initialiser can run before its GPU symbols are registered, so a fill that fails is tried
+// again at later host calls. One that keeps failing has no code for this GPU.
+constexpr int kFillAttempts = 8;
+
+struct File {
+  Enrolment::Target target;
+  Enrolment::Fill fill;
+  Enrolment::Drain drain;
+  int attempts_left;
+};
+
+struct Registry {
+  std::mutex mutex;
+  std::map<const Enrolment*, File> files;
+  Gpu* gpu = nullptr;
+  GpuView view{};
+  std::atomic<bool> unfilled = false;
+
+  void fill_all() {
+    for (auto& [owner, file] : files) file.attempts_left = kFillAttempts;
+    fill_unfilled();
+  }
+
+  void fill_unfilled() {
+    if (gpu == nullptr) return;
+    bool again = false;
+    gpu->enqueue_with([&](void* stream) {
+      for (auto& [owner, file] : files) {
+        if (file.fill == nullptr || file.attempts_left == 0) continue;
+        const char* problem = file.fill(&view, stream);
+        file.attempts_left = problem == nullptr ? 0 : file.attempts_left - 1;
+        again |= file.attempts_left != 0;
+        if (problem != nullptr && file.attempts_left == 0) {
+          print_line(concat("PE ", view.my_pe, ": one file's kernels cannot run on this GPU: ", problem));
+        }
+      }
+    });
+    gpu->wait_for_stream();
+    unfilled = again;
+  }
+};
+
+// Never destroyed: files enrol and withdraw in any order with this file's own objects.
+Registry& registry() {
+  static auto* const instance = new Registry;
+  return *instance;
+}
+
+void enrol(const Enrolment* owner, File file) noexcept {
+  guarded({"loading kernels"}, [&] {
+    const std::scoped_lock lock(registry().mutex);
+    registry().files.emplace(owner, file);
+    registry().fill_unfilled();
+  });
+}
+
+}  // namespace
+
+Enrolment::Enrolment(Target gpu, Fill fill) noexcept { enrol(this, {gpu, fill, nullptr, kFillAttempts}); }
+
+Enrolment::Enrolment(Drain drain_cpu_kernels) noexcept { enrol(this, {cpu, nullptr, drain_cpu_kernels, 0}); }
+
+Enrolment::~Enrolment() {
+  const std::scoped_lock lock(registry().mutex);
+  registry().files.erase(this);
+}
+
+void library::fill_late_files() {
+  if (!registry().unfilled) return;
+  guarded({"loading kernels"}, [] {
+    const std::scoped_lock lock(registry().mutex);
+    registry().fill_unfilled();
+  });
+}
+
+namespace kernel_files {
+
+bool any_for(Enrolment::Target target) {
+  const std::scoped_lock lock(registry().mutex);
+  return std::ranges::any_of(registry().files, [&](const auto& entry) { return entry.second.target == target; });
+}
+
+void publish(Gpu& gpu, const GpuView& view) {
+  const std::scoped_lock lock(registry().mutex);
+  registry().gpu = &gpu;
+  registry().view = view;
+  registry().fill_all();
+}
+
+void withdraw() {
+  const std::scoped_lock lock(registry().mutex);
+  registry().view = {};
+  registry().fill_all();
+  registry().gpu = nullptr;
+  registry().unfilled = false;
+}
+
+void drain_cpu_kernels() {
+  Enrolment::Drain drain = nullptr;  // They all have the same one.
+  {
+    const std::scoped_lock lock(registry().mutex);
+    for (const auto& [owner, file] : registry().files) {
+      if (file.drain != nullptr) drain = file.drain;
+    }
+  }
+  if (drain != nullptr) drain();
+}
+
+}  // namespace kernel_files
+}  // namespace anyshmem

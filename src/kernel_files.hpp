@@ -1,0 +1,20 @@
+// The program's files that hold kernels. Each has a constant block to be kept filled.
+#pragma once
+
+#include <anyshmem/library.hpp>
+
+#include "gpu/gpu.hpp"
+
+namespace anyshmem::kernel_files {
+
+bool any_for(library::Enrolment::Target target);
+
+// Fills every block, and those of files that are loaded later.
+void publish(Gpu& gpu, const GpuView& view);
+
+// Empties every block, so that a kernel launched after finalize traps.
+void withdraw();
+
+void drain_cpu_kernels();
+
+}  // namespace anyshmem::kernel_files

@@ -1,0 +1,160 @@
+#include "settings.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <charconv>
+#include <cmath>
+#include <cstdlib>
+#include <initializer_list>
+#include <utility>
+
+#include "error.hpp"
+#include "sizes.hpp"
+
+namespace anyshmem {
+namespace {
+
+using Text = std::string_view;
+
+Text trim(Text text) {
+  constexpr Text kBlank = " \t\r\n\"'";
+  text.remove_prefix(std::min(text.find_first_not_of(kBlank), text.size()));
+  return text.substr(0, text.find_last_not_of(kBlank) + 1);
+}
+
+bool is_one_of(Text text, std::initializer_list<Text> words) {
+  return std::ranges::find(words, text) != words.end();
+}
+
+// Splits "1.5 gib" into its number and its unit.
+std::pair<double, Text> parse_quantity(Text text, const char* expected) {
+  if (text.find(',') != Text::npos) {
+    throw Error("a comma could mark thousands or decimals; write ", expected);
+  }
+  const bool hex = text.starts_with("0x");
+  const char* const last = text.data() + text.size();
+  double number = 0;
+  const auto [unit, error] = std::from_chars(text.data() + (hex ? 2 : 0), last, number,
+                                             hex ? std::chars_format::hex : std::chars_format::general);
+  if (error != std::errc{} || !std::isfinite(number) || number < 0) throw Error("expected ", expected);
+  return {number, trim({unit, last})};
+}
+
+std::size_t parse_size(Text text) {
+  constexpr const char* kExpected = "a size such as 1048576, 512M or 1.5GiB";
+  auto [bytes, unit] = parse_quantity(text, kExpected);
+  if (!is_one_of(unit, {"", "b", "byte", "bytes"})) {
+    const std::size_t power = Text("kmgt").find(unit.front());
+    if (power == Text::npos || !is_one_of(unit.substr(1), {"", "b", "i", "ib"})) {
+      throw Error("expected ", kExpected);
+    }
+    bytes *= std::pow(kKiB, power + 1);
+  } else if (bytes != std::floor(bytes)) {
+    throw Error("a fraction needs a unit; write ", kExpected);
+  }
+  if (bytes < 1 || bytes > 0x1p50) throw Error("the size must be from 1 byte to 1024T");
+  return static_cast<std::size_t>(std::ceil(bytes));
+}
+
+std::chrono::milliseconds parse_duration(Text text) {
+  constexpr const char* kExpected = "a time such as 30 (seconds), 500ms or 2min";
+  auto [seconds, unit] = parse_quantity(text, kExpected);
+  if (unit == "ms") {
+    seconds /= 1000;
+  } else if (is_one_of(unit, {"m", "min", "mins", "minute", "minutes"})) {
+    seconds *= 60;
+  } else if (is_one_of(unit, {"h", "hour", "hours"})) {
+    seconds *= 3600;
+  } else if (!is_one_of(unit, {"", "s", "sec", "secs", "second", "seconds"})) {
+    throw Error("expected ", kExpected);
+  }
+  if (seconds <= 0 || seconds > 1e6) throw Error("the time must be above 0 and at most 1e6 seconds");
+  return std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(seconds));
+}
+
+bool parse_switch(Text text) {
+  if (is_one_of(text, {"1", "on", "yes", "true"})) return true;
+  if (is_one_of(text, {"0", "off", "no", "false"})) return false;
+  throw Error("expected 1 or 0 (or on, off, yes, no, true, false)");
+}
+
+void check_count(Settings& /*settings*/, Text text) {
+  if (text.find_first_not_of("0123456789") != Text::npos) throw Error("expected a whole number");
+}
+
+void set_heap_kind(Settings& settings, Text text) {
+  settings.host_heap = text == "host";
+  if (!is_one_of(text, {"host", "gpu", "uncached", "finegrained", "coarsegrained", "vmm_posix", "vmm_fabric"})) {
+    throw Error("expected host or gpu");
+  }
+}
+
+constexpr const char* kNoNetwork = "this version has no network backend, only ipc";
+
+void check_backend(Settings& /*settings*/, Text text) {
+  if (is_one_of(text, {"ro", "gda"})) throw Error(kNoNetwork);
+  if (!is_one_of(text, {"ipc", "auto"})) throw Error("expected ipc");
+}
+
+void set_verbosity(Settings& settings, Text text) {
+  const Text level = trim(text.substr(0, text.find(':')));  // rocSHMEM's suffixes mean nothing here.
+  if (is_one_of(level, {"none", "error"})) {
+    settings.verbosity = Verbosity::errors;
+  } else if (is_one_of(level, {"warn", "warning"})) {
+    settings.verbosity = Verbosity::warnings;
+  } else if (is_one_of(level, {"env", "version", "info", "api", "trace"})) {
+    settings.verbosity = Verbosity::info;
+  } else {
+    throw Error("expected NONE, ERROR, WARN, ENV, VERSION, INFO, API or TRACE");
+  }
+}
+
+constexpr std::array kSettings = std::to_array<Setting>({
+    {"ROCSHMEM_HEAP_SIZE", "none", "cap on the bytes allocated from each heap, per PE",
+     [](Settings& settings, Text text) { settings.heap_size = parse_size(text); }},
+    {"ROCSHMEM_HEAP_ALLOCATOR_TYPE", "gpu", "host puts a GPU program's heap in pinned host memory", set_heap_kind},
+    {"ROCSHMEM_BOOTSTRAP_TIMEOUT", "120", "seconds that init waits for the other PEs",
+     [](Settings& settings, Text text) { settings.bootstrap_timeout = parse_duration(text); }},
+    {"ROCSHMEM_DEBUG_LEVEL", "WARN", "ERROR hides warnings; INFO describes each PE at init", set_verbosity},
+    {"ROCSHMEM_EMULATE_GPU", "0", "1 makes a PE without a GPU take the paths of one with a GPU",
+     [](Settings& settings, Text text) { settings.emulate_gpu = parse_switch(text); }},
+    {"ROCSHMEM_BACKEND", "ipc", "ipc is the only backend", check_backend},
+    {"ROCSHMEM_DISABLE_MIXED_IPC", "0", "1 asks for the network, and is refused",
+     [](Settings& /*settings*/, Text text) {
+       if (parse_switch(text)) throw Error(kNoNetwork);
+     }},
+    {"ROCSHMEM_MAX_NUM_CONTEXTS", "none", "no effect: contexts never run out", check_count},
+    {"ROCSHMEM_MAX_NUM_HOST_CONTEXTS", "none", "no effect: contexts never run out", check_count},
+    {"ROCSHMEM_MAX_NUM_TEAMS", "none", "no effect: there are only the two fixed teams", check_count},
+});
+
+}  // namespace
+
+std::span<const Setting> all_settings() { return kSettings; }
+
+std::string quote(std::string_view text) {
+  std::string quoted = "\"";
+  for (const char letter : text) {
+    quoted += std::iscntrl(static_cast<unsigned char>(letter)) != 0 ? '?' : letter;
+  }
+  return quoted + '"';
+}
+
+Settings Settings::from_environment() {
+  Settings settings;
+  for (const Setting& setting : kSettings) {
+    const char* value = std::getenv(setting.name);
+    std::string text(trim(value == nullptr ? "" : value));
+    if (text.empty()) continue;
+    for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+    try {
+      setting.apply(settings, text);
+    } catch (const Error& error) {
+      throw Error(setting.name, "=", quote(value), ": ", error.what());
+    }
+  }
+  return settings;
+}
+
+}  // namespace anyshmem

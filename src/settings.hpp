@@ -1,0 +1,39 @@
+// The ROCSHMEM_* environment variables.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace anyshmem {
+
+enum class Verbosity { errors, warnings, info };
+
+struct Settings {
+  std::optional<std::size_t> heap_size;
+  bool host_heap = false;
+  bool emulate_gpu = false;
+  std::chrono::milliseconds bootstrap_timeout = std::chrono::minutes(2);
+  Verbosity verbosity = Verbosity::warnings;
+
+  // Throws Error, naming the variable and its value. An empty variable counts as unset.
+  static Settings from_environment();
+};
+
+struct Setting {
+  const char* name;
+  const char* by_default;
+  const char* meaning;
+  // `text` is trimmed and in lower case. Throws Error, saying what is wrong with it.
+  void (*apply)(Settings& settings, std::string_view text);
+};
+
+std::span<const Setting> all_settings();
+
+// `text` in quotes and on one line, whatever it holds.
+std::string quote(std::string_view text);
+
+}  // namespace anyshmem

@@ -1,0 +1,16 @@
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc)
+
+add_executable(anyshmem
+  bench.cpp info.cpp keeper.cpp machine.cpp main.cpp mps.cpp process.cpp relay.cpp results.cpp run.cpp)
+# It shares the library's internals: tickets, settings and the list of GPUs.
+target_include_directories(anyshmem PRIVATE ../src)
+target_link_libraries(anyshmem PRIVATE
+  rocshmem_static CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json PkgConfig::hwloc)
+foreach(part CUDA HIP CPU PMIX)
+  set_property(SOURCE info.cpp APPEND PROPERTY COMPILE_DEFINITIONS "ANYSHMEM_BUILT_${part}=\"${BUILT_${part}}\"")
+endforeach()
+set_target_properties(anyshmem PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+install(TARGETS anyshmem DESTINATION bin)

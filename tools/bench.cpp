@@ -1,0 +1,149 @@
+#include "bench.hpp"
+
+#include <fmt/format.h>
+#include <poll.h>
+
+#include <algorithm>
+#include <csignal>
+#include <fstream>
+
+#include "keeper.hpp"
+#include "machine.hpp"
+#include "mps.hpp"
+#include "results.hpp"
+#include "settings.hpp"
+
+namespace anyshmem::tool {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Contender {
+  std::string name;
+  fs::path program;
+  std::vector<std::string> launcher;
+  Environment environment{};
+};
+
+fs::path self() { return fs::read_symlink("/proc/self/exe"); }
+
+fs::path program(std::string_view name) { return self().parent_path().parent_path() / "libexec/anyshmem" / concat("bench_", name); }
+
+fs::path gpu_program(GpuCount gpus) { return program(gpus.amd > gpus.nvidia ? "kernels_hip" : "kernels_cuda"); }
+
+Contender peer(const char* name, std::string_view program_name, const char* launcher, Environment settings) {
+  // One machine, so Open MPI is kept off the network.
+  settings.insert({{"OMPI_MCA_oob_tcp_if_include", "lo"}, {"OMPI_MCA_btl_tcp_if_include", "lo"}, {"UCX_NET_DEVICES", "lo"}, {"UCX_TLS", "sm,self"}});
+  return {name, program(program_name), {launcher, "--allow-run-as-root", "--oversubscribe"}, settings};
+}
+
+// Ours first, then the peer if it was built.
+std::vector<Contender> contenders(const std::string& suite, GpuCount gpus) {
+  std::vector<Contender> all{{"AnySHMEM", {}, {self(), "run"}}};
+  if (suite == "host") {
+    all[0].program = program("host");
+    // Its memory hooks crash it on current C libraries.
+    all.push_back(peer("OpenSHMEM", "host_openshmem", "oshrun", {{"OMPI_MCA_memory", "^patcher"}}));
+  } else if (suite == "gpu") {
+    if (gpus.nvidia + gpus.amd == 0) throw Error("the gpu suite needs a GPU; anyshmem info says why none was found");
+    all[0].program = gpu_program(gpus);
+    all.push_back(peer("NVSHMEM", "kernels_nvshmem", "mpirun",
+                       {{"NVSHMEM_BOOTSTRAP", "MPI"},
+                        {"NVSHMEM_REMOTE_TRANSPORT", "none"},
+                        {"NVSHMEM_DISABLE_NCCL", "1"},
+                        {"NVSHMEM_IGNORE_CUDA_MPS_ACTIVE_THREAD_PERCENTAGE", "1"}}));
+  } else {
+    all[0].program = program("kernels_cpu64");
+  }
+  if (!fs::exists(all[0].program)) throw Error("the ", suite, " suite was not built; see anyshmem info");
+  std::erase_if(all, [](const Contender& contender) { return !fs::exists(contender.program); });
+  return all;
+}
+
+class Bench {
+ public:
+  Bench(const BenchOptions& options, const Signals& signals) : options_(options), signals_(signals) {}
+
+  nlohmann::ordered_json run_suite(const std::string& suite, GpuCount gpus) {
+    const std::vector<Contender> all = contenders(suite, gpus);
+    const auto mps = MpsDaemon::start_if_needed(options_.n_pes, suite == "gpu" ? gpus.nvidia : 0);
+    std::vector<std::string> names;
+    std::ranges::transform(all, std::back_inserter(names), &Contender::name);
+
+    Results results(names);
+    for (int round = 1; round <= options_.rounds; ++round) {
+      for (const Contender& contender : all) {
+        fmt::print(stderr, "{} suite, round {} of {}: {}\n", suite, round, options_.rounds, contender.name);
+        results.add(contender.name, output_of(contender, mps ? mps->client_environment() : Environment{}));
+      }
+    }
+    if (!results.empty()) {
+      fmt::print("\n{} suite, {} PEs: microseconds, median of {}\n{}\n", suite, options_.n_pes, options_.rounds, results.table());
+      std::fflush(stdout);
+    }
+    return results.to_json();
+  }
+
+ private:
+  std::string output_of(const Contender& contender, Environment environment) {
+    Pipe pipe;
+    const Descriptor null = open_null();
+    environment.insert(contender.environment.begin(), contender.environment.end());
+    Command command{contender.launcher, environment, {null.get(), pipe.writer.get(), STDERR_FILENO}};
+    command.words.insert(command.words.end(), {"-n", std::to_string(options_.n_pes), contender.program, options_.quick ? "quick" : "full"});
+    if (!options_.only.empty()) command.words.push_back(options_.only);
+    const pid_t child = spawn(command);
+    pipe.writer = {};
+
+    std::string output;
+    for (std::array<char, 4096> buffer{};;) {
+      std::array<pollfd, 2> watched{{{pipe.reader.get(), POLLIN, 0}, {signals_.fd(), POLLIN, 0}}};
+      poll(watched.data(), watched.size(), -1);
+      if (watched[1].revents != 0 && signals_.next().number != SIGCHLD) {
+        kill(child, SIGTERM);
+        wait_for(child);
+        throw Error("interrupted");
+      }
+      if (watched[0].revents == 0) continue;
+      const ssize_t bytes = check(read(pipe.reader.get(), buffer.data(), buffer.size()), "read");
+      if (bytes == 0) break;
+      output.append(buffer.data(), bytes);
+    }
+    if (const int status = wait_for(child); status != 0) throw Error(contender.name, "'s benchmark failed with status ", status);
+    return output;
+  }
+
+  const BenchOptions& options_;
+  const Signals& signals_;
+};
+
+}  // namespace
+
+int bench(const BenchOptions& options) {
+  // Tried now, so as not to lose the run; without truncating, so as not to lose an earlier one.
+  if (!options.json.empty() && !std::ofstream(options.json, std::ios::app)) throw Error("cannot write ", quote(options.json));
+
+  return run_kept([&](const Signals& signals) {
+    const GpuCount gpus = count_gpus();
+    std::vector<std::string> suites = options.suites;
+    if (suites.empty()) {
+      suites.emplace_back("host");
+      if (gpus.nvidia + gpus.amd != 0) suites.emplace_back("gpu");
+    }
+
+    Bench bench(options, signals);
+    nlohmann::ordered_json json{{"pes", options.n_pes}};
+    bool any = false;
+    for (const std::string& suite : suites) {
+      json[suite] = bench.run_suite(suite, gpus);
+      any |= !json[suite].empty();
+    }
+    if (!any) throw Error("no operation's name holds ", quote(options.only));
+    if (!options.json.empty() && !(std::ofstream(options.json) << json.dump(1) << std::endl)) {
+      throw Error("cannot write ", quote(options.json));
+    }
+    return 0;
+  });
+}
+
+}  // namespace anyshmem::tool

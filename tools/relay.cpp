@@ -1,0 +1,86 @@
+#include "relay.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <pty.h>
+
+#include <array>
+
+#include "process.hpp"
+#include "sizes.hpp"
+
+namespace anyshmem::tool {
+namespace {
+
+// A longer line is passed on in pieces, which bounds the launcher's memory.
+constexpr std::size_t kLongestLine = 16 * kMiB;
+
+}  // namespace
+
+void Sink::write(const Relay* writer, std::string_view text) {
+  if (text.empty()) return;
+  if (open_line_ != nullptr && open_line_ != writer) write_all("\n");
+  write_all(text);
+  open_line_ = text.ends_with('\n') ? nullptr : writer;
+}
+
+void Sink::write_all(std::string_view text) {
+  while (!text.empty() && !is_broken()) {
+    const ssize_t written = ::write(fd_, text.data(), text.size());
+    if (written >= 0) {
+      text.remove_prefix(written);
+    } else if (errno == EAGAIN || errno == EINTR) {
+      pollfd room{fd_, POLLOUT, 0};
+      poll(&room, 1, -1);
+    } else {
+      error_ = errno;
+    }
+  }
+}
+
+Relay::Relay(Sink& sink) : sink_(&sink) {
+  termios raw{};
+  cfmakeraw(&raw);
+  int reader = -1;
+  int writer = -1;
+  if (isatty(sink.fd()) != 0 && openpty(&reader, &writer, nullptr, &raw, nullptr) == 0) {
+    reader_ = Descriptor(reader);
+    writer_ = Descriptor(writer);
+    for (const int end : {reader, writer}) check(fcntl(end, F_SETFD, FD_CLOEXEC), "fcntl");
+  } else {
+    Pipe pipe;
+    reader_ = std::move(pipe.reader);
+    writer_ = std::move(pipe.writer);
+  }
+  check(fcntl(reader_.get(), F_SETFL, O_NONBLOCK), "fcntl");
+}
+
+bool Relay::pump() {
+  std::array<char, 64 * kKiB> buffer;
+  const ssize_t bytes = TEMP_FAILURE_RETRY(read(reader_.get(), buffer.data(), buffer.size()));
+  if (bytes <= 0) {
+    if (bytes == 0 || errno != EAGAIN) finish();
+    return false;
+  }
+  const std::string_view text(buffer.data(), bytes);
+  const std::size_t whole = text.rfind('\n') + 1;
+  partial_ += text.substr(0, whole);
+  if (whole != 0 || partial_.size() > kLongestLine) sink_->write(this, std::exchange(partial_, {}));
+  partial_ += text.substr(whole);
+  // Closing passes the broken pipe on to the process.
+  if (sink_->is_broken()) finish();
+  return true;
+}
+
+void Relay::drain() {
+  while (reader() >= 0 && pump()) {
+  }
+  finish();
+}
+
+void Relay::finish() {
+  sink_->write(this, std::exchange(partial_, {}));
+  reader_ = {};
+}
+
+}  // namespace anyshmem::tool

@@ -1,0 +1,70 @@
+#include "results.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <sstream>
+
+namespace anyshmem::tool {
+namespace {
+
+double median(std::vector<double> samples) {
+  std::ranges::sort(samples);
+  return (samples[(samples.size() - 1) / 2] + samples[samples.size() / 2]) / 2;
+}
+
+}  // namespace
+
+void Results::add(const std::string& contender, const std::string& output) {
+  std::istringstream lines(output);
+  for (std::string line; std::getline(lines, line);) {
+    std::istringstream fields(line);
+    std::string operation;
+    std::size_t bytes = 0;
+    double microseconds = 0;
+    if (std::getline(fields, operation, '\t') >> bytes >> microseconds) {
+      row(operation, bytes).microseconds[contender].push_back(microseconds);
+    } else {
+      fmt::print(stderr, "{}\n", line);
+    }
+  }
+}
+
+// Keeps an operation's rows together, in the order that they first came.
+Results::Row& Results::row(const std::string& operation, std::size_t bytes) {
+  auto place = rows_.end();
+  for (auto other = rows_.begin(); other != rows_.end(); ++other) {
+    if (other->operation != operation) continue;
+    if (other->bytes == bytes) return *other;
+    place = other + 1;
+  }
+  return *rows_.insert(place, {operation, bytes, {}});
+}
+
+std::string Results::table() const {
+  std::string text = fmt::format("{:<32}{:>10}", "operation", "bytes");
+  for (const std::string& contender : contenders_) {
+    text += fmt::format("{:>12}{}", contender, contender == contenders_[0] ? "" : "   ratio");
+  }
+  for (const Row& row : rows_) {
+    text += fmt::format("\n{:<32}{:>10}", row.operation, row.bytes == 0 ? "" : std::to_string(row.bytes));
+    const double ours = median(row.microseconds.at(contenders_[0]));
+    text += fmt::format("{:>12.4g}", ours);
+    for (std::size_t i = 1; i < contenders_.size(); ++i) {
+      const auto samples = row.microseconds.find(contenders_[i]);
+      text += samples == row.microseconds.end() ? fmt::format("{:>12}{:>8}", "-", "-")
+                                                : fmt::format("{:>12.4g}{:>7.2f}x", median(samples->second), median(samples->second) / ours);
+    }
+  }
+  return text;
+}
+
+nlohmann::ordered_json Results::to_json() const {
+  auto rows = nlohmann::ordered_json::array();
+  for (const Row& row : rows_) {
+    rows.push_back({{"operation", row.operation}, {"bytes", row.bytes}, {"microseconds", row.microseconds}});
+  }
+  return rows;
+}
+
+}  // namespace anyshmem::tool
