@@ -14,7 +14,9 @@ constexpr std::size_t kLargest = std::size_t{1} << 20;
 class HostSuite {
  public:
   explicit HostSuite(const Session& session)
-      : session_(session), remote_(session.allocate<char>(kLargest)), word_(session.allocate<long>(1)) {}
+      : session_(session),
+        remote_(session.allocate<char>(kLargest)),
+        word_(session.allocate<long>(1)) {}
 
   void run() {
     for (const std::size_t bytes : {8, 100, 4096, 65536, 1 << 20}) {
@@ -22,13 +24,15 @@ class HostSuite {
         LIB(putmem)(remote_, local, size_, kPeer);
         LIB(quiet)();
       });
-      transfer("get", bytes, kPeer, [&](char* local) { LIB(getmem)(local, remote_, size_, kPeer); });
+      transfer("get", bytes, kPeer,
+               [&](char* local) { LIB(getmem)(local, remote_, size_, kPeer); });
     }
     on_word("p", 1000000, [&](long i) {
       if (acts()) LIB(long_p)(word_, i + 1, kPeer);
       return true;
     });
-    on_word("fetch-add", 1000000, [&](long i) { return !acts() || LIB(long_atomic_fetch_add)(word_, 1, kPeer) == i; });
+    on_word("fetch-add", 1000000,
+            [&](long i) { return !acts() || LIB(long_atomic_fetch_add)(word_, 1, kPeer) == i; });
     on_word("ping-pong", 100000, [&](long i) {
       if (acts()) LIB(long_p)(word_, i + 1, kPeer);
       if (session_.me() <= kPeer) LIB(long_wait_until)(word_, LIB_CONSTANT(CMP_EQ), i + 1);
@@ -55,8 +59,10 @@ class HostSuite {
     size_ = bytes;
     LIB(barrier_all)();
 
-    const int repeats = session_.repeats(static_cast<int>(std::min<std::size_t>(1000000, 1000 * kLargest / bytes)));
-    const double time = acts() ? time_on_host(kWarmUp, repeats, [&](int) { move(local.data()); }) : 0;
+    const int repeats =
+        session_.repeats(static_cast<int>(std::min<std::size_t>(1000000, 1000 * kLargest / bytes)));
+    const double time =
+        acts() ? time_on_host(kWarmUp, repeats, [&](int) { move(local.data()); }) : 0;
     LIB(barrier_all)();
     session_.require(session_.me() > kPeer || std::memcmp(mine, expected.data(), bytes) == 0, name);
     session_.report(name, bytes, time);

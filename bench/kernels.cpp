@@ -1,6 +1,7 @@
 // Calls from kernels, and host calls on their heap. Transfers rotate through buffers far larger
 // than any cache, and every byte that they should and should not have written is checked.
 #include <algorithm>
+#include <anyshmem/compiler.hpp>
 #include <vector>
 
 #include "operations.hpp"
@@ -36,9 +37,24 @@ struct Series {
   __host__ __device__ std::size_t span() const { return (kWarmUp + repeats) * stride; }
   __host__ __device__ Step step(int i) const {
     const std::size_t at = start + i * stride;
-    return {dest + at + dest_skew, source + at + source_skew, bytes, at, word, i + std::uint64_t{1}, me};
+    return {dest + at + dest_skew,
+            source + at + source_skew,
+            bytes,
+            at,
+            word,
+            i + std::uint64_t{1},
+            me};
   }
 };
+
+// How long an atomic takes depends on which slice of the cache holds its word, so they take turns.
+constexpr unsigned kCounters = 64;
+constexpr unsigned kCounterSpacing = 528;
+constexpr std::size_t kCounterBytes = sizeof(std::uint64_t) * kCounters * kCounterSpacing;
+
+__host__ __device__ std::uint64_t* counter(std::uint64_t* words, unsigned step) {
+  return words + step % kCounters * kCounterSpacing;
+}
 
 struct Outcome {
   long long ticks;
@@ -48,10 +64,12 @@ struct Outcome {
 template <class Body>
 __device__ void time_in_kernel(int repeats, Outcome* outcome, Body body) {
   long long start = 0;
-  // One loop, so that the warm-up runs the very instructions that are timed.
-  for (int i = 0; i < kWarmUp + repeats; ++i) {
-    if (i == kWarmUp) start = wall_clock64();
-    body(i);
+  // Two passes through one loop, so that the warm-up runs the very instructions that are timed.
+  int i = 0;
+  ANYSHMEM_NO_UNROLL
+  for (int end = kWarmUp; i < kWarmUp + repeats; end += repeats) {
+    start = wall_clock64();
+    for (; i < end; ++i) body(i);
   }
   __syncthreads();
   if (threadIdx.x == 0) {
@@ -67,8 +85,10 @@ __global__ void run_series(Series series, Outcome* outcome) {
 
 template <class Atomic>
 __global__ void run_atomics(std::uint64_t* word, int repeats, Outcome* outcome) {
-  std::uint64_t value = 0;
-  time_in_kernel(repeats, outcome, [&](int i) { value = Atomic::run(word, i + 1, value); });
+  std::uint64_t error = 0;
+  time_in_kernel(repeats, outcome,
+                 [&](int i) { error = Atomic::run(counter(word, i), i / kCounters, error); });
+  if (error != 0) outcome->wrong = 1;
 }
 
 __device__ std::size_t grid_rank() { return std::size_t{blockIdx.x} * blockDim.x + threadIdx.x; }
@@ -82,7 +102,8 @@ __global__ void verify(Series series, int from_pe, Outcome* outcome) {
   for (std::size_t i = grid_rank(); i < series.span(); i += grid_size()) {
     const std::size_t origin = series.start + i - series.dest_skew + series.source_skew;
     const bool moved = i % series.stride - series.dest_skew < series.bytes;
-    const char expected = moved ? static_cast<char>(pattern(from_pe, origin) >> origin % 8 * 8) : kUntouched;
+    const char expected =
+        moved ? static_cast<char>(pattern(from_pe, origin) >> origin % 8 * 8) : kUntouched;
     if (series.dest[series.start + i] != expected) outcome->wrong = 1;
   }
 }
@@ -94,7 +115,7 @@ class KernelSuite {
         buffer_bytes_(session.is_quick() ? 4 * kMiB : 1024 * kMiB),
         source_(session.allocate<char>(buffer_bytes_)),
         dest_(session.allocate<char>(buffer_bytes_)),
-        word_(session.allocate<std::uint64_t>(1)) {
+        word_(session.allocate<std::uint64_t>(kCounters * kCounterSpacing)) {
     int device = 0;
     int processors = 0;
     check(hipGetDevice(&device));
@@ -103,7 +124,8 @@ class KernelSuite {
     check(hipDeviceGetAttribute(&clock_khz_, kClockRate, device));
     blocks_ = session.is_quick() ? 2 : 4 * processors;
     check(hipHostMalloc(reinterpret_cast<void**>(&outcome_), sizeof *outcome_));
-    hipLaunchKernelGGL(fill, blocks_, kGroupSize, 0, nullptr, reinterpret_cast<std::uint64_t*>(source_), buffer_bytes_ / 8, session.me());
+    hipLaunchKernelGGL(fill, blocks_, kGroupSize, 0, nullptr,
+                       reinterpret_cast<std::uint64_t*>(source_), buffer_bytes_ / 8, session.me());
     finish();
   }
 
@@ -130,11 +152,14 @@ class KernelSuite {
 
   template <Scope S>
   void scope(const std::string& name, int threads) {
-    for (const std::size_t bytes : sizes({1, 4, 8, 16, 24, 31, 64, 100, 256, 257, 512, 528, 1000, 1024, 2048, 4096, 4097, 4112, 5000, 8192, 14336, 65536, 66000, 100001, kMiB})) {
+    for (const std::size_t bytes :
+         sizes({1,    4,    8,    16,   24,   31,   64,   100,   256,   257,   512,    528, 1000,
+                1024, 2048, 4096, 4097, 4112, 5000, 8192, 14336, 65536, 66000, 100001, kMiB})) {
       in_kernel<Put<S>>(name + " put", threads, bytes);
       in_kernel<Get<S>>(name + " get", threads, bytes);
     }
-    for (const Skew skew : {Skew{", source +4", 4, 0}, Skew{", source +1", 1, 0}, Skew{", both +1", 1, 1}}) {
+    for (const Skew skew :
+         {Skew{", source +4", 4, 0}, Skew{", source +1", 1, 0}, Skew{", both +1", 1, 1}}) {
       for (const std::size_t bytes : sizes({8, 100, 4096, 65536})) {
         in_kernel<Put<S>>(name + " put" + skew.label, threads, bytes, skew);
         in_kernel<Get<S>>(name + " get" + skew.label, threads, bytes, skew);
@@ -154,7 +179,8 @@ class KernelSuite {
 
   template <class Operation>
   void in_kernel(const std::string& name, int threads, std::size_t bytes, Skew skew = kAligned) {
-    const auto repeats = std::clamp<std::size_t>(threads * std::size_t{65536} / (bytes + 1), 2, 500);
+    const auto repeats =
+        std::clamp<std::size_t>(threads * std::size_t{65536} / (bytes + 1), 2, 500);
     measure<Operation>(name, bytes, skew, static_cast<int>(repeats), [&](const Series& series) {
       if (Operation::kShared || session_.me() == 0) {
         hipLaunchKernelGGL(run_series<Operation>, 1, threads, 0, nullptr, series, outcome_);
@@ -180,7 +206,9 @@ class KernelSuite {
         LIB(putmem)(step.dest, step.source, step.bytes, kPeer);
         LIB(quiet)();
       });
-      on_host<Inward>("host get", bytes, [](const Step& step) { LIB(getmem)(step.dest, step.source, step.bytes, kPeer); });
+      on_host<Inward>("host get", bytes, [](const Step& step) {
+        LIB(getmem)(step.dest, step.source, step.bytes, kPeer);
+      });
     }
     on_host<Outward>("host p + quiet", 8, [](const Step& step) {
       LIB(uint64_p)(reinterpret_cast<std::uint64_t*>(step.dest), pattern(0, step.offset), kPeer);
@@ -188,11 +216,14 @@ class KernelSuite {
     });
     on_host<Flow<0, 0, true>>("host barrier", 0, [](const Step&) { LIB(barrier_all)(); });
 #ifdef BENCH_ANYSHMEM  // The peer has neither of these.
-    auto* on_host = static_cast<std::uint64_t*>(LIB(malloc_with_hints)(8, LIB_CONSTANT(MALLOC_HOST)));
+    auto* on_host = static_cast<std::uint64_t*>(
+        LIB(malloc_with_hints)(kCounterBytes, LIB_CONSTANT(MALLOC_HOST)));
     session_.require(on_host != nullptr, "out of host memory");
     atomics<FetchAdd>("fetch-add on host memory", on_host);
     count_up("host fetch-add", word_, [&](int repeats) {
-      return time_on_host(kWarmUp, repeats, [&](int) { LIB(uint64_atomic_fetch_add)(word_, 1, kPeer); });
+      return time_on_host(kWarmUp, repeats, [&](int i) {
+        LIB(uint64_atomic_fetch_add)(counter(word_, i), 1, kPeer);
+      });
     });
 #endif
   }
@@ -210,7 +241,9 @@ class KernelSuite {
     if (!session_.wants(name)) return;
     // No two steps share a cache line, or its neighbour.
     const std::size_t stride = (bytes / 256 + 2) * 256;
-    Series series{dest_, source_, 0, stride, bytes, skew.source, skew.dest, session_.repeats(repeats), word_, session_.me()};
+    Series series{dest_, source_,      0,         stride,
+                  bytes, skew.source,  skew.dest, session_.repeats(repeats),
+                  word_, session_.me()};
     if (cursor_ + series.span() > buffer_bytes_) cursor_ = 0;
     series.start = cursor_;
     cursor_ += series.span();
@@ -220,7 +253,8 @@ class KernelSuite {
     const double microseconds = time(series);
     finish();
     if (session_.me() == Direction::kTo) {
-      hipLaunchKernelGGL(verify, blocks_, kGroupSize, 0, nullptr, series, Direction::kFrom, outcome_);
+      hipLaunchKernelGGL(verify, blocks_, kGroupSize, 0, nullptr, series, Direction::kFrom,
+                         outcome_);
     }
     finish();
     session_.require(outcome_->wrong == 0, name + " of " + std::to_string(bytes) + " bytes");
@@ -235,7 +269,7 @@ class KernelSuite {
     });
   }
 
-  // `time` raises the peer's word by one in each step.
+  // `time` raises one of the peer's counters in each step.
   template <class Time>
   void count_up(const std::string& name, std::uint64_t* word, Time time) {
     if (!session_.wants(name)) return;
@@ -243,10 +277,13 @@ class KernelSuite {
     const int repeats = session_.repeats(2000);
     const double microseconds = session_.me() == 0 ? time(repeats) : 0;
     finish();
-    std::uint64_t total = 0;
-    check(hipMemcpy(&total, word, sizeof total, hipMemcpyDefault));
-    session_.require(session_.me() != kPeer || total == static_cast<std::uint64_t>(kWarmUp) + repeats, name);
-    session_.report(name, sizeof total, microseconds);
+    std::vector<std::uint64_t> counts(kCounterBytes / sizeof *word);
+    check(hipMemcpy(counts.data(), word, kCounterBytes, hipMemcpyDefault));
+    for (int i = 0; session_.me() == kPeer && i < kWarmUp + repeats; ++i)
+      --*counter(counts.data(), i);
+    session_.require(outcome_->wrong == 0 && counts == std::vector<std::uint64_t>(counts.size()),
+                     name);
+    session_.report(name, sizeof *word, microseconds);
   }
 
   double kernel_time(int repeats) {
@@ -256,7 +293,7 @@ class KernelSuite {
 
   void reset(std::uint64_t* word) {
     *outcome_ = {};
-    check(hipMemset(word, 0, sizeof *word));
+    check(hipMemset(word, 0, kCounterBytes));
     finish();
   }
 
@@ -266,7 +303,9 @@ class KernelSuite {
     LIB(barrier_all)();
   }
 
-  void check(hipError_t result) const { session_.require(result == hipSuccess, hipGetErrorString(result)); }
+  void check(hipError_t result) const {
+    session_.require(result == hipSuccess, hipGetErrorString(result));
+  }
 
   const Session& session_;
   std::size_t buffer_bytes_;

@@ -16,9 +16,9 @@ __host__ __device__ inline std::uint64_t pattern(int pe, std::size_t offset) {
 
 enum class Scope { thread, wave, group };
 
-#define BENCH_SCOPED(name, ...)                                          \
-  if constexpr (S == Scope::thread) LIB(name)(__VA_ARGS__);              \
-  if constexpr (S == Scope::wave) LIB_WAVE(name)(__VA_ARGS__);           \
+#define BENCH_SCOPED(name, ...)                                \
+  if constexpr (S == Scope::thread) LIB(name)(__VA_ARGS__);    \
+  if constexpr (S == Scope::wave) LIB_WAVE(name)(__VA_ARGS__); \
   if constexpr (S == Scope::group) LIB_GROUP(name)(__VA_ARGS__)
 
 // One step of a transfer. `offset` is where `source` lies in its buffer.
@@ -44,18 +44,23 @@ using Inward = Flow<kPeer, 0>;
 
 template <Scope S>
 struct Put : Outward {
-  __device__ static void run(const Step& step) { BENCH_SCOPED(putmem, step.dest, step.source, step.bytes, kPeer); }
+  __device__ static void run(const Step& step) {
+    BENCH_SCOPED(putmem, step.dest, step.source, step.bytes, kPeer);
+  }
 };
 
 template <Scope S>
 struct Get : Inward {
-  __device__ static void run(const Step& step) { BENCH_SCOPED(getmem, step.dest, step.source, step.bytes, kPeer); }
+  __device__ static void run(const Step& step) {
+    BENCH_SCOPED(getmem, step.dest, step.source, step.bytes, kPeer);
+  }
 };
 
 struct GridPut : Outward {
   __device__ static void run(const Step& step) {
     const std::size_t share = step.bytes / gridDim.x;
-    LIB_GROUP(putmem)(step.dest + blockIdx.x * share, step.source + blockIdx.x * share, share, kPeer);
+    LIB_GROUP(putmem)(step.dest + blockIdx.x * share, step.source + blockIdx.x * share, share,
+                      kPeer);
   }
 };
 
@@ -69,7 +74,8 @@ struct PutValue : Outward {
 
 struct GetValue : Inward {
   __device__ static void run(const Step& step) {
-    *reinterpret_cast<std::uint64_t*>(step.dest) = LIB(uint64_g)(reinterpret_cast<const std::uint64_t*>(step.source), kPeer);
+    *reinterpret_cast<std::uint64_t*>(step.dest) =
+        LIB(uint64_g)(reinterpret_cast<const std::uint64_t*>(step.source), kPeer);
   }
 };
 
@@ -78,12 +84,14 @@ template <Scope S>
 struct SignalRoundTrip : Flow<0, 0, true> {
   __device__ static void run(const Step& step) {
     if (step.me == 0) send(step, step.source, kPeer);
-    if (step.me <= kPeer && threadIdx.x == 0) LIB(uint64_wait_until)(step.word, LIB_CONSTANT(CMP_GE), step.number);
+    if (step.me <= kPeer && threadIdx.x == 0)
+      LIB(uint64_wait_until)(step.word, LIB_CONSTANT(CMP_GE), step.number);
     if (step.me == kPeer) send(step, step.dest, 0);
   }
 
   __device__ static void send(const Step& step, const char* from, int pe) {
-    BENCH_SCOPED(putmem_signal, step.dest, from, step.bytes, step.word, step.number, LIB_CONSTANT(SIGNAL_SET), pe);
+    BENCH_SCOPED(putmem_signal, step.dest, from, step.bytes, step.word, step.number,
+                 LIB_CONSTANT(SIGNAL_SET), pe);
   }
 };
 
@@ -97,24 +105,27 @@ struct Sync : Flow<0, 0, true> {
   __device__ static void run(const Step& /*step*/) { BENCH_SCOPED(sync_all, ); }
 };
 
-// Each atomic raises the peer's word by one. A wrong reply spoils the next operand, which also
-// makes each wait for the one before.
+// Each atomic raises the peer's word from `count` by one, and returns how far off its reply was.
+// That goes into the next one's operand, which makes it wait for the reply.
 struct FetchAdd {
-  __device__ static std::uint64_t run(std::uint64_t* word, std::uint64_t number, std::uint64_t before) {
-    return LIB(uint64_atomic_fetch_add)(word, number - before, kPeer) + 1;
+  __device__ static std::uint64_t run(std::uint64_t* word, std::uint64_t count,
+                                      std::uint64_t error) {
+    return LIB(uint64_atomic_fetch_add)(word, 1 + error, kPeer) - count;
   }
 };
 
 struct CompareSwap {
-  __device__ static std::uint64_t run(std::uint64_t* word, std::uint64_t number, std::uint64_t before) {
-    return LIB(uint64_atomic_compare_swap)(word, before, number, kPeer) + 1;
+  __device__ static std::uint64_t run(std::uint64_t* word, std::uint64_t count,
+                                      std::uint64_t error) {
+    return LIB(uint64_atomic_compare_swap)(word, count, count + 1 + error, kPeer) - count;
   }
 };
 
 struct Add {
-  __device__ static std::uint64_t run(std::uint64_t* word, std::uint64_t number, std::uint64_t /*before*/) {
+  __device__ static std::uint64_t run(std::uint64_t* word, std::uint64_t /*count*/,
+                                      std::uint64_t /*error*/) {
     LIB(uint64_atomic_add)(word, 1, kPeer);
-    return number;
+    return 0;
   }
 };
 

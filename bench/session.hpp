@@ -16,7 +16,8 @@ inline constexpr int kPeer = 1;
 
 class Session {
  public:
-  Session(int argc, char** argv) : quick_(argc > 1 && argv[1] == std::string("quick")), filter_(argc > 2 ? argv[2] : "") {
+  Session(int argc, char** argv)
+      : quick_(argc > 1 && argv[1] == std::string("quick")), filter_(argc > 2 ? argv[2] : "") {
     LIB(init)();
     me_ = LIB(my_pe)();
     require(LIB(n_pes)() > kPeer, "the benchmark needs at least 2 PEs");
@@ -27,7 +28,9 @@ class Session {
 
   int me() const { return me_; }
   bool is_quick() const { return quick_; }
-  bool wants(const std::string& operation) const { return operation.find(filter_) != std::string::npos; }
+  bool wants(const std::string& operation) const {
+    return operation.find(filter_) != std::string::npos;
+  }
   int repeats(int full) const { return quick_ ? 3 : full; }
 
   template <class T>
@@ -62,7 +65,9 @@ double time_on_host(int warm_up, int repeats, Step step) {
   const auto start = std::chrono::steady_clock::now();
   for (int i = warm_up; i < warm_up + repeats; ++i) step(i);
   LIB(quiet)();
-  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count() / repeats;
+  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start)
+             .count() /
+         repeats;
 }
 
 }  // namespace bench

@@ -25,7 +25,9 @@ __host__ __device__ double relaxed(const double* grid, int row, int column) {
 }
 
 __host__ __device__ int first_row(int pe, int n_pes) { return kRows * pe / n_pes; }
-__host__ __device__ int rows_of(int pe, int n_pes) { return first_row(pe + 1, n_pes) - first_row(pe, n_pes); }
+__host__ __device__ int rows_of(int pe, int n_pes) {
+  return first_row(pe + 1, n_pes) - first_row(pe, n_pes);
+}
 
 // A band's own rows are 1 to `rows`; row 0 and row `rows + 1` are its neighbours' edges. The two
 // grids take turns, so a neighbour that is a step ahead writes into the one that is not being read.
@@ -42,10 +44,12 @@ __global__ void solve(double* grid, double* next, std::uint64_t* steps_from) {
     }
     if (pe > 0) {
       double* its_last_halo = &next[(rows_of(pe - 1, n_pes) + 1) * kColumns];
-      rocshmem_double_put_signal_wg(its_last_halo, &next[kColumns], kColumns, from_below, step, ROCSHMEM_SIGNAL_SET, pe - 1);
+      rocshmem_double_put_signal_wg(its_last_halo, &next[kColumns], kColumns, from_below, step,
+                                    ROCSHMEM_SIGNAL_SET, pe - 1);
     }
     if (pe + 1 < n_pes) {
-      rocshmem_double_put_signal_wg(next, &next[rows * kColumns], kColumns, from_above, step, ROCSHMEM_SIGNAL_SET, pe + 1);
+      rocshmem_double_put_signal_wg(next, &next[rows * kColumns], kColumns, from_above, step,
+                                    ROCSHMEM_SIGNAL_SET, pe + 1);
     }
     if (threadIdx.x == 0) {
       if (pe > 0) rocshmem_uint64_wait_until(from_above, ROCSHMEM_CMP_GE, step);
@@ -96,7 +100,8 @@ int main() {
   rocshmem_barrier_all();
 
   hipLaunchKernelGGL(solve, 1, 256, 0, nullptr, grids, grids + cells, steps_from);
-  require(hipGetLastError() == hipSuccess && hipDeviceSynchronize() == hipSuccess, "the kernel failed");
+  require(hipGetLastError() == hipSuccess && hipDeviceSynchronize() == hipSuccess,
+          "the kernel failed");
   rocshmem_barrier_all();
 
   if (rocshmem_my_pe() == 0) {
@@ -104,11 +109,13 @@ int main() {
     std::vector<double> plate = expected;
     std::fill(plate.begin() + kColumns, plate.end() - kColumns, NAN);
     for (int pe = 0; pe < n_pes; ++pe) {
-      rocshmem_double_get(&plate[(1 + first_row(pe, n_pes)) * kColumns], grids + kSteps % 2 * cells + kColumns, rows_of(pe, n_pes) * kColumns, pe);
+      rocshmem_double_get(&plate[(1 + first_row(pe, n_pes)) * kColumns],
+                          grids + kSteps % 2 * cells + kColumns, rows_of(pe, n_pes) * kColumns, pe);
     }
     // Each cell sums the same numbers in the same order, so even the faintest must be equal.
     require(plate == expected, "the answer differs from the serial solve");
-    std::printf("halo: %d PEs, %d x %d cells, %d steps: the answer matches the serial solve\n", n_pes, kRows, kColumns, kSteps);
+    std::printf("halo: %d PEs, %d x %d cells, %d steps: the answer matches the serial solve\n",
+                n_pes, kRows, kColumns, kSteps);
   }
   rocshmem_finalize();
 }

@@ -11,9 +11,12 @@ std::string describe(const Intent& intent) {
   const char* heap = intent.segment == kGpuHeap ? "the GPU heap" : "the host heap";
   switch (intent.kind) {
     case Intent::allocate:
-      return concat("allocates ", intent.amount, intent.zeroed != 0 ? " zeroed" : "", " bytes aligned to ", intent.alignment, " from ", heap);
+      return concat("allocates ", intent.amount, intent.zeroed != 0 ? " zeroed" : "",
+                    " bytes aligned to ", intent.alignment, " from ", heap);
     case Intent::release:
-      return intent.segment == kUnmapped ? "frees null" : concat("frees the block at offset ", intent.amount, " of ", heap);
+      return concat("frees the block at offset ", intent.amount, " of ", heap);
+    case Intent::release_null:
+      return "frees null";
     case Intent::finalize:
       break;
   }
@@ -31,7 +34,8 @@ void Agreement::meet(Call call, Intent intent) {
   for (int pe = 0; pe < library::view.n_pes; ++pe) {
     const Note theirs = *reinterpret_cast<const Note*>(locate(&mine, sizeof mine, pe).address);
     if (theirs.epoch != epoch || theirs.intent != intent) {
-      throw Error("this PE ", describe(intent), ", but PE ", pe, " ", theirs.epoch == epoch ? describe(theirs.intent) : "is in a barrier");
+      throw Error("this PE ", describe(intent), ", but PE ", pe, " ",
+                  theirs.epoch == epoch ? describe(theirs.intent) : "is in a barrier");
     }
   }
 }

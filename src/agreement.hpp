@@ -9,7 +9,7 @@
 namespace anyshmem {
 
 struct Intent {
-  enum Kind : std::uint32_t { allocate, release, finalize };
+  enum Kind : std::uint32_t { allocate, release, release_null, finalize };
 
   Kind kind;
   std::uint32_t segment = 0;

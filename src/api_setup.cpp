@@ -79,7 +79,8 @@ int rocshmem_get_uniqueid(rocshmem_uniqueid_t* uid) {
   return ROCSHMEM_SUCCESS;
 }
 
-int rocshmem_set_attr_uniqueid_args(int rank, int nranks, rocshmem_uniqueid_t* uid, rocshmem_init_attr_t* attr) {
+int rocshmem_set_attr_uniqueid_args(int rank, int nranks, rocshmem_uniqueid_t* uid,
+                                    rocshmem_init_attr_t* attr) {
   if (uid == nullptr || attr == nullptr) return ROCSHMEM_ERROR;
   *attr = {rank, nranks, *uid, nullptr};
   return ROCSHMEM_SUCCESS;
@@ -97,7 +98,9 @@ void rocshmem_finalize() {
 }
 
 void rocshmem_global_exit(int status) {
-  end_job(status, status == 0 ? "" : concat(reporting_name(), " called rocshmem_global_exit(", status, ")"));
+  end_job(status, status == 0
+                      ? ""
+                      : concat(reporting_name(), " called rocshmem_global_exit(", status, ")"));
 }
 
 void rocshmem_info_get_version(int* major, int* minor) {
@@ -105,7 +108,9 @@ void rocshmem_info_get_version(int* major, int* minor) {
   *minor = ROCSHMEM_MINOR_VERSION;
 }
 
-void rocshmem_info_get_name(char* name) { std::memcpy(name, ROCSHMEM_VENDOR_STRING, sizeof ROCSHMEM_VENDOR_STRING); }
+void rocshmem_info_get_name(char* name) {
+  std::memcpy(name, ROCSHMEM_VENDOR_STRING, sizeof ROCSHMEM_VENDOR_STRING);
+}
 
 void rocshmem_vendor_get_version_info(int* major, int* minor, int* patch) {
   *major = ROCSHMEM_VENDOR_MAJOR_VERSION;

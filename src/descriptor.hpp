@@ -46,7 +46,8 @@ inline Descriptor anonymous_file(const char* label, std::size_t bytes) {
   return file;
 }
 
-inline void* checked_mmap(void* at, std::size_t bytes, int access, int flags, int fd = -1, std::size_t offset = 0) {
+inline void* checked_mmap(void* at, std::size_t bytes, int access, int flags, int fd = -1,
+                          std::size_t offset = 0) {
   void* address = mmap(at, bytes, access, flags, fd, static_cast<off_t>(offset));
   check(address == MAP_FAILED ? -1 : 0, "mmap");
   return address;

@@ -32,7 +32,8 @@ ANYSHMEM_HD W execute_on_word(const AtomicRequest& request) {
 
 // Returns the earlier value.
 ANYSHMEM_HD std::uint64_t execute(const AtomicRequest& request) {
-  return request.bytes == sizeof(std::uint64_t) ? execute_on_word<std::uint64_t>(request) : execute_on_word<std::uint32_t>(request);
+  return request.bytes == sizeof(std::uint64_t) ? execute_on_word<std::uint64_t>(request)
+                                                : execute_on_word<std::uint32_t>(request);
 }
 
 }  // namespace ANYSHMEM_TARGET

@@ -45,7 +45,8 @@ struct Job::Board {
 
 Job::Job(const Mesh& mesh) : my_pe_(mesh.my_pe()) {
   const Descriptor file = mesh.share_file("anyshmem-job", sizeof(Board));
-  void* board = checked_mmap(nullptr, sizeof(Board), PROT_READ | PROT_WRITE, MAP_SHARED, file.get());
+  void* board =
+      checked_mmap(nullptr, sizeof(Board), PROT_READ | PROT_WRITE, MAP_SHARED, file.get());
   board_ = {static_cast<Board*>(board), Unmap{sizeof(Board)}};
 
   std::array<int, 2> ends{};
@@ -79,7 +80,8 @@ void Job::at_exit(int status, void* /*unused*/) {
   if (status == 0 || job->lifelines_.size() == 1) {
     job->board_->states[job->my_pe_] = State::exited;
   } else {
-    job->post_verdict(status, concat("PE ", job->my_pe_, " exited with status ", status, " before rocshmem_finalize"));
+    job->post_verdict(status, concat("PE ", job->my_pe_, " exited with status ", status,
+                                     " before rocshmem_finalize"));
   }
 }
 
@@ -97,7 +99,8 @@ int Job::post_verdict(int status, std::string_view message) const {
 bool Job::examine(int pe) const {
   const State state = board_->states[pe];
   if (state == State::running) {
-    end_job(kBystanderStatus, concat("PE ", pe, " died, so the job ends (seen by PE ", my_pe_, ")"));
+    end_job(kBystanderStatus,
+            concat("PE ", pe, " died, so the job ends (seen by PE ", my_pe_, ")"));
   }
   return state == State::finalized;
 }

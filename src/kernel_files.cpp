@@ -45,7 +45,8 @@ struct Registry {
         file.attempts_left = problem == nullptr ? 0 : file.attempts_left - 1;
         again |= file.attempts_left != 0;
         if (problem != nullptr && file.attempts_left == 0) {
-          print_line(concat("PE ", view.my_pe, ": one file's kernels cannot run on this GPU: ", problem));
+          print_line(
+              concat("PE ", view.my_pe, ": one file's kernels cannot run on this GPU: ", problem));
         }
       }
     });
@@ -70,9 +71,13 @@ void enrol(const Enrolment* owner, File file) noexcept {
 
 }  // namespace
 
-Enrolment::Enrolment(Target gpu, Fill fill) noexcept { enrol(this, {gpu, fill, nullptr, kFillAttempts}); }
+Enrolment::Enrolment(Target gpu, Fill fill) noexcept {
+  enrol(this, {gpu, fill, nullptr, kFillAttempts});
+}
 
-Enrolment::Enrolment(Drain drain_cpu_kernels) noexcept { enrol(this, {cpu, nullptr, drain_cpu_kernels, 0}); }
+Enrolment::Enrolment(Drain drain_cpu_kernels) noexcept {
+  enrol(this, {cpu, nullptr, drain_cpu_kernels, 0});
+}
 
 Enrolment::~Enrolment() {
   const std::scoped_lock lock(registry().mutex);
@@ -91,7 +96,8 @@ namespace kernel_files {
 
 bool any_for(Enrolment::Target target) {
   const std::scoped_lock lock(registry().mutex);
-  return std::ranges::any_of(registry().files, [&](const auto& entry) { return entry.second.target == target; });
+  return std::ranges::any_of(registry().files,
+                             [&](const auto& entry) { return entry.second.target == target; });
 }
 
 void publish(Gpu& gpu, const GpuView& view) {

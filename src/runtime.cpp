@@ -24,7 +24,8 @@ std::chrono::milliseconds bootstrap_timeout() {
 }
 
 std::unique_ptr<Gpu> open_for_kernels(const Vendor* vendor, const char* name, int pe) {
-  if (vendor == nullptr) throw Error("the program has ", name, " kernels, but AnySHMEM was built without ", name);
+  if (vendor == nullptr)
+    throw Error("the program has ", name, " kernels, but AnySHMEM was built without ", name);
   try {
     return vendor->open(pe);
   } catch (const Error& error) {
@@ -48,13 +49,15 @@ void require_same(const Mesh& mesh, bool mine, const char* what) {
   const auto with = std::ranges::find(all, 1);
   const auto without = std::ranges::find(all, 0);
   if (with != all.end() && without != all.end()) {
-    throw Error("PE ", with - all.begin(), " has ", what, ", but PE ", without - all.begin(), " does not");
+    throw Error("PE ", with - all.begin(), " has ", what, ", but PE ", without - all.begin(),
+                " does not");
   }
 }
 
 bool more_pes_than_cores(const Mesh& mesh) {
   cpu_set_t mine{};
-  sched_getaffinity(0, sizeof mine, &mine);  // Leaves it empty if there are more cores than it holds.
+  sched_getaffinity(0, sizeof mine,
+                    &mine);  // Leaves it empty if there are more cores than it holds.
   int rivals = 0;
   cpu_set_t shared_pool = mine;
   for (const cpu_set_t& theirs : mesh.gather(mine)) {
@@ -69,7 +72,8 @@ bool more_pes_than_cores(const Mesh& mesh) {
 
 }  // namespace
 
-Runtime::Runtime(Call call, const Member& member) : mesh_(member, bootstrap_timeout()), job_(mesh_) {
+Runtime::Runtime(Call call, const Member& member)
+    : mesh_(member, bootstrap_timeout()), job_(mesh_) {
   guarded(call, [&] { start(call); });
 }
 
@@ -78,20 +82,23 @@ void Runtime::start(Call call) {
   gpu_ = choose_gpu(settings_, mesh_.my_pe());
   require_same(mesh_, gpu_ != nullptr, "a GPU");
   if (gpu_) {
-    if (mesh_.n_pes() > kMaxGpuPes) throw Error("a job with GPUs has at most ", kMaxGpuPes, " PEs, not ", mesh_.n_pes());
+    if (mesh_.n_pes() > kMaxGpuPes)
+      throw Error("a job with GPUs has at most ", kMaxGpuPes, " PEs, not ", mesh_.n_pes());
     if (const auto warning = gpu_->warning(mesh_)) warn(*warning);
     gpu_path_ = std::make_unique<GpuPath>(*gpu_);
   }
   make_mailbox();
-  service_ = std::make_unique<Service>(mesh_, job_, *static_cast<Mailbox*>(mailbox_.get()), gpu_ != nullptr);
+  service_ = std::make_unique<Service>(mesh_, job_, *static_cast<Mailbox*>(mailbox_.get()),
+                                       gpu_ != nullptr);
   crowded_ = more_pes_than_cores(mesh_);
   make_heaps();
   publish_views();
   sync(call, Thread{});
 
   if (settings_.verbosity >= Verbosity::info) {
-    print_line(concat(ROCSHMEM_VENDOR_STRING ": PE ", mesh_.my_pe(), " of ", mesh_.n_pes(), " has ", gpu_ ? gpu_->name() : "no GPU",
-                      " and its heap in ", default_heap_ == kGpuHeap ? "GPU" : "host", " memory"));
+    print_line(concat(ROCSHMEM_VENDOR_STRING ": PE ", mesh_.my_pe(), " of ", mesh_.n_pes(), " has ",
+                      gpu_ ? gpu_->name() : "no GPU", " and its heap in ",
+                      default_heap_ == kGpuHeap ? "GPU" : "host", " memory"));
   }
 }
 
@@ -108,28 +115,34 @@ void Runtime::make_mailbox() {
 
 void Runtime::make_heaps() {
   // Kernels for the CPU cannot use the memory of a real GPU beside them.
-  const bool gpu_heap = gpu_ && !settings_.host_heap && (gpu_->cpu_maps_heap() || !kernel_files::any_for(Enrolment::cpu));
+  const bool gpu_heap = gpu_ && !settings_.host_heap &&
+                        (gpu_->cpu_maps_heap() || !kernel_files::any_for(Enrolment::cpu));
   require_same(mesh_, gpu_heap, "its heap in GPU memory");
   const std::size_t cap = mesh_.minimum(settings_.heap_size.value_or(SIZE_MAX));
-  const auto limit = cap == SIZE_MAX ? std::nullopt : std::optional(round_up(cap, Heap::kBlockAlignment));
+  const auto limit =
+      cap == SIZE_MAX ? std::nullopt : std::optional(round_up(cap, Heap::kBlockAlignment));
 
-  heaps_[kHostHeap] = std::make_unique<Heap>(mesh_, std::make_unique<HostMemory>(mesh_, gpu_.get()));
+  heaps_[kHostHeap] =
+      std::make_unique<Heap>(mesh_, std::make_unique<HostMemory>(mesh_, gpu_.get()));
   if (gpu_heap) {
     default_heap_ = kGpuHeap;
     heaps_[kGpuHeap] = std::make_unique<Heap>(mesh_, gpu_->make_heap(mesh_, limit));
     if (!gpu_->cpu_maps_heap()) fault_guard_ = std::make_unique<FaultGuard>(*heaps_[kGpuHeap]);
   }
 
-  // The host's state takes the whole first chunk, which kernels cannot reach. It is new, and so zero.
+  // The host's state takes the whole first chunk, which kernels cannot reach. It is new, and so
+  // zero.
   struct HostState {
     SyncState sync;
     Agreement agreement;
   };
   static_assert(sizeof(HostState) <= HostMemory::kGranule);
-  auto* host = static_cast<HostState*>(heaps_[kHostHeap]->allocate(HostMemory::kGranule, Heap::kBlockAlignment));
+  auto* host = static_cast<HostState*>(
+      heaps_[kHostHeap]->allocate(HostMemory::kGranule, Heap::kBlockAlignment));
   host_sync_ = &host->sync;
   agreement_ = &host->agreement;
-  kernel_sync_ = static_cast<SyncState*>(heaps_[default_heap_]->allocate(sizeof(SyncState), Heap::kBlockAlignment));
+  kernel_sync_ = static_cast<SyncState*>(
+      heaps_[default_heap_]->allocate(sizeof(SyncState), Heap::kBlockAlignment));
   clear(default_heap_, kernel_sync_, sizeof(SyncState));
 
   for (const auto& heap : heaps_) {
@@ -173,10 +186,12 @@ void Runtime::finalize(Call call) {
 
 void* Runtime::allocate(Call call, Allocation allocation) {
   const SegmentId segment = allocation.on_host ? kHostHeap : default_heap_;
-  const std::size_t bytes = round_up(std::min(allocation.bytes, SIZE_MAX / 2), Heap::kBlockAlignment);
+  const std::size_t bytes =
+      round_up(std::min(allocation.bytes, SIZE_MAX / 2), Heap::kBlockAlignment);
   const std::size_t alignment = std::max(allocation.alignment, Heap::kBlockAlignment);
   // This is the call's barrier too, unless there is growing or clearing to wait for.
-  agreement_->meet(call, {Intent::allocate, static_cast<std::uint32_t>(segment), bytes, alignment, allocation.zeroed ? 1U : 0U});
+  agreement_->meet(call, {Intent::allocate, static_cast<std::uint32_t>(segment), bytes, alignment,
+                          allocation.zeroed ? 1U : 0U});
   if (bytes == 0) return nullptr;
 
   Heap& heap = *heaps_[segment];
@@ -186,7 +201,8 @@ void* Runtime::allocate(Call call, Allocation allocation) {
   } catch (const OutOfMemory& error) {
     warn(concat(call.name, ": cannot allocate ", allocation.bytes, " bytes: ", error.what()));
   }
-  std::atomic_ref(library::view.segments[segment].size).store(heap.size(), std::memory_order_relaxed);
+  std::atomic_ref(library::view.segments[segment].size)
+      .store(heap.size(), std::memory_order_relaxed);
   if (block != nullptr && allocation.zeroed) {
     clear(segment, block, bytes);
     barrier(call, Thread{});
@@ -195,12 +211,14 @@ void* Runtime::allocate(Call call, Allocation allocation) {
 }
 
 void Runtime::release(Call call, void* block) {
-  const SegmentId segment = locate(block, 1, mesh_.my_pe()).segment;
-  if (block == nullptr) return agreement_->meet(call, {.kind = Intent::release, .segment = kUnmapped});
-  if (segment == kUnmapped || !heaps_[segment]->is_block(block)) {
+  if (block == nullptr) return agreement_->meet(call, {.kind = Intent::release_null});
+  const auto [is_mapped, segment, address] = locate(block, 1, mesh_.my_pe());
+  if (!is_mapped || !heaps_[segment]->is_block(block)) {
     throw Error(block, " is not a block of the symmetric heap, or was already freed");
   }
-  agreement_->meet(call, {.kind = Intent::release, .segment = static_cast<std::uint32_t>(segment), .amount = heaps_[segment]->offset_of(block)});
+  agreement_->meet(call, {.kind = Intent::release,
+                          .segment = static_cast<std::uint32_t>(segment),
+                          .amount = heaps_[segment]->offset_of(block)});
   heaps_[segment]->release(block);
 }
 

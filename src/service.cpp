@@ -41,7 +41,10 @@ class BlockedSignals {
 }  // namespace
 
 Service::Service(const Mesh& mesh, const Job& job, Mailbox& mailbox, bool has_queue)
-    : job_(job), mailbox_(mailbox), has_queue_(has_queue), stop_(check(eventfd(0, EFD_CLOEXEC), "eventfd")) {
+    : job_(job),
+      mailbox_(mailbox),
+      has_queue_(has_queue),
+      stop_(check(eventfd(0, EFD_CLOEXEC), "eventfd")) {
   for (int pe = 0; pe < mesh.n_pes(); ++pe) {
     watched_.push_back({pe == mesh.my_pe() ? stop_.get() : job.lifeline(pe), POLLIN, 0});
   }
@@ -92,9 +95,11 @@ bool Service::answer_next() {
 bool Service::watch(std::optional<Clock::duration> time) {
   const timespec timeout{0, std::chrono::nanoseconds(time.value_or(0s)).count()};
   const std::atomic_ref long_wait(mailbox_.long_wait);
-  check(TEMP_FAILURE_RETRY(ppoll(watched_.data(), watched_.size(), time ? &timeout : nullptr, nullptr)), "poll");
+  check(TEMP_FAILURE_RETRY(
+            ppoll(watched_.data(), watched_.size(), time ? &timeout : nullptr, nullptr)),
+        "poll");
 
-  for (int pe = 0; pollfd& lifeline : watched_) {
+  for (int pe = 0; pollfd & lifeline : watched_) {
     if (lifeline.revents != 0) {
       if (lifeline.fd == stop_.get()) return false;
       lifeline.fd = -1;
@@ -107,7 +112,8 @@ bool Service::watch(std::optional<Clock::duration> time) {
   }
   // Leaving without finalize does no harm until somebody is left waiting.
   if (early_exit_ && long_wait != 0) {
-    end_job(1, concat("PE ", *early_exit_, " exited without rocshmem_finalize, and PE ", library::view.my_pe, " is still waiting"));
+    end_job(1, concat("PE ", *early_exit_, " exited without rocshmem_finalize, and PE ",
+                      library::view.my_pe, " is still waiting"));
   }
   return true;
 }

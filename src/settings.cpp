@@ -35,9 +35,11 @@ std::pair<double, Text> parse_quantity(Text text, const char* expected) {
   const bool hex = text.starts_with("0x");
   const char* const last = text.data() + text.size();
   double number = 0;
-  const auto [unit, error] = std::from_chars(text.data() + (hex ? 2 : 0), last, number,
-                                             hex ? std::chars_format::hex : std::chars_format::general);
-  if (error != std::errc{} || !std::isfinite(number) || number < 0) throw Error("expected ", expected);
+  const auto [unit, error] =
+      std::from_chars(text.data() + (hex ? 2 : 0), last, number,
+                      hex ? std::chars_format::hex : std::chars_format::general);
+  if (error != std::errc{} || !std::isfinite(number) || number < 0)
+    throw Error("expected ", expected);
   return {number, trim({unit, last})};
 }
 
@@ -69,7 +71,8 @@ std::chrono::milliseconds parse_duration(Text text) {
   } else if (!is_one_of(unit, {"", "s", "sec", "secs", "second", "seconds"})) {
     throw Error("expected ", kExpected);
   }
-  if (seconds <= 0 || seconds > 1e6) throw Error("the time must be above 0 and at most 1e6 seconds");
+  if (seconds <= 0 || seconds > 1e6)
+    throw Error("the time must be above 0 and at most 1e6 seconds");
   return std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(seconds));
 }
 
@@ -85,7 +88,8 @@ void check_count(Settings& /*settings*/, Text text) {
 
 void set_heap_kind(Settings& settings, Text text) {
   settings.host_heap = text == "host";
-  if (!is_one_of(text, {"host", "gpu", "uncached", "finegrained", "coarsegrained", "vmm_posix", "vmm_fabric"})) {
+  if (!is_one_of(text, {"host", "gpu", "uncached", "finegrained", "coarsegrained", "vmm_posix",
+                        "vmm_fabric"})) {
     throw Error("expected host or gpu");
   }
 }
@@ -98,7 +102,8 @@ void check_backend(Settings& /*settings*/, Text text) {
 }
 
 void set_verbosity(Settings& settings, Text text) {
-  const Text level = trim(text.substr(0, text.find(':')));  // rocSHMEM's suffixes mean nothing here.
+  const Text level =
+      trim(text.substr(0, text.find(':')));  // rocSHMEM's suffixes mean nothing here.
   if (is_one_of(level, {"none", "error"})) {
     settings.verbosity = Verbosity::errors;
   } else if (is_one_of(level, {"warn", "warning"})) {
@@ -113,10 +118,12 @@ void set_verbosity(Settings& settings, Text text) {
 constexpr std::array kSettings = std::to_array<Setting>({
     {"ROCSHMEM_HEAP_SIZE", "none", "cap on the bytes allocated from each heap, per PE",
      [](Settings& settings, Text text) { settings.heap_size = parse_size(text); }},
-    {"ROCSHMEM_HEAP_ALLOCATOR_TYPE", "gpu", "host puts a GPU program's heap in pinned host memory", set_heap_kind},
+    {"ROCSHMEM_HEAP_ALLOCATOR_TYPE", "gpu", "host puts a GPU program's heap in pinned host memory",
+     set_heap_kind},
     {"ROCSHMEM_BOOTSTRAP_TIMEOUT", "120", "seconds that init waits for the other PEs",
      [](Settings& settings, Text text) { settings.bootstrap_timeout = parse_duration(text); }},
-    {"ROCSHMEM_DEBUG_LEVEL", "WARN", "ERROR hides warnings; INFO describes each PE at init", set_verbosity},
+    {"ROCSHMEM_DEBUG_LEVEL", "WARN", "ERROR hides warnings; INFO describes each PE at init",
+     set_verbosity},
     {"ROCSHMEM_EMULATE_GPU", "0", "1 makes a PE without a GPU take the paths of one with a GPU",
      [](Settings& settings, Text text) { settings.emulate_gpu = parse_switch(text); }},
     {"ROCSHMEM_BACKEND", "ipc", "ipc is the only backend", check_backend},
@@ -126,7 +133,8 @@ constexpr std::array kSettings = std::to_array<Setting>({
      }},
     {"ROCSHMEM_MAX_NUM_CONTEXTS", "none", "no effect: contexts never run out", check_count},
     {"ROCSHMEM_MAX_NUM_HOST_CONTEXTS", "none", "no effect: contexts never run out", check_count},
-    {"ROCSHMEM_MAX_NUM_TEAMS", "none", "no effect: there are only the two fixed teams", check_count},
+    {"ROCSHMEM_MAX_NUM_TEAMS", "none", "no effect: there are only the two fixed teams",
+     check_count},
 });
 
 }  // namespace
@@ -147,7 +155,8 @@ Settings Settings::from_environment() {
     const char* value = std::getenv(setting.name);
     std::string text(trim(value == nullptr ? "" : value));
     if (text.empty()) continue;
-    for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+    for (char& letter : text)
+      letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
     try {
       setting.apply(settings, text);
     } catch (const Error& error) {

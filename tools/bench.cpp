@@ -27,14 +27,23 @@ struct Contender {
 
 fs::path self() { return fs::read_symlink("/proc/self/exe"); }
 
-fs::path program(std::string_view name) { return self().parent_path().parent_path() / "libexec/anyshmem" / concat("bench_", name); }
+fs::path program(std::string_view name) {
+  return self().parent_path().parent_path() / "libexec/anyshmem" / concat("bench_", name);
+}
 
-fs::path gpu_program(GpuCount gpus) { return program(gpus.amd > gpus.nvidia ? "kernels_hip" : "kernels_cuda"); }
+fs::path gpu_program(GpuCount gpus) {
+  return program(gpus.amd > gpus.nvidia ? "kernels_hip" : "kernels_cuda");
+}
 
-Contender peer(const char* name, std::string_view program_name, const char* launcher, Environment settings) {
+Contender peer(const char* name, std::string_view program_name, const char* launcher,
+               Environment settings) {
   // One machine, so Open MPI is kept off the network.
-  settings.insert({{"OMPI_MCA_oob_tcp_if_include", "lo"}, {"OMPI_MCA_btl_tcp_if_include", "lo"}, {"UCX_NET_DEVICES", "lo"}, {"UCX_TLS", "sm,self"}});
-  return {name, program(program_name), {launcher, "--allow-run-as-root", "--oversubscribe"}, settings};
+  settings.insert({{"OMPI_MCA_oob_tcp_if_include", "lo"},
+                   {"OMPI_MCA_btl_tcp_if_include", "lo"},
+                   {"UCX_NET_DEVICES", "lo"},
+                   {"UCX_TLS", "sm,self"}});
+  return {
+      name, program(program_name), {launcher, "--allow-run-as-root", "--oversubscribe"}, settings};
 }
 
 // Ours first, then the peer if it was built.
@@ -45,7 +54,8 @@ std::vector<Contender> contenders(const std::string& suite, GpuCount gpus) {
     // Its memory hooks crash it on current C libraries.
     all.push_back(peer("OpenSHMEM", "host_openshmem", "oshrun", {{"OMPI_MCA_memory", "^patcher"}}));
   } else if (suite == "gpu") {
-    if (gpus.nvidia + gpus.amd == 0) throw Error("the gpu suite needs a GPU; anyshmem info says why none was found");
+    if (gpus.nvidia + gpus.amd == 0)
+      throw Error("the gpu suite needs a GPU; anyshmem info says why none was found");
     all[0].program = gpu_program(gpus);
     all.push_back(peer("NVSHMEM", "kernels_nvshmem", "mpirun",
                        {{"NVSHMEM_BOOTSTRAP", "MPI"},
@@ -55,14 +65,16 @@ std::vector<Contender> contenders(const std::string& suite, GpuCount gpus) {
   } else {
     all[0].program = program("kernels_cpu64");
   }
-  if (!fs::exists(all[0].program)) throw Error("the ", suite, " suite was not built; see anyshmem info");
+  if (!fs::exists(all[0].program))
+    throw Error("the ", suite, " suite was not built; see anyshmem info");
   std::erase_if(all, [](const Contender& contender) { return !fs::exists(contender.program); });
   return all;
 }
 
 class Bench {
  public:
-  Bench(const BenchOptions& options, const Signals& signals) : options_(options), signals_(signals) {}
+  Bench(const BenchOptions& options, const Signals& signals)
+      : options_(options), signals_(signals) {}
 
   nlohmann::ordered_json run_suite(const std::string& suite, GpuCount gpus) {
     const std::vector<Contender> all = contenders(suite, gpus);
@@ -73,12 +85,15 @@ class Bench {
     Results results(names);
     for (int round = 1; round <= options_.rounds; ++round) {
       for (const Contender& contender : all) {
-        fmt::print(stderr, "{} suite, round {} of {}: {}\n", suite, round, options_.rounds, contender.name);
-        results.add(contender.name, output_of(contender, mps ? mps->client_environment() : Environment{}));
+        fmt::print(stderr, "{} suite, round {} of {}: {}\n", suite, round, options_.rounds,
+                   contender.name);
+        results.add(contender.name,
+                    output_of(contender, mps ? mps->client_environment() : Environment{}));
       }
     }
     if (!results.empty()) {
-      fmt::print("\n{} suite, {} PEs: microseconds, median of {}\n{}\n", suite, options_.n_pes, options_.rounds, results.table());
+      fmt::print("\n{} suite, {} PEs: microseconds, median of {}\n{}\n", suite, options_.n_pes,
+                 options_.rounds, results.table());
       std::fflush(stdout);
     }
     return results.to_json();
@@ -89,8 +104,11 @@ class Bench {
     Pipe pipe;
     const Descriptor null = open_null();
     environment.insert(contender.environment.begin(), contender.environment.end());
-    Command command{contender.launcher, environment, {null.get(), pipe.writer.get(), STDERR_FILENO}};
-    command.words.insert(command.words.end(), {"-n", std::to_string(options_.n_pes), contender.program, options_.quick ? "quick" : "full"});
+    Command command{
+        contender.launcher, environment, {null.get(), pipe.writer.get(), STDERR_FILENO}};
+    command.words.insert(command.words.end(),
+                         {"-n", std::to_string(options_.n_pes), contender.program,
+                          options_.quick ? "quick" : "full"});
     if (!options_.only.empty()) command.words.push_back(options_.only);
     const pid_t child = spawn(command);
     pipe.writer = {};
@@ -109,7 +127,8 @@ class Bench {
       if (bytes == 0) break;
       output.append(buffer.data(), bytes);
     }
-    if (const int status = wait_for(child); status != 0) throw Error(contender.name, "'s benchmark failed with status ", status);
+    if (const int status = wait_for(child); status != 0)
+      throw Error(contender.name, "'s benchmark failed with status ", status);
     return output;
   }
 
@@ -121,7 +140,8 @@ class Bench {
 
 int bench(const BenchOptions& options) {
   // Tried now, so as not to lose the run; without truncating, so as not to lose an earlier one.
-  if (!options.json.empty() && !std::ofstream(options.json, std::ios::app)) throw Error("cannot write ", quote(options.json));
+  if (!options.json.empty() && !std::ofstream(options.json, std::ios::app))
+    throw Error("cannot write ", quote(options.json));
 
   return run_kept([&](const Signals& signals) {
     const GpuCount gpus = count_gpus();

@@ -33,7 +33,8 @@ int info() {
 
   fmt::print("\nFound\n");
   row("Cores", std::to_string(count_cores()));
-  row("Memory", fmt::format("{} MiB free of {}", available_memory() / kMiB, installed_memory() / kMiB));
+  row("Memory",
+      fmt::format("{} MiB free of {}", available_memory() / kMiB, installed_memory() / kMiB));
   for (const Vendor* vendor : {cuda_vendor(), hip_vendor()}) {
     if (vendor != nullptr) row(fmt::format("{} GPUs", vendor->name), gpus_of(*vendor));
   }
@@ -44,7 +45,8 @@ int info() {
   fmt::print("\nSettings\n");
   for (const Setting& setting : all_settings()) {
     const char* value = std::getenv(setting.name);
-    fmt::print("  {:<32}{:<8} {}\n", setting.name, value == nullptr ? setting.by_default : quote(value), setting.meaning);
+    fmt::print("  {:<32}{:<8} {}\n", setting.name,
+               value == nullptr ? setting.by_default : quote(value), setting.meaning);
   }
   std::fflush(stdout);
   Settings::from_environment();

@@ -20,14 +20,16 @@ std::vector<pid_t> children_outside(pid_t group) {
     // A process is a child if it can be waited for, which needs no parsing of its status.
     const pid_t pid = std::atoi(entry.path().filename().c_str());
     siginfo_t state{};
-    if (pid > 0 && waitid(P_PID, pid, &state, WEXITED | WNOHANG | WNOWAIT) == 0 && getpgid(pid) != group) {
+    if (pid > 0 && waitid(P_PID, pid, &state, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+        getpgid(pid) != group) {
       children.push_back(pid);
     }
   }
   return children;
 }
 
-[[noreturn]] void keep(const std::function<int(const Signals&)>& body, const Signals& signals, pid_t parent) {
+[[noreturn]] void keep(const std::function<int(const Signals&)>& body, const Signals& signals,
+                       pid_t parent) {
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   prctl(PR_SET_PDEATHSIG, SIGTERM);
   int status = 1;
@@ -48,7 +50,7 @@ Signals::Signals() {
   sigemptyset(&set);
   for (const int number : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2}) {
     // One that is ignored, as under nohup, stays so.
-    struct sigaction action {};
+    struct sigaction action{};
     sigaction(number, nullptr, &action);
     if (action.sa_handler != SIG_IGN) sigaddset(&set, number);
   }
@@ -82,7 +84,8 @@ int run_kept(const std::function<int(const Signals&)>& body) {
 }
 
 void kill_children(pid_t spare) {
-  for (auto children = children_outside(spare); !children.empty(); children = children_outside(spare)) {
+  for (auto children = children_outside(spare); !children.empty();
+       children = children_outside(spare)) {
     for (const pid_t child : children) kill(child, SIGKILL);
     for (const pid_t child : children) waitpid(child, nullptr, 0);
   }

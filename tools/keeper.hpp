@@ -24,12 +24,13 @@ class Signals {
   Descriptor source_;
 };
 
-// Runs `body` in a child process, the keeper, and returns its status. The keeper adopts whatever its
-// children leave behind and kills it at the end. It is sent this process's signals, and SIGTERM if
-// this process is killed, so it can clean up even then.
+// Runs `body` in a child process, the keeper, and returns its status. The keeper adopts whatever
+// its children leave behind and kills it at the end. It is sent this process's signals, and SIGTERM
+// if this process is killed, so it can clean up even then.
 int run_kept(const std::function<int(const Signals&)>& body);
 
-// Kills and reaps this process's children and their orphans, but for those in process group `spare`.
+// Kills and reaps this process's children and their orphans, but for those in process group
+// `spare`.
 void kill_children(pid_t spare = -1);
 
 }  // namespace anyshmem::tool

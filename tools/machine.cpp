@@ -19,12 +19,16 @@ Topology allowed_topology() {
   hwloc_topology_t raw = nullptr;
   check(hwloc_topology_init(&raw), "hwloc_topology_init");
   Topology topology(raw, hwloc_topology_destroy);
-  check(hwloc_topology_set_flags(raw, HWLOC_TOPOLOGY_FLAG_IS_THISSYSTEM | HWLOC_TOPOLOGY_FLAG_RESTRICT_TO_CPUBINDING), "hwloc_topology_set_flags");
+  check(hwloc_topology_set_flags(
+            raw, HWLOC_TOPOLOGY_FLAG_IS_THISSYSTEM | HWLOC_TOPOLOGY_FLAG_RESTRICT_TO_CPUBINDING),
+        "hwloc_topology_set_flags");
   check(hwloc_topology_load(raw), "hwloc_topology_load");
   return topology;
 }
 
-int cores_in(const Topology& topology) { return hwloc_bitmap_weight(hwloc_topology_get_topology_cpuset(topology.get())); }
+int cores_in(const Topology& topology) {
+  return hwloc_bitmap_weight(hwloc_topology_get_topology_cpuset(topology.get()));
+}
 
 // In a child, so that the launcher holds no GPU state and has no driver threads when it forks.
 int count_in_child(const Vendor* vendor) {

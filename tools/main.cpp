@@ -15,31 +15,44 @@ using namespace anyshmem::tool;
 
 CLI::App* add_run(CLI::App& app, RunOptions& options) {
   CLI::App* run = app.add_subcommand("run", "Start a program on N PEs of this machine");
-  run->add_option("-n,--np", options.n_pes, "Number of PEs")->required()->check(CLI::Range(1, anyshmem::kMaxPes));
+  run->add_option("-n,--np", options.n_pes, "Number of PEs")
+      ->required()
+      ->check(CLI::Range(1, anyshmem::kMaxPes));
   run->add_flag_callback("--no-bind", [&] { options.bind = false; }, "Let every PE use every core");
-  run->add_flag_callback("--no-mps", [&] { options.mps = false; }, "Start no MPS daemon when PEs share a GPU");
+  run->add_flag_callback(
+      "--no-mps", [&] { options.mps = false; }, "Start no MPS daemon when PEs share a GPU");
   run->add_option("command", options.command, "The program and its arguments")->required();
   run->positionals_at_end();
   return run;
 }
 
 CLI::App* add_bench(CLI::App& app, BenchOptions& options) {
-  CLI::App* bench = app.add_subcommand("bench", "Time and check each operation, beside the peers that were built");
-  bench->add_option("-n,--np", options.n_pes, "Number of PEs")->check(CLI::Range(2, anyshmem::kMaxGpuPes))->capture_default_str();
-  bench->add_option("--suite", options.suites, "host, gpu or cpu (the CPU target); by default host, and gpu if there is one")
+  CLI::App* bench = app.add_subcommand(
+      "bench", "Time and check each operation, beside the peers that were built");
+  bench->add_option("-n,--np", options.n_pes, "Number of PEs")
+      ->check(CLI::Range(2, anyshmem::kMaxGpuPes))
+      ->capture_default_str();
+  bench
+      ->add_option("--suite", options.suites,
+                   "host, gpu or cpu (the CPU target); by default host, and gpu if there is one")
       ->delimiter(',')
       ->transform(CLI::IsMember({"host", "gpu", "cpu"}, CLI::ignore_case));
   bench->add_option("--only", options.only, "Only operations whose name holds this text");
-  bench->add_option("--rounds", options.rounds, "Runs of each contender, interleaved; the median counts")
+  bench
+      ->add_option("--rounds", options.rounds,
+                   "Runs of each contender, interleaved; the median counts")
       ->check(CLI::Range(1, 1000))
       ->capture_default_str();
-  bench->add_flag("--quick", options.quick, "Few repeats and small buffers: a check, not a measurement");
+  bench->add_flag("--quick", options.quick,
+                  "Few repeats and small buffers: a check, not a measurement");
   bench->add_option("--json", options.json, "Also write every sample to this file");
   return bench;
 }
 
 int dispatch(int argc, char** argv) {
-  CLI::App app("AnySHMEM " ANYSHMEM_VERSION ": one-sided communication from GPU kernels and host code", "anyshmem");
+  CLI::App app("AnySHMEM " ANYSHMEM_VERSION
+               ": one-sided communication from GPU kernels and host code",
+               "anyshmem");
   app.set_version_flag("--version", ANYSHMEM_VERSION);
   app.require_subcommand(1);
   RunOptions run_options;

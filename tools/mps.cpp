@@ -56,7 +56,9 @@ MpsDaemon::~MpsDaemon() {
       check(write(input.writer.get(), kQuit.data(), kQuit.size()), "write");
       input.writer = {};
       const Descriptor null = open_null();
-      const pid_t control = spawn({.words = {kMpsControl}, .environment = client_environment(), .streams = {input.reader.get(), null.get(), null.get()}});
+      const pid_t control = spawn({.words = {kMpsControl},
+                                   .environment = client_environment(),
+                                   .streams = {input.reader.get(), null.get(), null.get()}});
       await([&] { return has_exited(); });
       kill(control, SIGKILL);
       wait_for(control);

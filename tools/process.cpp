@@ -29,7 +29,8 @@ namespace {
   if (command.prepare) command.prepare();
 
   std::vector<char*> words(command.words.size() + 1);
-  std::ranges::transform(command.words, words.begin(), [](const std::string& word) { return const_cast<char*>(word.c_str()); });
+  std::ranges::transform(command.words, words.begin(),
+                         [](const std::string& word) { return const_cast<char*>(word.c_str()); });
   execvp(words[0], words.data());
   const int error = errno;
   print_line(concat("cannot run ", quote(command.words[0]), ": ", std::strerror(error)));
@@ -45,7 +46,9 @@ pid_t spawn(const Command& command) {
   return child;
 }
 
-int shell_status(int wait_status) { return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status); }
+int shell_status(int wait_status) {
+  return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+}
 
 int wait_for(pid_t child) {
   int status = 0;
@@ -60,7 +63,9 @@ Pipe::Pipe() {
   writer = Descriptor(ends[1]);
 }
 
-Descriptor open_null() { return Descriptor(check(open("/dev/null", O_RDWR | O_CLOEXEC), "/dev/null")); }
+Descriptor open_null() {
+  return Descriptor(check(open("/dev/null", O_RDWR | O_CLOEXEC), "/dev/null"));
+}
 
 bool is_on_path(const std::string& program) {
   const char* path = std::getenv("PATH");

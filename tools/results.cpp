@@ -47,13 +47,16 @@ std::string Results::table() const {
     text += fmt::format("{:>12}{}", contender, contender == contenders_[0] ? "" : "   ratio");
   }
   for (const Row& row : rows_) {
-    text += fmt::format("\n{:<32}{:>10}", row.operation, row.bytes == 0 ? "" : std::to_string(row.bytes));
+    text += fmt::format("\n{:<32}{:>10}", row.operation,
+                        row.bytes == 0 ? "" : std::to_string(row.bytes));
     const double ours = median(row.microseconds.at(contenders_[0]));
     text += fmt::format("{:>12.4g}", ours);
     for (std::size_t i = 1; i < contenders_.size(); ++i) {
       const auto samples = row.microseconds.find(contenders_[i]);
-      text += samples == row.microseconds.end() ? fmt::format("{:>12}{:>8}", "-", "-")
-                                                : fmt::format("{:>12.4g}{:>7.2f}x", median(samples->second), median(samples->second) / ours);
+      text += samples == row.microseconds.end()
+                  ? fmt::format("{:>12}{:>8}", "-", "-")
+                  : fmt::format("{:>12.4g}{:>7.2f}x", median(samples->second),
+                                median(samples->second) / ours);
     }
   }
   return text;
@@ -62,7 +65,8 @@ std::string Results::table() const {
 nlohmann::ordered_json Results::to_json() const {
   auto rows = nlohmann::ordered_json::array();
   for (const Row& row : rows_) {
-    rows.push_back({{"operation", row.operation}, {"bytes", row.bytes}, {"microseconds", row.microseconds}});
+    rows.push_back(
+        {{"operation", row.operation}, {"bytes", row.bytes}, {"microseconds", row.microseconds}});
   }
   return rows;
 }

@@ -30,17 +30,20 @@ constexpr auto kTimeToHandleTerm = 1s;
 constexpr auto kTimeToHandleSignal = 10s;
 
 bool is_same_file(int a, int b) {
-  struct stat first {};
-  struct stat second {};
-  return fstat(a, &first) == 0 && fstat(b, &second) == 0 && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+  struct stat first{};
+  struct stat second{};
+  return fstat(a, &first) == 0 && fstat(b, &second) == 0 && first.st_dev == second.st_dev &&
+         first.st_ino == second.st_ino;
 }
 
 class Launcher {
  public:
-  Launcher(const RunOptions& options, const Signals& signals) : options_(options), signals_(signals) {}
+  Launcher(const RunOptions& options, const Signals& signals)
+      : options_(options), signals_(signals) {}
 
   void start(Environment environment, int gpus) {
-    const std::vector<cpu_set_t> cores = options_.bind ? share_cores(options_.n_pes) : std::vector<cpu_set_t>{};
+    const std::vector<cpu_set_t> cores =
+        options_.bind ? share_cores(options_.n_pes) : std::vector<cpu_set_t>{};
     const Descriptor null = open_null();
     environment[kRunTicketVariable] = Ticket::make().to_text();
     environment[kRunSizeVariable] = std::to_string(options_.n_pes);
@@ -53,7 +56,10 @@ class Launcher {
       const auto bind = [&] {
         if (!cores.empty()) sched_setaffinity(0, sizeof cores[pe], &cores[pe]);
       };
-      running_[spawn({options_.command, environment, {pe == 0 ? STDIN_FILENO : null.get(), output.get(), errors.get()}, bind})] = pe;
+      running_[spawn({options_.command,
+                      environment,
+                      {pe == 0 ? STDIN_FILENO : null.get(), output.get(), errors.get()},
+                      bind})] = pe;
     }
   }
 
@@ -61,8 +67,10 @@ class Launcher {
     while (!running_.empty()) {
       std::vector<pollfd> watched{{signals_.fd(), POLLIN, 0}};
       for (const Relay& relay : relays_) watched.push_back({relay.reader(), POLLIN, 0});
-      const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline_.value_or(Clock::now()) - Clock::now());
-      poll(watched.data(), watched.size(), deadline_ ? static_cast<int>(std::max(left, 0ms).count()) : -1);
+      const auto left = std::chrono::ceil<std::chrono::milliseconds>(
+          deadline_.value_or(Clock::now()) - Clock::now());
+      poll(watched.data(), watched.size(),
+           deadline_ ? static_cast<int>(std::max(left, 0ms).count()) : -1);
 
       for (std::size_t i = 0; i < relays_.size(); ++i) {
         if (watched[i + 1].revents != 0) relays_[i].pump();
@@ -76,8 +84,10 @@ class Launcher {
     for (Relay& relay : relays_) relay.drain();
     if (failure_ && (WIFSIGNALED(failure_->status) || stopped_others_)) {
       const int status = failure_->status;
-      report(concat("PE ", failure_->pe, WIFSIGNALED(status) ? concat(" was killed by signal ", WTERMSIG(status), " (", strsignal(WTERMSIG(status)), ")")
-                                                             : concat(" exited with status ", WEXITSTATUS(status)),
+      report(concat("PE ", failure_->pe,
+                    WIFSIGNALED(status) ? concat(" was killed by signal ", WTERMSIG(status), " (",
+                                                 strsignal(WTERMSIG(status)), ")")
+                                        : concat(" exited with status ", WEXITSTATUS(status)),
                     stopped_others_ ? ", so the others were stopped" : ""));
     }
     if (failure_) return shell_status(failure_->status);
@@ -110,8 +120,10 @@ class Launcher {
       const auto ended = running_.extract(child);
       if (!ended || status == 0) continue;
       // A PE that only saw another die can be reaped before the one that did.
-      const bool by_launcher = stopped_others_ && WIFSIGNALED(status) && (WTERMSIG(status) == SIGTERM || WTERMSIG(status) == SIGKILL);
-      if (!by_launcher && (!failure_ || (shell_status(failure_->status) == kBystanderStatus && shell_status(status) != kBystanderStatus))) {
+      const bool by_launcher = stopped_others_ && WIFSIGNALED(status) &&
+                               (WTERMSIG(status) == SIGTERM || WTERMSIG(status) == SIGKILL);
+      if (!by_launcher && (!failure_ || (shell_status(failure_->status) == kBystanderStatus &&
+                                         shell_status(status) != kBystanderStatus))) {
         failure_ = {ended.mapped(), status};
       }
       if (!deadline_) deadline_ = Clock::now() + kTimeToLeave;
@@ -129,7 +141,9 @@ class Launcher {
     for (const auto& [pid, pe] : running_) kill(pid, number);
   }
 
-  void report(const std::string& message) { errors_.write(nullptr, concat("anyshmem: ", message, "\n")); }
+  void report(const std::string& message) {
+    errors_.write(nullptr, concat("anyshmem: ", message, "\n"));
+  }
 
   const RunOptions& options_;
   const Signals& signals_;
@@ -149,7 +163,8 @@ class Launcher {
 void allow_descriptors(int n_pes) {
   rlimit limit{};
   check(getrlimit(RLIMIT_NOFILE, &limit), "getrlimit");
-  limit.rlim_cur = std::min<rlim_t>(limit.rlim_max, std::max<rlim_t>(limit.rlim_cur, 256 + 3 * n_pes));
+  limit.rlim_cur =
+      std::min<rlim_t>(limit.rlim_max, std::max<rlim_t>(limit.rlim_cur, 256 + 3 * n_pes));
   check(setrlimit(RLIMIT_NOFILE, &limit), "setrlimit");
 }
 
@@ -157,8 +172,10 @@ void allow_descriptors(int n_pes) {
 
 int run(const RunOptions& options) {
   const std::string& program = options.command.front();
-  if (program.find('/') == std::string::npos ? !is_on_path(program) : access(program.c_str(), F_OK) != 0) {
-    print_line(concat("cannot find ", quote(program), access(program.c_str(), F_OK) == 0 ? " on PATH; put ./ before it" : ""));
+  if (program.find('/') == std::string::npos ? !is_on_path(program)
+                                             : access(program.c_str(), F_OK) != 0) {
+    print_line(concat("cannot find ", quote(program),
+                      access(program.c_str(), F_OK) == 0 ? " on PATH; put ./ before it" : ""));
     return 127;
   }
   allow_descriptors(options.n_pes);
@@ -166,7 +183,8 @@ int run(const RunOptions& options) {
     const GpuCount gpus = count_gpus();
     const auto mps = options.mps ? MpsDaemon::start_if_needed(options.n_pes, gpus.nvidia) : nullptr;
     Launcher launcher(options, signals);
-    launcher.start(mps ? mps->client_environment() : Environment{}, std::max(gpus.nvidia, gpus.amd));
+    launcher.start(mps ? mps->client_environment() : Environment{},
+                   std::max(gpus.nvidia, gpus.amd));
     launcher.supervise();
     kill_children(mps ? mps->process_group() : -1);
     return launcher.conclude();

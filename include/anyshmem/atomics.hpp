@@ -6,17 +6,9 @@
 namespace anyshmem {
 inline namespace ANYSHMEM_TARGET {
 
-template <class W>
-ANYSHMEM_HD Route route_atomic(Call call, const void* dest, int pe) {
-  const Route remote = route(call, Access::atomic, dest, sizeof(W), pe);
-  if (ANYSHMEM_UNLIKELY(address_of(dest) % sizeof(W) != 0)) {
-    refuse(call, {Misuse::misaligned, pe, address_of(dest), sizeof(W)});
-  }
-  return remote;
-}
-
 // Has the segment's agent execute `request`.
-ANYSHMEM_HD std::uint64_t delegate(Call call, [[maybe_unused]] Path path, AtomicRequest request, [[maybe_unused]] Done done) {
+ANYSHMEM_HD std::uint64_t delegate(Call call, [[maybe_unused]] Path path, AtomicRequest request,
+                                   [[maybe_unused]] Done done) {
 #if !ANYSHMEM_GPU_PASS
   if (path == Path::through_gpu) return library::atomic_through_gpu(call, request, done);
   if constexpr (!ANYSHMEM_HAS_KERNELS) __builtin_unreachable();
@@ -26,22 +18,24 @@ ANYSHMEM_HD std::uint64_t delegate(Call call, [[maybe_unused]] Path path, Atomic
 
 template <AtomicOp Op, class W>
 ANYSHMEM_HD W fetch_word(Call call, void* dest, int pe, W operand, W expected) {
-  const Route remote = route_atomic<W>(call, dest, pe);
   target::yield_lane();
-  const W old = ANYSHMEM_UNLIKELY(remote.path != Path::direct)
-          ? static_cast<W>(delegate(call, remote.path, {remote.address, operand, expected, Op, sizeof(W)}, Done::on_return))
-          : target::fetch_atomic<Op>(reinterpret_cast<W*>(remote.address), operand, expected);
+  const W old = with_route(call, Access::atomic, dest, sizeof(W), pe, [&](Route remote) -> W {
+    if (remote.path == Path::direct)
+      return target::fetch_atomic<Op>(reinterpret_cast<W*>(remote.address), operand, expected);
+    return delegate(call, remote.path, {remote.address, operand, expected, Op, sizeof(W)},
+                    Done::on_return);
+  });
   if (Op == AtomicOp::compare_swap && old != expected) target::give_way();
   return old;
 }
 
 template <AtomicOp Op, class W>
-ANYSHMEM_HD void post_word(Call call, Route remote, W operand) {
-  if (ANYSHMEM_UNLIKELY(remote.path != Path::direct)) {
+ANYSHMEM_HD void post_word(Call call, void* dest, int pe, W operand) {
+  with_route(call, Access::atomic, dest, sizeof(W), pe, [&](Route remote) {
+    if (remote.path == Path::direct)
+      return target::post_atomic<Op>(reinterpret_cast<W*>(remote.address), operand);
     delegate(call, remote.path, {remote.address, operand, 0, Op, sizeof(W)}, Done::after_quiet);
-  } else {
-    target::post_atomic<Op>(reinterpret_cast<W*>(remote.address), operand);
-  }
+  });
   target::yield_lane();
 }
 
@@ -54,7 +48,7 @@ ANYSHMEM_HD T fetch_atomic(Call call, T* dest, int pe, T operand, T expected = T
 template <AtomicOp Op, class T>
 ANYSHMEM_HD void post_atomic(Call call, T* dest, int pe, T operand) {
   using W = Word<sizeof(T)>;
-  post_word<Op>(call, route_atomic<W>(call, dest, pe), bit_cast<W>(operand));
+  post_word<Op>(call, dest, pe, bit_cast<W>(operand));
 }
 
 }  // namespace ANYSHMEM_TARGET

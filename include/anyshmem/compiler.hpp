@@ -53,12 +53,6 @@
 #define ANYSHMEM_HD ANYSHMEM_ON_BOTH ANYSHMEM_INLINE
 #define ANYSHMEM_D ANYSHMEM_ON_DEVICE ANYSHMEM_INLINE
 
-// Rare paths, kept once per file rather than once per call. On AMD a call would need a stack.
-#if defined(__CUDA_ARCH__) && !defined(X_INL)
-#define ANYSHMEM_COLD ANYSHMEM_ON_BOTH inline __attribute__((noinline))
-#else
-#define ANYSHMEM_COLD ANYSHMEM_HD
-#endif
-
 #define ANYSHMEM_API __attribute__((visibility("default")))
+#define ANYSHMEM_LIKELY(condition) __builtin_expect(static_cast<bool>(condition), 1)
 #define ANYSHMEM_UNLIKELY(condition) __builtin_expect(static_cast<bool>(condition), 0)

@@ -31,10 +31,13 @@ ANYSHMEM_HD Call call_on(const char* name, rocshmem::rocshmem_ctx_t ctx) {
 }
 
 #if ANYSHMEM_HAS_KERNELS
-ANYSHMEM_D int create_work_group_context(rocshmem::rocshmem_team_t team, rocshmem::rocshmem_ctx_t* ctx) {
-  const bool valid = team == rocshmem::ROCSHMEM_TEAM_WORLD || team == rocshmem::ROCSHMEM_TEAM_SHARED;
+ANYSHMEM_D int create_work_group_context(rocshmem::rocshmem_team_t team,
+                                         rocshmem::rocshmem_ctx_t* ctx) {
+  const bool valid =
+      team == rocshmem::ROCSHMEM_TEAM_WORLD || team == rocshmem::ROCSHMEM_TEAM_SHARED;
   // The block and the handle's place in it tell live contexts apart.
-  const std::uint64_t block = blockIdx.x + std::uint64_t{gridDim.x} * (blockIdx.y + gridDim.y * blockIdx.z);
+  const std::uint64_t block =
+      blockIdx.x + std::uint64_t{gridDim.x} * (blockIdx.y + gridDim.y * blockIdx.z);
   const std::uint64_t name = (block + 1) << 32 | static_cast<std::uint32_t>(address_of(ctx));
 
   const WorkGroup group;

@@ -12,42 +12,34 @@ inline namespace ANYSHMEM_TARGET {
 
 enum class Direction { put, get };
 
-#ifndef X_DEPTH
-#define X_DEPTH 8
-#endif
-#ifndef X_AHEAD
-#define X_AHEAD 1
-#endif
-#ifndef X_PF_GET
-#define X_PF_GET 0
-#endif
-#ifndef X_WEAK
-#define X_WEAK 0
-#endif
-
 // Eight 16-byte loads take 32 registers, which leaves a 1024-thread kernel the other half.
-inline constexpr unsigned kBatch = X_DEPTH;
+inline constexpr unsigned kBatch = 8;
 
 // Only the peer's end needs system scope. The local end may be shared memory or the stack.
 template <Direction Way, class W>
 ANYSHMEM_HD W read_word(const char* from) {
   const W* word = reinterpret_cast<const W*>(from);
-  if constexpr (Way == Direction::get && !X_WEAK) return target::load_relaxed(word);
-  else return *word;
+  if constexpr (Way == Direction::get)
+    return target::load_relaxed(word);
+  else
+    return *word;
 }
 
 template <Direction Way, class W>
 ANYSHMEM_HD void write_word(char* to, W value) {
   W* word = reinterpret_cast<W*>(to);
-  if constexpr (Way == Direction::put && !X_WEAK) target::store_relaxed(word, value);
-  else *word = value;
+  if constexpr (Way == Direction::put)
+    target::store_relaxed(word, value);
+  else
+    *word = value;
 }
 
-// Calls `use` with the word of `width` bytes.
+// Calls `use` with the word of `width` bytes. Testing bits keeps the compiler from making a jump
+// table, which is slow on a GPU.
 template <std::size_t Width = sizeof(Chunk), class Use>
 ANYSHMEM_HD void with_word(unsigned width, Use use) {
   if constexpr (Width > 1) {
-    if (width != Width) return with_word<Width / 2>(width, use);
+    if ((width & Width) == 0) return with_word<Width / 2>(width, use);
   }
   use(Word<Width>{});
 }
@@ -64,7 +56,8 @@ template <Direction Way, class W, unsigned Stride, unsigned Count = kBatch>
 ANYSHMEM_HD void move_column(char* to, const char* from, int bytes) {
   const W word = read_word<Way, W>(from);
   if constexpr (Count > 1) {
-    if (bytes > int{Stride}) move_column<Way, W, Stride, Count - 1>(to + Stride, from + Stride, bytes - int{Stride});
+    if (bytes > int{Stride})
+      move_column<Way, W, Stride, Count - 1>(to + Stride, from + Stride, bytes - int{Stride});
   }
   write_word<Way>(to, word);
 }
@@ -85,10 +78,6 @@ ANYSHMEM_HD void copy_words(Group group, char* to, const char* from, std::size_t
   while (offset < bytes) {
     const std::size_t left = bytes - offset;
     if (left > tile - row) {
-      if (X_AHEAD && (Way == Direction::put || X_PF_GET)) {
-        const unsigned ahead = (group.size() * kBatch + lane * (kBatch - 1)) * sizeof(W);
-        if (ahead < left) target::prefetch(from + offset + ahead);
-      }
       move_column<Way, W, row>(to + offset, from + offset, tile);
     } else {
       move_column<Way, W, row, kBatch - 1>(to + offset, from + offset, static_cast<int>(left));
@@ -157,12 +146,15 @@ ANYSHMEM_HD void copy(Group group, char* to, const char* from, std::size_t bytes
   // Keeps the compiler from moving the caller's typed accesses past these untyped ones.
   asm volatile("" ::: "memory");
   const unsigned width = width_dividing(address_of(to) | address_of(from) | bytes);
-  const unsigned mine = group.rank() * width;
-  if (bytes > group.size() * width) {
+  if (bytes <= group.size() * width) {
+    // With at most a word each, instructions cost as much as the round trip, so there are few.
+    if (const unsigned mine = group.rank() * width; mine < static_cast<unsigned>(bytes)) {
+      with_word(width, [&](auto word) {
+        write_word<Way>(to + mine, read_word<Way, decltype(word)>(from + mine));
+      });
+    }
+  } else {
     copy_many<Way>(group, to, from, bytes);
-  } else if (mine < bytes) {
-    // At most a word each. Here instructions would cost as much as the round trip.
-    with_word(width, [&](auto word) { write_word<Way>(to + mine, read_word<Way, decltype(word)>(from + mine)); });
   }
   asm volatile("" ::: "memory");
 }

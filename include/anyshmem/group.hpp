@@ -1,7 +1,8 @@
 // Groups: the threads that make one call together.
 //
 // A group has rank() and size(). sync() is a barrier that orders its members' accesses, and
-// share(value) gives every member the value of rank 0. kLanes neighbouring ranks access memory together.
+// share(value) gives every member the value of rank 0. kLanes neighbouring ranks access memory
+// together.
 #pragma once
 
 #include <anyshmem/target.hpp>

@@ -17,7 +17,8 @@ ANYSHMEM_API extern HostView view;
 ANYSHMEM_API void idle(Call call, std::int64_t& since);
 
 // The path through the GPU. Operands may be in any memory.
-ANYSHMEM_API void copy_through_gpu(Call call, void* to, const void* from, std::size_t bytes, Done done);
+ANYSHMEM_API void copy_through_gpu(Call call, void* to, const void* from, std::size_t bytes,
+                                   Done done);
 ANYSHMEM_API std::uint64_t atomic_through_gpu(Call call, AtomicRequest request, Done done);
 ANYSHMEM_API void quiet_gpu(Call call);
 // A copy of GPU memory that the CPU can read, valid until this thread's next one.

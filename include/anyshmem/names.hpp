@@ -46,15 +46,15 @@
 
 // Defines rocshmem_<name>. The last argument is a call into namespace anyshmem, and may use `call`.
 #define ANYSHMEM_DEFINE_ONE(where, Result, name, parameters, ...) \
-  where Result rocshmem_##name parameters { \
-    const anyshmem::Call call{"rocshmem_" #name}; \
-    return anyshmem::__VA_ARGS__; \
+  where Result rocshmem_##name parameters {                       \
+    const anyshmem::Call call{"rocshmem_" #name};                 \
+    return anyshmem::__VA_ARGS__;                                 \
   }
 
 // The same, with the twin rocshmem_ctx_<name> that takes a context first.
-#define ANYSHMEM_DEFINE(where, Result, name, parameters, ...) \
-  ANYSHMEM_DEFINE_ONE(where, Result, name, parameters, __VA_ARGS__) \
+#define ANYSHMEM_DEFINE(where, Result, name, parameters, ...)                                \
+  ANYSHMEM_DEFINE_ONE(where, Result, name, parameters, __VA_ARGS__)                          \
   where Result rocshmem_ctx_##name(rocshmem_ctx_t ctx, ANYSHMEM_UNPARENTHESISE parameters) { \
-    const anyshmem::Call call = anyshmem::call_on("rocshmem_ctx_" #name, ctx); \
-    return anyshmem::__VA_ARGS__; \
+    const anyshmem::Call call = anyshmem::call_on("rocshmem_ctx_" #name, ctx);               \
+    return anyshmem::__VA_ARGS__;                                                            \
   }

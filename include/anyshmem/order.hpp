@@ -16,13 +16,13 @@ ANYSHMEM_HD void finish_pending([[maybe_unused]] Call call) {
 
 ANYSHMEM_HD void fence(Call call) {
   finish_pending(call);
-  target::fence_release();  // Earlier puts and atomics before later ones.
+  target::fence_acq_rel();  // Earlier puts and atomics before later ones.
   target::yield_lane();
 }
 
 ANYSHMEM_HD void quiet(Call call) {
   finish_pending(call);
-  target::fence_complete();  // Earlier puts and atomics before everything later, gets included.
+  target::fence_seq_cst();  // Earlier puts and atomics before everything later, gets included.
   target::yield_lane();
 }
 

@@ -7,30 +7,35 @@ namespace anyshmem {
 inline namespace ANYSHMEM_TARGET {
 
 struct Place {
-  char* address;
+  bool is_mapped;
   SegmentId segment;
+  char* address;
 };
 
 ANYSHMEM_HD bool is_pe(int pe) {
   return static_cast<unsigned>(pe) < static_cast<unsigned>(target::view().n_pes);
 }
 
-// Null and kUnmapped, unless `pe` exists and the range lies in one segment. A GPU, where every
-// instruction counts, checks only where the range starts.
+// A GPU, where each instruction of a small put counts, checks only where the range starts.
+ANYSHMEM_HD bool is_in(SegmentId id, const void* symmetric, std::size_t bytes) {
+  const auto& segment = target::view().segments[id];
+  const std::size_t size = target::size_of(segment);
+  const std::size_t offset = address_of(symmetric) - segment.base;
+  return offset < size && (ANYSHMEM_GPU_PASS != 0 || bytes <= size - offset);
+}
+
+// Safe for any `pe`, so that the offset can be loading while the checks are made.
+ANYSHMEM_HD char* translate(SegmentId id, const void* symmetric, int pe) {
+  const auto& view = target::view();
+  // Integer arithmetic, since the result is in another object than `symmetric`.
+  return reinterpret_cast<char*>(address_of(symmetric) +
+                                 view.segments[id].offsets[pe & (view.kPes - 1)]);
+}
+
+// Mapped if `pe` exists and the range lies in one segment.
 ANYSHMEM_HD Place locate(const void* symmetric, std::size_t bytes, int pe) {
-  if (is_pe(pe)) {
-    ANYSHMEM_UNROLL
-    for (int id = 0; id < kSegmentCount; ++id) {
-      const auto& segment = target::view().segments[id];
-      const std::size_t size = target::size_of(segment);
-      const std::size_t offset = address_of(symmetric) - segment.base;
-      if (offset < size && (ANYSHMEM_GPU_PASS != 0 || bytes <= size - offset)) {
-        // Integer arithmetic: the result is in another object than `symmetric`.
-        return {reinterpret_cast<char*>(address_of(symmetric) + segment.offsets[pe]), static_cast<SegmentId>(id)};
-      }
-    }
-  }
-  return {nullptr, kUnmapped};
+  const SegmentId id = is_in(kGpuHeap, symmetric, bytes) ? kGpuHeap : kHostHeap;
+  return {is_pe(pe) && is_in(id, symmetric, bytes), id, translate(id, symmetric, pe)};
 }
 
 enum class Access {
@@ -61,14 +66,45 @@ struct Route {
   Path path;
 };
 
-// Ends the job unless the range is symmetric and `pe` exists.
-ANYSHMEM_HD Route route(Call call, Access access, const void* symmetric, std::size_t bytes, int pe) {
-  const Place place = locate(symmetric, bytes, pe);
-  // An empty range needs no address.
-  if (ANYSHMEM_UNLIKELY(place.segment == kUnmapped) && (bytes != 0 || !is_pe(pe))) {
-    refuse(call, {Misuse::unreachable, pe, address_of(symmetric), bytes});
+// Where the caller can load the range: in place, or from a copy that is good until its next one.
+template <class W>
+ANYSHMEM_HD const W* readable([[maybe_unused]] Call call, Route range,
+                              [[maybe_unused]] std::size_t bytes) {
+  const void* words = range.address;
+#if !ANYSHMEM_GPU_PASS
+  if (range.path == Path::through_gpu) words = library::snapshot(call, words, bytes);
+#endif
+  return static_cast<const W*>(words);
+}
+
+// Calls `use(route)`. Ends the job unless `pe` exists and the range is symmetric, and aligned if it
+// is an atomic's.
+//
+// On a GPU, a branch that is taken costs as much as all of this arithmetic. So the usual case, the
+// caller's own kind of memory, is one test, and has a copy of `use` to itself.
+template <class Use>
+ANYSHMEM_HD auto with_route(Call call, Access access, const void* symmetric, std::size_t bytes,
+                            int pe, Use use) {
+  constexpr SegmentId usual = ANYSHMEM_GPU_PASS != 0 ? kGpuHeap : kHostHeap;
+  constexpr SegmentId other = ANYSHMEM_GPU_PASS != 0 ? kHostHeap : kGpuHeap;
+  const bool aligned = access != Access::atomic || address_of(symmetric) % bytes == 0;
+  char* const usual_address = translate(usual, symmetric, pe);
+  if (ANYSHMEM_LIKELY(all_of(aligned, is_pe(pe), is_in(usual, symmetric, bytes)))) {
+    return use(Route{usual_address, choose_path(access, usual)});
   }
-  return {place.address, choose_path(access, place.segment)};
+  // An empty range needs no address.
+  if (!all_of(aligned, is_pe(pe), is_in(other, symmetric, bytes) || bytes == 0)) {
+    refuse(call,
+           {aligned ? Misuse::unreachable : Misuse::misaligned, pe, address_of(symmetric), bytes});
+  }
+  return use(Route{translate(other, symmetric, pe),
+                   bytes == 0 ? Path::direct : choose_path(access, other)});
+}
+
+// For callers whose code is too long to have twice.
+ANYSHMEM_HD Route route(Call call, Access access, const void* symmetric, std::size_t bytes,
+                        int pe) {
+  return with_route(call, access, symmetric, bytes, pe, [](Route found) { return found; });
 }
 
 }  // namespace ANYSHMEM_TARGET

@@ -15,7 +15,8 @@ inline namespace ANYSHMEM_TARGET {
 template <class Write>
 ANYSHMEM_HD std::uint64_t submit(Call call, Write write) {
   QueueTurns& turns = *target::view().queue_turns;
-  const auto ticket = target::fetch_atomic<AtomicOp::add>(&turns.next_ticket, std::uint64_t{1}, std::uint64_t{0});
+  const auto ticket =
+      target::fetch_atomic<AtomicOp::add>(&turns.next_ticket, std::uint64_t{1}, std::uint64_t{0});
   QueueSlot& slot = target::view().mailbox->slots[ticket % kQueueSlots];
   std::uint64_t& laps = turns.laps[ticket % kQueueSlots];
 
@@ -26,20 +27,20 @@ ANYSHMEM_HD std::uint64_t submit(Call call, Write write) {
     if (!sent) {
       if (target::load_acquire(&laps) != ticket / kQueueSlots) return false;
       write(slot);
-      target::fence_release();  // The request, and the caller's earlier puts, before `sent`.
+      target::fence_acq_rel();  // The request, and the caller's earlier puts, before `sent`.
       target::store_relaxed(&slot.sent, ticket + 1);
       sent = true;
     }
     if (target::load_acquire(&slot.answered) != ticket + 1) return false;
     reply = target::load_relaxed(&slot.reply);
-    target::fence_release();  // The reply is read before the next lap can overwrite it.
+    target::fence_acq_rel();  // The reply is read before the next lap can overwrite it.
     target::store_relaxed(&laps, ticket / kQueueSlots + 1);
     return true;
   });
   return reply;
 }
 
-ANYSHMEM_COLD std::uint64_t queue_atomic(Call call, AtomicRequest request) {
+ANYSHMEM_HD std::uint64_t queue_atomic(Call call, AtomicRequest request) {
   return submit(call, [&](QueueSlot& slot) {
     slot.kind = QueueSlot::atomic;
     slot.request = request;

@@ -6,7 +6,7 @@
 namespace anyshmem {
 inline namespace ANYSHMEM_TARGET {
 
-[[noreturn]] ANYSHMEM_COLD void refuse(Call call, Misuse misuse) {
+[[noreturn]] ANYSHMEM_HD void refuse(Call call, Misuse misuse) {
   // Before init a GPU has no queue, and can only trap.
   if (target::in_kernel() && target::view().has_gpu) queue_report(call, misuse);
 #if ANYSHMEM_GPU_PASS

@@ -12,12 +12,14 @@ inline namespace ANYSHMEM_TARGET {
 // a flag that its receiver resets, so that goes as one store.
 ANYSHMEM_HD void copy_on_host(char* to, const char* from, std::size_t bytes) {
   const auto as_word = [&](auto word) {
-    if (bytes != sizeof word || (address_of(to) | address_of(from)) % sizeof word != 0) return false;
+    if (bytes != sizeof word || (address_of(to) | address_of(from)) % sizeof word != 0)
+      return false;
     write_word<Direction::put>(to, read_word<Direction::get, decltype(word)>(from));
     return true;
   };
   asm volatile("" ::: "memory");  // As in copy(); it also keeps a polled get in its loop.
-  if (!as_word(Word<8>{}) && !as_word(Word<4>{}) && !as_word(Word<2>{}) && !as_word(Word<1>{}) && bytes != 0) {
+  if (!as_word(Word<8>{}) && !as_word(Word<4>{}) && !as_word(Word<2>{}) && !as_word(Word<1>{}) &&
+      bytes != 0) {
     __builtin_memmove(to, from, bytes);
   }
   asm volatile("" ::: "memory");
@@ -26,7 +28,8 @@ ANYSHMEM_HD void copy_on_host(char* to, const char* from, std::size_t bytes) {
 
 // On the direct path every store has been issued on return, whatever `done` allows.
 template <Direction Way, class Group>
-ANYSHMEM_HD void transfer(Call call, Group group, void* dest, const void* source, std::size_t bytes, int pe, [[maybe_unused]] Done done) {
+ANYSHMEM_HD void transfer(Call call, Group group, void* dest, const void* source, std::size_t bytes,
+                          int pe, [[maybe_unused]] Done done) {
   constexpr bool is_put = Way == Direction::put;
   const Route remote = route(call, Access::buffer, is_put ? dest : source, bytes, pe);
   char* to = is_put ? remote.address : static_cast<char*>(dest);
@@ -35,7 +38,8 @@ ANYSHMEM_HD void transfer(Call call, Group group, void* dest, const void* source
   if (ANYSHMEM_UNLIKELY((is_put ? source : dest) == nullptr && bytes != 0)) {
     refuse(call, {Misuse::null_buffer, pe, 0, bytes});
   }
-  if (remote.path == Path::through_gpu) return library::copy_through_gpu(call, to, from, bytes, done);
+  if (remote.path == Path::through_gpu)
+    return library::copy_through_gpu(call, to, from, bytes, done);
   if (!target::in_kernel()) return copy_on_host(to, from, bytes);
   if (!is_put) target::yield_lane();
 #endif
@@ -47,26 +51,23 @@ ANYSHMEM_HD void transfer(Call call, Group group, void* dest, const void* source
 template <class T>
 ANYSHMEM_HD void put_value(Call call, T* dest, T value, int pe) {
   using W = Word<sizeof(T)>;
-  const Route remote = route(call, Access::value, dest, sizeof(T), pe);
+  with_route(call, Access::value, dest, sizeof(T), pe, [&](Route remote) {
 #if !ANYSHMEM_GPU_PASS
-  if (remote.path == Path::through_gpu) {
-    const T copy = value;  // Keeps `value` itself in a register on the direct path.
-    return library::copy_through_gpu(call, remote.address, &copy, sizeof(T), Done::on_return);
-  }
+    if (remote.path == Path::through_gpu) {
+      const T copy = value;  // Keeps `value` itself in a register on the direct path.
+      return library::copy_through_gpu(call, remote.address, &copy, sizeof(T), Done::on_return);
+    }
 #endif
-  target::store_relaxed(reinterpret_cast<W*>(remote.address), bit_cast<W>(value));
+    target::store_relaxed(reinterpret_cast<W*>(remote.address), bit_cast<W>(value));
+  });
 }
 
 template <class T>
 ANYSHMEM_HD T get_value(Call call, const T* source, int pe) {
-  using W = Word<sizeof(T)>;
-  const Route remote = route(call, Access::value, source, sizeof(T), pe);
-  const void* from = remote.address;
-#if !ANYSHMEM_GPU_PASS
-  if (remote.path == Path::through_gpu) from = library::snapshot(call, from, sizeof(T));
-#endif
   target::yield_lane();
-  return bit_cast<T>(target::load_relaxed(static_cast<const W*>(from)));
+  return with_route(call, Access::value, source, sizeof(T), pe, [&](Route remote) {
+    return bit_cast<T>(target::load_relaxed(readable<Word<sizeof(T)>>(call, remote, sizeof(T))));
+  });
 }
 
 }  // namespace ANYSHMEM_TARGET

@@ -15,15 +15,15 @@ struct Signal {
 };
 
 template <class Group>
-ANYSHMEM_D void put_signal(Call call, Group group, void* dest, const void* source, std::size_t bytes, Signal signal, int pe) {
+ANYSHMEM_D void put_signal(Call call, Group group, void* dest, const void* source,
+                           std::size_t bytes, Signal signal, int pe) {
   transfer<Direction::put>(call, group, dest, source, bytes, pe, Done::on_return);
   if (group.rank() == 0) {
-    const Route remote = route_atomic<std::uint64_t>(call, signal.address, pe);
-    target::fence_release();  // The whole group's data, gathered by its sync, before the signal.
+    target::fence_acq_rel();  // The whole group's data, gathered by its sync, before the signal.
     if (signal.op == rocshmem::ROCSHMEM_SIGNAL_SET) {
-      post_word<AtomicOp::swap>(call, remote, signal.value);
+      post_word<AtomicOp::swap>(call, signal.address, pe, signal.value);
     } else if (signal.op == rocshmem::ROCSHMEM_SIGNAL_ADD) {
-      post_word<AtomicOp::add>(call, remote, signal.value);
+      post_word<AtomicOp::add>(call, signal.address, pe, signal.value);
     } else {
       refuse_value(call, Misuse::bad_signal_op, signal.op);
     }

@@ -5,9 +5,8 @@
 //   load_acquire(p)                        any memory
 //   fetch_atomic<Op>(p, operand, expected) acquires
 //   post_atomic<Op>(p, operand)
-//   fence_release()                        earlier accesses before later stores
-//   fence_complete()                       earlier accesses before all later ones
-//   prefetch(p)
+//   fence_acq_rel()                        earlier accesses before later stores
+//   fence_seq_cst()                       earlier accesses before all later ones
 // The caller.
 //   view(), size_of(segment), in_kernel()
 //   Backoff::pause(call)                   between the polls of a wait

@@ -10,7 +10,7 @@ inline constexpr int kMaxPes = 512;
 inline constexpr int kMaxGpuPes = 64;  // Keeps a file's constant block near 1 KiB.
 
 // A segment is a range of symmetric addresses in one kind of memory.
-enum SegmentId : int { kGpuHeap, kHostHeap, kSegmentCount, kUnmapped = kSegmentCount };
+enum SegmentId : int { kGpuHeap, kHostHeap, kSegmentCount };
 
 template <int MaxPes>
 struct Segment {
@@ -31,6 +31,9 @@ struct QueueTurns;
 // All zero before init and after finalize.
 template <int MaxPes>
 struct BasicView {
+  static constexpr int kPes = MaxPes;
+  static_assert((kPes & (kPes - 1)) == 0, "a mask keeps any PE within the offsets");
+
   int my_pe;
   int n_pes;
   bool has_gpu;  // Kernels and the CPU are two agents, whose atomics may not mix.

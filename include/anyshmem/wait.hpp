@@ -31,12 +31,11 @@ struct Watch {
   using W = Word<sizeof(T)>;
 
   Call call;
-  const T* variables;
+  Route variables;
   std::size_t count;
   const int* left_out;
   int cmp;
   Wanted wanted;
-  Path path;
 
   ANYSHMEM_HD int test_all() const {
     if (first_unmet(0) == count) return 1;
@@ -62,7 +61,7 @@ struct Watch {
   ANYSHMEM_HD std::size_t wait_for_some(std::size_t* indices, std::size_t most = SIZE_MAX) const {
     std::size_t found = 0;
     spin_until(call, [&] {
-      const W* words = readable();
+      const W* words = readable<W>(call, variables, count * sizeof(T));
       bool any_watched = false;
       for (std::size_t i = 0; i < count && found < most; ++i) {
         if (!is_watched(i)) continue;
@@ -75,37 +74,35 @@ struct Watch {
   }
 
   ANYSHMEM_HD std::size_t first_unmet(std::size_t i) const {
-    const W* words = readable();
+    const W* words = readable<W>(call, variables, count * sizeof(T));
     while (i < count && (!is_watched(i) || is_met(words, i))) ++i;
     return i;
   }
 
-  ANYSHMEM_HD bool is_watched(std::size_t i) const { return left_out == nullptr || left_out[i] == 0; }
+  ANYSHMEM_HD bool is_watched(std::size_t i) const {
+    return left_out == nullptr || left_out[i] == 0;
+  }
 
   ANYSHMEM_HD bool is_met(const W* words, std::size_t i) const {
     const T seen = bit_cast<T>(target::load_acquire(words + i));
-    if constexpr (std::is_pointer_v<Wanted>) return compare<T>(seen, cmp, wanted[i]);
-    else return compare<T>(seen, cmp, wanted);
-  }
-
-  ANYSHMEM_HD const W* readable() const {
-    const void* words = variables;
-#if !ANYSHMEM_GPU_PASS
-    if (path == Path::through_gpu) words = library::snapshot(call, words, count * sizeof(T));
-#endif
-    return static_cast<const W*>(words);
+    if constexpr (std::is_pointer_v<Wanted>)
+      return compare<T>(seen, cmp, wanted[i]);
+    else
+      return compare<T>(seen, cmp, wanted);
   }
 };
 
 // A kernel may watch any memory that it can load; the host, symmetric memory.
 template <class T, class Wanted>
-ANYSHMEM_HD Watch<T, Wanted> watch(Call call, const T* variables, std::size_t count, const int* left_out, int cmp, Wanted wanted) {
-  const Path path = target::in_kernel() ? Path::direct
-          : route(call, Access::value, variables, bytes_of<sizeof(T)>(count), target::view().my_pe).path;
+ANYSHMEM_HD Watch<T, Wanted> watch(Call call, const T* variables, std::size_t count,
+                                   const int* left_out, int cmp, Wanted wanted) {
+  Route own{reinterpret_cast<char*>(const_cast<T*>(variables)), Path::direct};
+  if (!target::in_kernel())
+    own = route(call, Access::value, variables, bytes_of<sizeof(T)>(count), target::view().my_pe);
   if (ANYSHMEM_UNLIKELY(cmp < rocshmem::ROCSHMEM_CMP_EQ || cmp > rocshmem::ROCSHMEM_CMP_LE)) {
     refuse_value(call, Misuse::bad_comparison, cmp);
   }
-  return {call, variables, count, left_out, cmp, wanted, path};
+  return {call, own, count, left_out, cmp, wanted};
 }
 
 }  // namespace ANYSHMEM_TARGET

@@ -29,6 +29,12 @@ ANYSHMEM_HD To bit_cast(From from) {
   return to;
 }
 
+// Evaluates every condition, where && would branch.
+template <class... Conditions>
+ANYSHMEM_HD bool all_of(Conditions... conditions) {
+  return (static_cast<unsigned>(conditions) & ...) != 0;
+}
+
 ANYSHMEM_HD std::uintptr_t address_of(const void* pointer) {
   return reinterpret_cast<std::uintptr_t>(pointer);
 }

@@ -6,28 +6,29 @@
 #include <anyshmem/names.hpp>
 
 #define ANYSHMEM_FETCHING(T, name, op, parameters, ...) \
-  ANYSHMEM_DEFINE(ANYSHMEM_HD, T, name, parameters, \
+  ANYSHMEM_DEFINE(ANYSHMEM_HD, T, name, parameters,     \
                   fetch_atomic<anyshmem::AtomicOp::op>(call, dest, pe, __VA_ARGS__))
 #define ANYSHMEM_POSTED(name, op, parameters, operand) \
   ANYSHMEM_DEFINE(ANYSHMEM_HD, void, name, parameters, \
                   post_atomic<anyshmem::AtomicOp::op>(call, dest, pe, operand))
-#define ANYSHMEM_BOTH_FORMS(T, fetching_name, posted_name, op) \
+#define ANYSHMEM_BOTH_FORMS(T, fetching_name, posted_name, op)                \
   ANYSHMEM_FETCHING(T, fetching_name, op, (T * dest, T value, int pe), value) \
   ANYSHMEM_POSTED(posted_name, op, (T * dest, T value, int pe), value)
 
-#define ANYSHMEM_EXTENDED_ATOMICS(TN, T) \
+#define ANYSHMEM_EXTENDED_ATOMICS(TN, T)                                               \
   ANYSHMEM_FETCHING(T, TN##_atomic_fetch, read, (T * dest, int pe), static_cast<T>(0)) \
   ANYSHMEM_BOTH_FORMS(T, TN##_atomic_swap, TN##_atomic_set, swap)
 
-#define ANYSHMEM_STANDARD_ATOMICS(TN, T) \
-  ANYSHMEM_FETCHING(T, TN##_atomic_compare_swap, compare_swap, (T * dest, T cond, T value, int pe), value, cond) \
+#define ANYSHMEM_STANDARD_ATOMICS(TN, T)                                                  \
+  ANYSHMEM_FETCHING(T, TN##_atomic_compare_swap, compare_swap,                            \
+                    (T * dest, T cond, T value, int pe), value, cond)                     \
   ANYSHMEM_FETCHING(T, TN##_atomic_fetch_inc, add, (T * dest, int pe), static_cast<T>(1)) \
-  ANYSHMEM_POSTED(TN##_atomic_inc, add, (T * dest, int pe), static_cast<T>(1)) \
+  ANYSHMEM_POSTED(TN##_atomic_inc, add, (T * dest, int pe), static_cast<T>(1))            \
   ANYSHMEM_BOTH_FORMS(T, TN##_atomic_fetch_add, TN##_atomic_add, add)
 
-#define ANYSHMEM_BITWISE_ATOMICS(TN, T) \
+#define ANYSHMEM_BITWISE_ATOMICS(TN, T)                                   \
   ANYSHMEM_BOTH_FORMS(T, TN##_atomic_fetch_and, TN##_atomic_and, bit_and) \
-  ANYSHMEM_BOTH_FORMS(T, TN##_atomic_fetch_or, TN##_atomic_or, bit_or) \
+  ANYSHMEM_BOTH_FORMS(T, TN##_atomic_fetch_or, TN##_atomic_or, bit_or)    \
   ANYSHMEM_BOTH_FORMS(T, TN##_atomic_fetch_xor, TN##_atomic_xor, bit_xor)
 
 namespace rocshmem {

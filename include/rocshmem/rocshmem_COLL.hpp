@@ -4,8 +4,8 @@
 
 #include <anyshmem/barrier.hpp>
 
-#define ANYSHMEM_WORLD_SYNC(where, name, function, Group) \
-  where void rocshmem_##name() { \
+#define ANYSHMEM_WORLD_SYNC(where, name, function, Group)                     \
+  where void rocshmem_##name() {                                              \
     anyshmem::function(anyshmem::Call{"rocshmem_" #name}, anyshmem::Group{}); \
   }
 

@@ -33,7 +33,7 @@ ANYSHMEM_HD void rocshmem_ctx_quiet(rocshmem_ctx_t ctx) {
 ANYSHMEM_DEFINE(ANYSHMEM_D, void, fence, (int /*pe*/), fence(call))
 ANYSHMEM_DEFINE(ANYSHMEM_D, void, pe_quiet, (const int* /*pes*/, std::size_t /*npes*/), quiet(call))
 
-ANYSHMEM_D void rocshmem_threadfence_system() { anyshmem::target::fence_complete(); }
+ANYSHMEM_D void rocshmem_threadfence_system() { anyshmem::target::fence_seq_cst(); }
 ANYSHMEM_D void rocshmem_ctx_threadfence_system(rocshmem_ctx_t /*ctx*/) {
   rocshmem_threadfence_system();
 }

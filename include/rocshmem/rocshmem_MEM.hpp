@@ -19,7 +19,8 @@ inline namespace ANYSHMEM_TARGET {
 // Where this PE sees `pe`'s copy of `dest`, or null. It is the same kind of memory as `dest`.
 ANYSHMEM_HD void* rocshmem_ptr(const void* dest, int pe) {
   anyshmem::require_init(anyshmem::Call{"rocshmem_ptr"});
-  return anyshmem::locate(dest, 1, pe).address;
+  const anyshmem::Place place = anyshmem::locate(dest, 1, pe);
+  return place.is_mapped ? place.address : nullptr;
 }
 
 }  // namespace ANYSHMEM_TARGET

@@ -11,16 +11,16 @@
   ANYSHMEM_TRANSFER(where, Group, put_stem##_nbi##scope, put, after_quiet, T, size) \
   ANYSHMEM_TRANSFER(where, Group, get_stem##_nbi##scope, get, after_quiet, T, size)
 
-#define ANYSHMEM_TRANSFER(where, Group, name, direction, done, T, size)                          \
-  ANYSHMEM_DEFINE(where, void, name, (T * dest, const T* source, std::size_t nelems, int pe),    \
+#define ANYSHMEM_TRANSFER(where, Group, name, direction, done, T, size)                           \
+  ANYSHMEM_DEFINE(where, void, name, (T * dest, const T* source, std::size_t nelems, int pe),     \
                   transfer<anyshmem::Direction::direction>(call, anyshmem::Group{}, dest, source, \
-                                                           anyshmem::bytes_of<size>(nelems), pe, \
+                                                           anyshmem::bytes_of<size>(nelems), pe,  \
                                                            anyshmem::Done::done))
 
-#define ANYSHMEM_TYPED_RMA(TN, T)                                                                  \
-  ANYSHMEM_TRANSFERS(ANYSHMEM_HD, Thread, , TN##_put, TN##_get, T, sizeof(T))                      \
-  ANYSHMEM_DEFINE(ANYSHMEM_HD, void, TN##_p, (T * dest, T value, int pe),                          \
-                  put_value(call, dest, value, pe))                                                \
+#define ANYSHMEM_TYPED_RMA(TN, T)                                             \
+  ANYSHMEM_TRANSFERS(ANYSHMEM_HD, Thread, , TN##_put, TN##_get, T, sizeof(T)) \
+  ANYSHMEM_DEFINE(ANYSHMEM_HD, void, TN##_p, (T * dest, T value, int pe),     \
+                  put_value(call, dest, value, pe))                           \
   ANYSHMEM_DEFINE(ANYSHMEM_HD, T, TN##_g, (const T* source, int pe), get_value(call, source, pe))
 
 namespace rocshmem {

@@ -7,15 +7,17 @@
 
 #if ANYSHMEM_HAS_KERNELS
 
-#define ANYSHMEM_PUT_SIGNAL(Group, name, T, size) \
-  ANYSHMEM_DEFINE(ANYSHMEM_D, void, name, \
-                  (T * dest, const T* source, std::size_t nelems, std::uint64_t* sig_addr, std::uint64_t signal, int sig_op, int pe), \
-                  put_signal(call, anyshmem::Group{}, dest, source, anyshmem::bytes_of<size>(nelems), {sig_addr, signal, sig_op}, pe))
+#define ANYSHMEM_PUT_SIGNAL(Group, name, T, size)                                          \
+  ANYSHMEM_DEFINE(ANYSHMEM_D, void, name,                                                  \
+                  (T * dest, const T* source, std::size_t nelems, std::uint64_t* sig_addr, \
+                   std::uint64_t signal, int sig_op, int pe),                              \
+                  put_signal(call, anyshmem::Group{}, dest, source,                        \
+                             anyshmem::bytes_of<size>(nelems), {sig_addr, signal, sig_op}, pe))
 #define ANYSHMEM_PUT_SIGNAL_SCOPES(name, T, size) \
-  ANYSHMEM_PUT_SIGNAL(Thread, name, T, size) \
+  ANYSHMEM_PUT_SIGNAL(Thread, name, T, size)      \
   ANYSHMEM_PUT_SIGNAL(Wave, name##_wave, T, size) \
   ANYSHMEM_PUT_SIGNAL(WorkGroup, name##_wg, T, size)
-#define ANYSHMEM_TYPED_PUT_SIGNALS(TN, T) \
+#define ANYSHMEM_TYPED_PUT_SIGNALS(TN, T)                   \
   ANYSHMEM_PUT_SIGNAL_SCOPES(TN##_put_signal, T, sizeof(T)) \
   ANYSHMEM_PUT_SIGNAL_SCOPES(TN##_put_signal_nbi, T, sizeof(T))
 

@@ -43,15 +43,19 @@ void Channel::send(std::span<const std::byte> message, int fd) const {
 
 Descriptor Channel::receive(std::span<std::byte> message) const {
   Envelope envelope(message.data(), message.size());
-  const ssize_t received = TEMP_FAILURE_RETRY(recvmsg(socket_.get(), &envelope.header, MSG_CMSG_CLOEXEC));
+  const ssize_t received =
+      TEMP_FAILURE_RETRY(recvmsg(socket_.get(), &envelope.header, MSG_CMSG_CLOEXEC));
   if (received == 0 || (received < 0 && errno == ECONNRESET)) lost();
   check(received, "receiving from another PE");
 
   int fd = -1;
-  if (const cmsghdr* rights = CMSG_FIRSTHDR(&envelope.header)) std::memcpy(&fd, CMSG_DATA(rights), sizeof fd);
+  if (const cmsghdr* rights = CMSG_FIRSTHDR(&envelope.header))
+    std::memcpy(&fd, CMSG_DATA(rights), sizeof fd);
   Descriptor descriptor(fd);
-  if ((envelope.header.msg_flags & MSG_CTRUNC) != 0) throw Error("too many open files; raise ulimit -n");
-  if (static_cast<std::size_t>(received) != message.size() || (envelope.header.msg_flags & MSG_TRUNC) != 0) {
+  if ((envelope.header.msg_flags & MSG_CTRUNC) != 0)
+    throw Error("too many open files; raise ulimit -n");
+  if (static_cast<std::size_t>(received) != message.size() ||
+      (envelope.header.msg_flags & MSG_TRUNC) != 0) {
     throw Error("PE ", peer_, " is out of step with this one");
   }
   return descriptor;

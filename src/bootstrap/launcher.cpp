@@ -32,7 +32,8 @@ void refuse_other_launchers() {
 
 Member member_from_launcher() {
   if (const char* ticket = std::getenv(kRunTicketVariable)) {
-    return {number_in(kRunPeVariable).value_or(-1), number_in(kRunSizeVariable).value_or(0), Ticket::from_text(ticket)};
+    return {number_in(kRunPeVariable).value_or(-1), number_in(kRunSizeVariable).value_or(0),
+            Ticket::from_text(ticket)};
   }
   if (const auto member = member_from_mpi(nullptr)) return *member;
   if (std::getenv("PMIX_NAMESPACE") != nullptr) return member_from_pmix();

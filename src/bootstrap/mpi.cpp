@@ -19,7 +19,8 @@ struct Constants {
 
 template <class Handle>
 Member join(const void* comm_address, Constants<Handle> constants) {
-  Handle comm = comm_address == nullptr ? constants.null : *static_cast<const Handle*>(comm_address);
+  Handle comm =
+      comm_address == nullptr ? constants.null : *static_cast<const Handle*>(comm_address);
   if (comm == constants.null) comm = constants.world;
 
   const auto call = [](const char* name, auto... arguments) {
@@ -30,7 +31,8 @@ Member join(const void* comm_address, Constants<Handle> constants) {
   Member member{0, 0, Ticket::make()};
   call("MPI_Comm_rank", comm, &member.pe);
   call("MPI_Comm_size", comm, &member.n_pes);
-  call("MPI_Bcast", static_cast<void*>(&member.ticket), int{sizeof member.ticket}, constants.byte, 0, comm);
+  call("MPI_Bcast", static_cast<void*>(&member.ticket), int{sizeof member.ticket}, constants.byte,
+       0, comm);
   return member;
 }
 
@@ -47,10 +49,12 @@ bool is_mpich() { return dlsym(RTLD_DEFAULT, "MPIR_Dup_fn") != nullptr; }
 std::optional<Member> member_from_mpi(const void* comm) {
   if (!mpi_says("MPI_Initialized") || mpi_says("MPI_Finalized")) return std::nullopt;
   if (void* world = dlsym(RTLD_DEFAULT, "ompi_mpi_comm_world")) {
-    return join<void*>(comm, {world, find_symbol<void*>(RTLD_DEFAULT, "ompi_mpi_comm_null"), find_symbol<void*>(RTLD_DEFAULT, "ompi_mpi_byte")});
+    return join<void*>(comm, {world, find_symbol<void*>(RTLD_DEFAULT, "ompi_mpi_comm_null"),
+                              find_symbol<void*>(RTLD_DEFAULT, "ompi_mpi_byte")});
   }
   if (is_mpich()) return join<int>(comm, {0x44000000, 0x04000000, 0x4c00010d});
-  throw Error("this MPI has neither Open MPI's binary interface nor MPICH's; pass a unique id instead");
+  throw Error(
+      "this MPI has neither Open MPI's binary interface nor MPICH's; pass a unique id instead");
 }
 
 }  // namespace anyshmem

@@ -92,7 +92,9 @@ void leave_pmix() {
 namespace anyshmem {
 
 Member member_from_pmix() {
-  throw Error("the launcher uses PMIx, and this build lacks it; use anyshmem run, or rebuild with PMIx's headers");
+  throw Error(
+      "the launcher uses PMIx, and this build lacks it; use anyshmem run, or rebuild with PMIx's "
+      "headers");
 }
 
 void leave_pmix() {}

@@ -39,7 +39,9 @@ struct Address {
   socklen_t size;
 };
 
-Descriptor open_socket() { return Descriptor(check(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0), "socket")); }
+Descriptor open_socket() {
+  return Descriptor(check(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0), "socket"));
+}
 
 bool is_same_user(const Descriptor& socket) {
   ucred peer{};
@@ -61,7 +63,8 @@ class Host {
   std::vector<Channel> admit_all(Clock::time_point deadline) {
     while (admitted_ < member_.n_pes) {
       const auto left = std::chrono::ceil<milliseconds>(deadline - Clock::now());
-      if (left <= milliseconds(0)) throw Error("PE", absentees(), " did not call init", kTimeoutHint);
+      if (left <= milliseconds(0))
+        throw Error("PE", absentees(), " did not call init", kTimeoutHint);
       // A caller that says nothing must not hold up the others.
       std::vector<pollfd> watched{{listener_.get(), POLLIN, 0}};
       for (const Descriptor& caller : callers_) watched.push_back({caller.get(), POLLIN, 0});
@@ -72,7 +75,8 @@ class Host {
       }
       std::erase_if(callers_, [](const Descriptor& caller) { return caller.get() < 0; });
       if (watched[0].revents != 0) {
-        Descriptor caller(check(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC), "accept"));
+        Descriptor caller(
+            check(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC), "accept"));
         if (is_same_user(caller)) callers_.push_back(std::move(caller));
       }
     }
@@ -83,13 +87,17 @@ class Host {
   // Drops a stranger, but a ticket holder that disagrees is an error.
   void hear(Descriptor caller) {
     Hello hello{};
-    if (recv(caller.get(), &hello, sizeof hello, 0) != sizeof hello || hello.secret != member_.ticket.secret) return;
+    if (recv(caller.get(), &hello, sizeof hello, 0) != sizeof hello ||
+        hello.secret != member_.ticket.secret)
+      return;
     if (hello.version != kVersion) {
       hello.version.back() = '\0';
-      throw Error("PE ", hello.pe, " uses AnySHMEM ", hello.version.data(), ", and PE 0 uses " ANYSHMEM_VERSION);
+      throw Error("PE ", hello.pe, " uses AnySHMEM ", hello.version.data(),
+                  ", and PE 0 uses " ANYSHMEM_VERSION);
     }
     if (hello.n_pes != member_.n_pes) {
-      throw Error("PE ", hello.pe, " expects ", hello.n_pes, " PEs, and PE 0 expects ", member_.n_pes);
+      throw Error("PE ", hello.pe, " expects ", hello.n_pes, " PEs, and PE 0 expects ",
+                  member_.n_pes);
     }
     if (channels_.at(hello.pe).is_open()) throw Error("two processes claim to be PE ", hello.pe);
     channels_[hello.pe] = Channel(std::move(caller), hello.pe);
@@ -114,7 +122,8 @@ class Host {
 Channel call_host(const Member& member, Clock::time_point deadline) {
   const Address address(member.ticket);
   Descriptor socket = open_socket();
-  for (std::chrono::microseconds pause(100); connect(socket.get(), address.get(), address.size) != 0;
+  for (std::chrono::microseconds pause(100);
+       connect(socket.get(), address.get(), address.size) != 0;
        pause = std::min(pause * 3 / 2, decltype(pause)(milliseconds(10)))) {
     if (errno != ECONNREFUSED && errno != EINTR) check(-1, "connect");
     if (Clock::now() > deadline) throw Error("PE 0 did not call init", kTimeoutHint);

@@ -12,7 +12,9 @@ namespace anyshmem::cpu {
 
 class Stream {
  public:
-  explicit Stream(bool blocking) : blocking_(blocking) { push({}, [] {}); }
+  explicit Stream(bool blocking) : blocking_(blocking) {
+    push({}, [] {});
+  }
 
   bool is_blocking() const { return blocking_; }
   const Completion& last() const { return last_; }
@@ -64,7 +66,9 @@ struct Device {
 
   // The work of other streams that `stream`'s next work must follow.
   std::vector<Completion> predecessors(Stream* stream) {
-    if (stream != nullptr) return stream->is_blocking() ? std::vector{streams.front().last()} : std::vector<Completion>{};
+    if (stream != nullptr)
+      return stream->is_blocking() ? std::vector{streams.front().last()}
+                                   : std::vector<Completion>{};
     std::vector<Completion> all;
     for (const Stream& other : streams) {
       if (other.is_blocking()) all.push_back(other.last());
@@ -102,7 +106,8 @@ Completion enqueue(Stream* stream, std::function<void()> work) {
 
 bool is_idle(Stream* stream) {
   const std::scoped_lock lock(device().mutex);
-  return device().resolve(stream).last().wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+  return device().resolve(stream).last().wait_for(std::chrono::seconds(0)) ==
+         std::future_status::ready;
 }
 
 void synchronize_all() {

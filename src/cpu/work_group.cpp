@@ -32,7 +32,8 @@ constexpr Call kKernel{"CPU kernel"};
 std::uint64_t volume(dim3 shape) { return std::uint64_t{shape.x} * shape.y * shape.z; }
 
 uint3 position(std::uint64_t rank, dim3 shape) {
-  return {static_cast<unsigned>(rank % shape.x), static_cast<unsigned>(rank / shape.x % shape.y), static_cast<unsigned>(rank / shape.x / shape.y)};
+  return {static_cast<unsigned>(rank % shape.x), static_cast<unsigned>(rank / shape.x % shape.y),
+          static_cast<unsigned>(rank / shape.x / shape.y)};
 }
 
 struct Barrier {
@@ -62,7 +63,9 @@ struct Lane {
   const Barrier* barrier = nullptr;
   unsigned generation = 0;
 
-  bool can_run() const { return !returned && (barrier == nullptr || barrier->generation != generation); }
+  bool can_run() const {
+    return !returned && (barrier == nullptr || barrier->generation != generation);
+  }
 };
 
 class WorkGroup {
@@ -94,7 +97,8 @@ class WorkGroup {
   void yield() { scheduler_ = std::move(scheduler_).resume(); }
 
   void idle(std::int64_t& since) {
-    if (since == 0) since = std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+    if (since == 0)
+      since = std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
     youngest_wait_ = std::max(youngest_wait_, since);
     ++idle_lanes_;
     yield();
@@ -139,12 +143,13 @@ class WorkGroup {
 
   void resume(Lane& lane) {
     if (!lane.context) {
-      lane.context = fiber(std::allocator_arg, Stacks::Allocator{&stacks_}, [this](fiber&& scheduler) {
-        scheduler_ = std::move(scheduler);
-        launch_.kernel();
-        retire(*running_);
-        return std::move(scheduler_);
-      });
+      lane.context =
+          fiber(std::allocator_arg, Stacks::Allocator{&stacks_}, [this](fiber&& scheduler) {
+            scheduler_ = std::move(scheduler);
+            launch_.kernel();
+            retire(*running_);
+            return std::move(scheduler_);
+          });
     }
     running_ = &lane;
     threadIdx = lane.index;
@@ -196,7 +201,8 @@ void run(const Launch& launch) {
     for (std::uint64_t block = next_block++; block < blocks; block = next_block++) group.run(block);
     in_kernel = false;
   };
-  const auto resident = std::min<std::uint64_t>({blocks, kMaxResidentGroups, kMaxResidentThreads / volume(launch.block)});
+  const auto resident = std::min<std::uint64_t>(
+      {blocks, kMaxResidentGroups, kMaxResidentThreads / volume(launch.block)});
   std::vector<std::jthread> helpers;
   while (helpers.size() + 1 < resident) helpers.emplace_back(work);
   work();

@@ -81,12 +81,15 @@ class CudaGpu final : public Gpu {
     const std::vector<Uuid> uuids = mesh.gather(uuid_of(device_));
     int under_mps = 0;
     cuda().cuDeviceGetAttribute(&under_mps, CU_DEVICE_ATTRIBUTE_MPS_ENABLED, device_);
-    if (under_mps != 0 || std::set(uuids.begin(), uuids.end()).size() == uuids.size()) return std::nullopt;
-    return "PEs share a GPU without MPS, so their kernels take turns and each wait for a peer costs "
+    if (under_mps != 0 || std::set(uuids.begin(), uuids.end()).size() == uuids.size())
+      return std::nullopt;
+    return "PEs share a GPU without MPS, so their kernels take turns and each wait for a peer "
+           "costs "
            "milliseconds; anyshmem run starts MPS where nvidia-cuda-mps-control is installed";
   }
 
-  std::unique_ptr<Backing> make_heap(const Mesh& mesh, std::optional<std::size_t> /*cap*/) override {
+  std::unique_ptr<Backing> make_heap(const Mesh& mesh,
+                                     std::optional<std::size_t> /*cap*/) override {
     const std::vector<Uuid> uuids = mesh.gather(uuid_of(device_));
     for (int pe = 0; pe < mesh.n_pes(); ++pe) {
       if (uuids[pe] != uuids[mesh.my_pe()]) require_link(uuids[pe], pe);
@@ -118,10 +121,12 @@ class CudaGpu final : public Gpu {
 
   void pin(void* start, std::size_t bytes) override {
     int same_address = 0;
-    ANYSHMEM_CUDA(cuDeviceGetAttribute, &same_address, CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM, device_);
+    ANYSHMEM_CUDA(cuDeviceGetAttribute, &same_address,
+                  CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM, device_);
     if (same_address == 0) throw Error("this GPU cannot use the CPU's address for pinned memory");
     const CudaScope scope(context_);
-    ANYSHMEM_CUDA(cuMemHostRegister, start, bytes, CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP);
+    ANYSHMEM_CUDA(cuMemHostRegister, start, bytes,
+                  CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP);
   }
 
   void unpin(void* start) noexcept override {
@@ -151,7 +156,8 @@ class CudaGpu final : public Gpu {
   void enqueue_atomic(AtomicRequest request, std::uint64_t* pinned_reply) override {
     const CudaScope scope(context_);
     std::array<void*, 2> arguments{&request, static_cast<void*>(&pinned_reply)};
-    ANYSHMEM_CUDA(cuLaunchKernel, atomic_kernel_, 1, 1, 1, 1, 1, 1, 0, stream_, arguments.data(), nullptr);
+    ANYSHMEM_CUDA(cuLaunchKernel, atomic_kernel_, 1, 1, 1, 1, 1, 1, 0, stream_, arguments.data(),
+                  nullptr);
   }
 
   void enqueue_with(const std::function<void(void*)>& work) override {
@@ -171,11 +177,14 @@ class CudaGpu final : public Gpu {
     constexpr const char* kRemedy = "; set ROCSHMEM_HEAP_ALLOCATOR_TYPE=host to use host memory";
     const std::vector<CUdevice> devices = visible_devices();
     const auto peer = std::ranges::find(devices, uuid, uuid_of);
-    if (peer == devices.end()) throw Error("the GPU of PE ", pe, " is hidden from this PE (CUDA_VISIBLE_DEVICES)", kRemedy);
-    for (const auto need : {CU_DEVICE_P2P_ATTRIBUTE_ACCESS_SUPPORTED, CU_DEVICE_P2P_ATTRIBUTE_NATIVE_ATOMIC_SUPPORTED}) {
+    if (peer == devices.end())
+      throw Error("the GPU of PE ", pe, " is hidden from this PE (CUDA_VISIBLE_DEVICES)", kRemedy);
+    for (const auto need : {CU_DEVICE_P2P_ATTRIBUTE_ACCESS_SUPPORTED,
+                            CU_DEVICE_P2P_ATTRIBUTE_NATIVE_ATOMIC_SUPPORTED}) {
       int supported = 0;
       ANYSHMEM_CUDA(cuDeviceGetP2PAttribute, &supported, need, device_, *peer);
-      if (supported == 0) throw Error("the link to the GPU of PE ", pe, " lacks peer access or atomics", kRemedy);
+      if (supported == 0)
+        throw Error("the link to the GPU of PE ", pe, " lacks peer access or atomics", kRemedy);
     }
   }
 

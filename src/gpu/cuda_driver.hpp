@@ -75,7 +75,8 @@ inline const CudaDriver& cuda() {
 // Makes a context current on this thread, whatever the program has there, for a scope.
 class CudaScope {
  public:
-  explicit CudaScope(CUcontext context) noexcept : pushed_(cuda().cuCtxPushCurrent(context) == CUDA_SUCCESS) {}
+  explicit CudaScope(CUcontext context) noexcept
+      : pushed_(cuda().cuCtxPushCurrent(context) == CUDA_SUCCESS) {}
   CudaScope(const CudaScope&) = delete;
   CudaScope& operator=(const CudaScope&) = delete;
   ~CudaScope() {

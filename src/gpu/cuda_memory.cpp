@@ -19,7 +19,8 @@ struct Allocation {
 
 }  // namespace
 
-CudaMemory::CudaMemory(const Mesh& mesh, CUcontext context, CUdevice device) : mesh_(mesh), context_(context) {
+CudaMemory::CudaMemory(const Mesh& mesh, CUcontext context, CUdevice device)
+    : mesh_(mesh), context_(context) {
   const CudaScope scope(context_);
   properties_.type = CU_MEM_ALLOCATION_TYPE_PINNED;
   properties_.requestedHandleTypes = kHandleType;
@@ -29,10 +30,12 @@ CudaMemory::CudaMemory(const Mesh& mesh, CUcontext context, CUdevice device) : m
   std::size_t total = 0;
   ANYSHMEM_CUDA(cuDeviceTotalMem, &total, device);
   stride_ = reserve_windows(total, [&](std::size_t window, std::size_t alignment) {
-    return cuda().cuMemAddressReserve(&reservation_, window * mesh.n_pes(), alignment, 0, 0) == CUDA_SUCCESS;
+    return cuda().cuMemAddressReserve(&reservation_, window * mesh.n_pes(), alignment, 0, 0) ==
+           CUDA_SUCCESS;
   });
   std::size_t granule = 0;
-  ANYSHMEM_CUDA(cuMemGetAllocationGranularity, &granule, &properties_, CU_MEM_ALLOC_GRANULARITY_RECOMMENDED);
+  ANYSHMEM_CUDA(cuMemGetAllocationGranularity, &granule, &properties_,
+                CU_MEM_ALLOC_GRANULARITY_RECOMMENDED);
   shape_ = {mesh.minimum(stride_), std::ranges::max(mesh.gather(granule)), false};
 }
 
@@ -82,7 +85,8 @@ void CudaMemory::pop_chunk() {
   const CudaScope scope(context_);
   const Chunk chunk = chunks_.back();
   chunks_.pop_back();
-  for (int pe = 0; pe < chunk.mapped_windows; ++pe) cuda().cuMemUnmap(start_of(pe) + chunk.offset, chunk.bytes);
+  for (int pe = 0; pe < chunk.mapped_windows; ++pe)
+    cuda().cuMemUnmap(start_of(pe) + chunk.offset, chunk.bytes);
 }
 
 }  // namespace anyshmem

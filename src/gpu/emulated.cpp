@@ -15,14 +15,16 @@ class EmulatedGpu final : public Gpu {
  public:
   std::string name() const override { return "an emulated GPU"; }
 
-  std::unique_ptr<Backing> make_heap(const Mesh& mesh, std::optional<std::size_t> /*cap*/) override {
+  std::unique_ptr<Backing> make_heap(const Mesh& mesh,
+                                     std::optional<std::size_t> /*cap*/) override {
     return std::make_unique<HostMemory>(mesh, nullptr);
   }
   bool cpu_maps_heap() const override { return true; }
 
   Buffer allocate(std::size_t bytes) override { return allocate_pinned(bytes); }
   Buffer allocate_pinned(std::size_t bytes) override {
-    return {checked_mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS), Unmap{bytes}};
+    return {checked_mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS),
+            Unmap{bytes}};
   }
   void pin(void* /*start*/, std::size_t /*bytes*/) override {}
   void unpin(void* /*start*/) noexcept override {}

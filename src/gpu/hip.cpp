@@ -96,7 +96,8 @@ std::string name_of(int device) {
 // One allocation of a fixed size: a heap that grows is reported to lose the uncached attribute.
 class HipMemory final : public Backing {
  public:
-  HipMemory(const Mesh& mesh, Gpu& gpu, std::size_t bytes) : mesh_(mesh), gpu_(gpu), bytes_(bytes) {}
+  HipMemory(const Mesh& mesh, Gpu& gpu, std::size_t bytes)
+      : mesh_(mesh), gpu_(gpu), bytes_(bytes) {}
 
   Shape shape() const override { return {bytes_, bytes_, false}; }
   char* window(int pe) const override { return static_cast<char*>(windows_[pe].get()); }
@@ -117,7 +118,8 @@ class HipMemory final : public Backing {
         if (pe == mesh_.my_pe()) continue;
         void* start = nullptr;
         ANYSHMEM_HIP(hipIpcOpenMemHandle, &start, handles[pe], hipIpcMemLazyEnablePeerAccess);
-        windows_[pe] = {start, [](void* window) { hip().succeeded(hip().hipIpcCloseMemHandle(window)); }};
+        windows_[pe] = {start,
+                        [](void* window) { hip().succeeded(hip().hipIpcCloseMemHandle(window)); }};
       }
     });
   }
@@ -152,7 +154,8 @@ class HipGpu final : public Gpu {
 
   std::unique_ptr<Backing> make_heap(const Mesh& mesh, std::optional<std::size_t> cap) override {
     constexpr std::size_t kLibraryShare = 2 * kMiB;
-    return std::make_unique<HipMemory>(mesh, *this, round_up(cap.value_or(kGiB), kLibraryShare) + kLibraryShare);
+    return std::make_unique<HipMemory>(mesh, *this,
+                                       round_up(cap.value_or(kGiB), kLibraryShare) + kLibraryShare);
   }
 
   bool cpu_maps_heap() const override { return true; }
@@ -175,7 +178,8 @@ class HipGpu final : public Gpu {
     const HipScope scope(device_);
     ANYSHMEM_HIP(hipHostRegister, start, bytes, hipHostRegisterPortable | hipHostRegisterMapped);
     void* seen_by_gpu = nullptr;
-    if (!hip().succeeded(hip().hipHostGetDevicePointer(&seen_by_gpu, start, 0)) || seen_by_gpu != start) {
+    if (!hip().succeeded(hip().hipHostGetDevicePointer(&seen_by_gpu, start, 0)) ||
+        seen_by_gpu != start) {
       unpin(start);
       throw Error("this GPU cannot use the CPU's address for pinned memory");
     }
@@ -185,7 +189,8 @@ class HipGpu final : public Gpu {
 
   bool is_gpu_memory(const void* address) const override {
     unsigned type = 0;
-    return hip().succeeded(hip().hipPointerGetAttribute(&type, HIP_POINTER_ATTRIBUTE_MEMORY_TYPE, const_cast<void*>(address))) &&
+    return hip().succeeded(hip().hipPointerGetAttribute(&type, HIP_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                                                        const_cast<void*>(address))) &&
            type == hipMemoryTypeDevice;
   }
 
@@ -202,7 +207,8 @@ class HipGpu final : public Gpu {
   void enqueue_atomic(AtomicRequest request, std::uint64_t* pinned_reply) override {
     const HipScope scope(device_);
     std::array<void*, 2> arguments{&request, static_cast<void*>(&pinned_reply)};
-    ANYSHMEM_HIP(hipModuleLaunchKernel, atomic_kernel_, 1, 1, 1, 1, 1, 1, 0, stream_, arguments.data(), nullptr);
+    ANYSHMEM_HIP(hipModuleLaunchKernel, atomic_kernel_, 1, 1, 1, 1, 1, 1, 0, stream_,
+                 arguments.data(), nullptr);
   }
 
   void enqueue_with(const std::function<void(void*)>& work) override {
@@ -232,7 +238,8 @@ const Vendor* hip_vendor() {
       "HIP",
       [] {
         int count = 0;
-        return is_loaded(runtime_file().c_str()) && hip().succeeded(hip().hipGetDeviceCount(&count));
+        return is_loaded(runtime_file().c_str()) &&
+               hip().succeeded(hip().hipGetDeviceCount(&count));
       },
       [] {
         int count = 0;

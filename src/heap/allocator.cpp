@@ -56,11 +56,13 @@ void Allocator::release(std::size_t offset) {
 }
 
 void Allocator::merge_gap(std::size_t offset, std::size_t bytes) {
-  if (const auto after = gaps_.find(offset + bytes); after != gaps_.end() && !seams_.contains(after->first)) {
+  if (const auto after = gaps_.find(offset + bytes);
+      after != gaps_.end() && !seams_.contains(after->first)) {
     bytes += after->second;
     remove_gap(after);
   }
-  if (auto before = gaps_.lower_bound(offset); before != gaps_.begin() && !seams_.contains(offset)) {
+  if (auto before = gaps_.lower_bound(offset);
+      before != gaps_.begin() && !seams_.contains(offset)) {
     --before;
     if (before->first + before->second == offset) {
       offset = before->first;

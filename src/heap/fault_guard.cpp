@@ -14,7 +14,8 @@ struct sigaction earlier;
 
 void on_fault(int signal, siginfo_t* info, void* context) {
   const bool from_hardware = info->si_code > 0;
-  if (const Heap* heap = guarded_heap; from_hardware && heap != nullptr && heap->spans(info->si_addr)) {
+  if (const Heap* heap = guarded_heap;
+      from_hardware && heap != nullptr && heap->spans(info->si_addr)) {
     // This allocates, which is safe here: the allocator does not fault on the heap's addresses.
     fail({"CPU load or store"},
          concat(info->si_addr,
@@ -39,7 +40,7 @@ FaultGuard::FaultGuard(const Heap& heap) {
   // It stays installed, since a later handler may be passing faults on to it.
   static std::once_flag once;
   std::call_once(once, [] {
-    struct sigaction action {};
+    struct sigaction action{};
     action.sa_sigaction = on_fault;
     action.sa_flags = SA_SIGINFO | SA_ONSTACK;
     check(sigaction(SIGSEGV, &action, &earlier), "sigaction");

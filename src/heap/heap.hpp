@@ -32,7 +32,9 @@ class Heap {
   void* allocate(std::size_t bytes, std::size_t alignment);
   void release(const void* block) { allocator_.release(offset_of(block)); }
 
-  std::size_t offset_of(const void* address) const { return address_of(address) - address_of(base()); }
+  std::size_t offset_of(const void* address) const {
+    return address_of(address) - address_of(base());
+  }
   bool is_block(const void* address) const { return allocator_.is_block(offset_of(address)); }
 
   // The bytes that have memory behind them.

@@ -16,14 +16,15 @@ constexpr int kReserveFlags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
 
 HostMemory::HostMemory(const Mesh& mesh, Gpu* gpu) : mesh_(mesh), gpu_(gpu) {
   // Heaps are equal, so none can outgrow its share of the machine.
-  stride_ = reserve_windows(installed_memory() / mesh.n_pes(), [&](std::size_t window, std::size_t alignment) {
-    const std::size_t bytes = window * mesh.n_pes() + alignment;
-    void* start = mmap(nullptr, bytes, PROT_NONE, kReserveFlags, -1, 0);
-    if (start == MAP_FAILED) return false;
-    reservation_ = {start, Unmap{bytes}};
-    first_window_ = static_cast<char*>(start) + -address_of(start) % alignment;
-    return true;
-  });
+  stride_ = reserve_windows(
+      installed_memory() / mesh.n_pes(), [&](std::size_t window, std::size_t alignment) {
+        const std::size_t bytes = window * mesh.n_pes() + alignment;
+        void* start = mmap(nullptr, bytes, PROT_NONE, kReserveFlags, -1, 0);
+        if (start == MAP_FAILED) return false;
+        reservation_ = {start, Unmap{bytes}};
+        first_window_ = static_cast<char*>(start) + -address_of(start) % alignment;
+        return true;
+      });
   capacity_ = mesh.minimum(stride_);
   file_ = mesh.share_file("anyshmem-heap", capacity_ * mesh.n_pes());
 }
@@ -40,7 +41,8 @@ std::optional<std::string> HostMemory::push_chunk(std::size_t offset, std::size_
   // Asking the kernel for too much would wake the out-of-memory killer rather than fail.
   auto failure = mesh_.first_failure([&] {
     if (const std::size_t free = available_memory(); bytes > free / mesh_.n_pes()) {
-      throw Error("the machine has ", free / kMiB, " MiB of memory left for ", mesh_.n_pes(), " PEs");
+      throw Error("the machine has ", free / kMiB, " MiB of memory left for ", mesh_.n_pes(),
+                  " PEs");
     }
   });
   if (failure) return failure;
@@ -52,7 +54,8 @@ std::optional<std::string> HostMemory::push_chunk(std::size_t offset, std::size_
     // In steps, since a signal undoes the whole of a call.
     for (std::size_t done = 0; done < bytes; done += 2 * kMiB) {
       const auto step = static_cast<off_t>(std::min(bytes - done, 2 * kMiB));
-      check(TEMP_FAILURE_RETRY(fallocate(file_.get(), 0, start + static_cast<off_t>(done), step)), "allocating shared memory");
+      check(TEMP_FAILURE_RETRY(fallocate(file_.get(), 0, start + static_cast<off_t>(done), step)),
+            "allocating shared memory");
     }
   });
   if (!failure) failure = mesh_.first_failure([&] { map(chunk); });
@@ -63,7 +66,8 @@ std::optional<std::string> HostMemory::push_chunk(std::size_t offset, std::size_
 void HostMemory::map(Chunk& chunk) {
   for (int pe = 0; pe < mesh_.n_pes(); ++pe) {
     char* start = window(pe) + chunk.offset;
-    checked_mmap(start, chunk.bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file_.get(), pe * capacity_ + chunk.offset);
+    checked_mmap(start, chunk.bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file_.get(),
+                 pe * capacity_ + chunk.offset);
     if (gpu_ != nullptr && chunk.offset != 0) {
       gpu_->pin(start, chunk.bytes);
       ++chunk.pinned_windows;
@@ -82,7 +86,9 @@ void HostMemory::pop_chunk() {
   for (int pe = 0; pe < mesh_.n_pes(); ++pe) {
     checked_mmap(window(pe) + chunk.offset, chunk.bytes, PROT_NONE, kReserveFlags | MAP_FIXED);
   }
-  check(fallocate(file_.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(mesh_.my_pe() * capacity_ + chunk.offset), static_cast<off_t>(chunk.bytes)),
+  check(fallocate(file_.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                  static_cast<off_t>(mesh_.my_pe() * capacity_ + chunk.offset),
+                  static_cast<off_t>(chunk.bytes)),
         "releasing shared memory");
 }
 

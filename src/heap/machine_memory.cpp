@@ -39,14 +39,16 @@ fs::path own_control_group() {
 std::size_t installed_memory() { return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE); }
 
 std::size_t available_memory() {
-  std::size_t available = read_number("/proc/meminfo", "MemAvailable:").value_or(installed_memory() / kKiB) * kKiB;
+  std::size_t available =
+      read_number("/proc/meminfo", "MemAvailable:").value_or(installed_memory() / kKiB) * kKiB;
   fs::path group = "/sys/fs/cgroup";
   for (const fs::path& step : own_control_group()) {
     group /= step.relative_path();
     const std::optional<std::size_t> limit = read_number(group / "memory.max");
     if (!limit) continue;
     // The rest of its use is cache, which the kernel gives back.
-    const std::size_t used = read_number(group / "memory.stat", "anon").value_or(0) + read_number(group / "memory.stat", "shmem").value_or(0);
+    const std::size_t used = read_number(group / "memory.stat", "anon").value_or(0) +
+                             read_number(group / "memory.stat", "shmem").value_or(0);
     available = std::min(available, *limit - std::min(*limit, used));
   }
   return available;

@@ -15,8 +15,9 @@
 #define __launch_bounds__(...)
 // A work-group is an OS thread.
 #define __shared__ thread_local
-#define HIP_DYNAMIC_SHARED(type, name) \
-  std::add_pointer_t<type> const name = static_cast<std::add_pointer_t<type>>(anyshmem::cpu::dynamic_shared);
+#define HIP_DYNAMIC_SHARED(type, name)  \
+  std::add_pointer_t<type> const name = \
+      static_cast<std::add_pointer_t<type>>(anyshmem::cpu::dynamic_shared);
 
 namespace anyshmem::cpu {
 
@@ -30,7 +31,8 @@ T update_atomically(T* at, Update update) {
   yield();
   T old;
   __atomic_load(at, &old, __ATOMIC_RELAXED);
-  for (T next = update(old); !__atomic_compare_exchange(at, &old, &next, true, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);) {
+  for (T next = update(old);
+       !__atomic_compare_exchange(at, &old, &next, true, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);) {
     next = update(old);
   }
   return old;
@@ -58,11 +60,13 @@ inline long long wall_clock64() {
 }
 inline long long clock64() { return wall_clock64(); }
 
-template <class A, class B, class = std::enable_if_t<std::is_arithmetic_v<A> && std::is_arithmetic_v<B>>>
+template <class A, class B,
+          class = std::enable_if_t<std::is_arithmetic_v<A> && std::is_arithmetic_v<B>>>
 std::common_type_t<A, B> min(A a, B b) {
   return std::common_type_t<A, B>(b) < std::common_type_t<A, B>(a) ? b : a;
 }
-template <class A, class B, class = std::enable_if_t<std::is_arithmetic_v<A> && std::is_arithmetic_v<B>>>
+template <class A, class B,
+          class = std::enable_if_t<std::is_arithmetic_v<A> && std::is_arithmetic_v<B>>>
 std::common_type_t<A, B> max(A a, B b) {
   return std::common_type_t<A, B>(a) < std::common_type_t<A, B>(b) ? b : a;
 }
@@ -71,10 +75,11 @@ inline int __popc(unsigned bits) { return __builtin_popcount(bits); }
 inline int __popcll(unsigned long long bits) { return __builtin_popcountll(bits); }
 inline int __ffsll(long long bits) { return __builtin_ffsll(bits); }
 
-#define ANYSHMEM_CPU_ATOMIC(name, result) \
-  template <class T> \
-  T name(T* at, anyshmem::cpu::Operand<T> value) { \
-    return anyshmem::cpu::update_atomically(at, [&]([[maybe_unused]] T old) -> T { return result; }); \
+#define ANYSHMEM_CPU_ATOMIC(name, result)                                                         \
+  template <class T>                                                                              \
+  T name(T* at, anyshmem::cpu::Operand<T> value) {                                                \
+    return anyshmem::cpu::update_atomically(at,                                                   \
+                                            [&]([[maybe_unused]] T old) -> T { return result; }); \
   }
 // clang-format off
 ANYSHMEM_CPU_ATOMIC(atomicAdd, old + value)
@@ -96,7 +101,8 @@ T atomicCAS(T* at, anyshmem::cpu::Operand<T> expected, anyshmem::cpu::Operand<T>
 // In the calls below, every live lane of the wave must take part.
 
 inline int __lane_id() {
-  return static_cast<int>((threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z)) % warpSize);
+  return static_cast<int>((threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z)) %
+                          warpSize);
 }
 
 inline unsigned long long __ballot(int predicate) {

@@ -97,7 +97,9 @@ inline hipError_t hipGetDeviceCount(int* count) {
 inline hipError_t hipGetDeviceProperties(hipDeviceProp_t* properties, int /*device*/) {
   using namespace anyshmem::cpu;
   constexpr int processors = kMaxResidentThreads / kMaxGroupSize;
-  *properties = {"AnySHMEM CPU target", ANYSHMEM_CPU_LANES, kMaxGroupSize, processors, kMaxGroupSize, kMaxResidentGroups / processors};
+  *properties = {"AnySHMEM CPU target", ANYSHMEM_CPU_LANES,
+                 kMaxGroupSize,         processors,
+                 kMaxGroupSize,         kMaxResidentGroups / processors};
   return hipSuccess;
 }
 
@@ -127,13 +129,17 @@ inline hipError_t hipStreamCreateWithFlags(hipStream_t* stream, unsigned flags) 
   *stream = anyshmem::cpu::create_stream((flags & hipStreamNonBlocking) == 0);
   return hipSuccess;
 }
-inline hipError_t hipStreamCreate(hipStream_t* stream) { return hipStreamCreateWithFlags(stream, hipStreamDefault); }
+inline hipError_t hipStreamCreate(hipStream_t* stream) {
+  return hipStreamCreateWithFlags(stream, hipStreamDefault);
+}
 inline hipError_t hipStreamDestroy(hipStream_t stream) {
   if (stream == nullptr) return anyshmem::cpu::remember(hipErrorInvalidValue);
   anyshmem::cpu::destroy_stream(stream);
   return hipSuccess;
 }
-inline hipError_t hipStreamQuery(hipStream_t stream) { return anyshmem::cpu::is_idle(stream) ? hipSuccess : hipErrorNotReady; }
+inline hipError_t hipStreamQuery(hipStream_t stream) {
+  return anyshmem::cpu::is_idle(stream) ? hipSuccess : hipErrorNotReady;
+}
 inline hipError_t hipStreamSynchronize(hipStream_t stream) {
   anyshmem::cpu::enqueue(stream, [] {}).wait();
   return hipSuccess;
@@ -149,7 +155,8 @@ inline hipError_t hipEventDestroy(hipEvent_t event) {
 }
 inline hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream = nullptr) {
   event->time = std::make_shared<anyshmem::cpu::Event::Time>();
-  event->reached = anyshmem::cpu::enqueue(stream, [time = event->time] { *time = std::chrono::steady_clock::now(); });
+  event->reached = anyshmem::cpu::enqueue(
+      stream, [time = event->time] { *time = std::chrono::steady_clock::now(); });
   return hipSuccess;
 }
 inline hipError_t hipEventSynchronize(hipEvent_t event) {
@@ -157,13 +164,15 @@ inline hipError_t hipEventSynchronize(hipEvent_t event) {
   return hipSuccess;
 }
 inline hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned /*flags*/ = 0) {
-  if (event->reached.valid()) anyshmem::cpu::enqueue(stream, [reached = event->reached] { reached.wait(); });
+  if (event->reached.valid())
+    anyshmem::cpu::enqueue(stream, [reached = event->reached] { reached.wait(); });
   return hipSuccess;
 }
 inline hipError_t hipEventElapsedTime(float* milliseconds, hipEvent_t start, hipEvent_t stop) {
   for (hipEvent_t event : {start, stop}) {
     if (!event->reached.valid()) return anyshmem::cpu::remember(hipErrorInvalidValue);
-    if (event->reached.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return hipErrorNotReady;
+    if (event->reached.wait_for(std::chrono::seconds(0)) != std::future_status::ready)
+      return hipErrorNotReady;
   }
   *milliseconds = std::chrono::duration<float, std::milli>(*stop->time - *start->time).count();
   return hipSuccess;
@@ -192,7 +201,8 @@ inline hipError_t hipFree(void* block) {
 }
 inline hipError_t hipHostFree(void* block) { return hipFree(block); }
 
-inline hipError_t hipMemcpyAsync(void* to, const void* from, size_t bytes, hipMemcpyKind /*kind*/, hipStream_t stream = nullptr) {
+inline hipError_t hipMemcpyAsync(void* to, const void* from, size_t bytes, hipMemcpyKind /*kind*/,
+                                 hipStream_t stream = nullptr) {
   if (bytes != 0) anyshmem::cpu::enqueue(stream, [=] { std::memmove(to, from, bytes); });
   return hipSuccess;
 }
@@ -200,7 +210,8 @@ inline hipError_t hipMemcpy(void* to, const void* from, size_t bytes, hipMemcpyK
   hipMemcpyAsync(to, from, bytes, kind);
   return hipStreamSynchronize(nullptr);
 }
-inline hipError_t hipMemsetAsync(void* start, int value, size_t bytes, hipStream_t stream = nullptr) {
+inline hipError_t hipMemsetAsync(void* start, int value, size_t bytes,
+                                 hipStream_t stream = nullptr) {
   if (bytes != 0) anyshmem::cpu::enqueue(stream, [=] { std::memset(start, value, bytes); });
   return hipSuccess;
 }
@@ -211,7 +222,8 @@ inline hipError_t hipMemset(void* start, int value, size_t bytes) {
 
 // The arguments are copied now, and again for each thread.
 template <class Kernel, class... Arguments>
-void anyshmem_launch(Kernel kernel, dim3 grid, dim3 block, size_t shared_bytes, hipStream_t stream, Arguments... arguments) {
+void anyshmem_launch(Kernel kernel, dim3 grid, dim3 block, size_t shared_bytes, hipStream_t stream,
+                     Arguments... arguments) {
   const double threads = 1.0 * block.x * block.y * block.z;
   const double groups = 1.0 * grid.x * grid.y * grid.z;
   if (threads < 1 || threads > anyshmem::cpu::kMaxGroupSize || groups < 1 || groups > 0x1p62) {
@@ -219,11 +231,13 @@ void anyshmem_launch(Kernel kernel, dim3 grid, dim3 block, size_t shared_bytes, 
     return;
   }
   anyshmem::cpu::enqueue(stream, [=] {
-    anyshmem::cpu::run({grid, block, shared_bytes, ANYSHMEM_CPU_LANES, [&] { kernel(arguments...); }});
+    anyshmem::cpu::run(
+        {grid, block, shared_bytes, ANYSHMEM_CPU_LANES, [&] { kernel(arguments...); }});
   });
 }
 
 }  // namespace ANYSHMEM_TARGET
 
-#define hipLaunchKernelGGL(kernel, ...) \
-  anyshmem_launch([=](const auto&... anyshmem_arguments) { kernel(anyshmem_arguments...); }, __VA_ARGS__)
+#define hipLaunchKernelGGL(kernel, ...)                                                      \
+  anyshmem_launch([=](const auto&... anyshmem_arguments) { kernel(anyshmem_arguments...); }, \
+                  __VA_ARGS__)

@@ -92,10 +92,10 @@ __device__ inline long long wall_clock64() {
 
 // Every live lane of the wave must take part. CUDA still declares these names for older GPUs, so
 // they are renamed rather than overloaded.
-#define ANYSHMEM_WHOLE_WARP(name) \
-  template <class... Arguments> \
+#define ANYSHMEM_WHOLE_WARP(name)                           \
+  template <class... Arguments>                             \
   __device__ auto anyshmem_##name(Arguments... arguments) { \
-    return __##name##_sync(~0U, arguments...); \
+    return __##name##_sync(~0U, arguments...);              \
   }
 ANYSHMEM_WHOLE_WARP(ballot)
 ANYSHMEM_WHOLE_WARP(any)

@@ -15,9 +15,7 @@ inline constexpr unsigned kWaveSize = ANYSHMEM_CPU_LANES;
 
 inline void sync_work_group() { cpu::sync_work_group(); }
 inline void sync_wave() { cpu::sync_wave(); }
-inline std::uint64_t read_first_lane(std::uint64_t value) {
-  return cpu::exchange(value).values[0];
-}
+inline std::uint64_t read_first_lane(std::uint64_t value) { return cpu::exchange(value).values[0]; }
 
 static const library::Enrolment enrolment(cpu::synchronize_all);
 

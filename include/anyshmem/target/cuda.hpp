@@ -19,7 +19,9 @@ namespace target {
 
 // Compiled into each file, because each shared object has a CUDA runtime of its own.
 static const char* fill(const GpuView* view, void* stream) {
-  const cudaError_t error = cudaMemcpyToSymbolAsync(constant_view, view, sizeof *view, 0, cudaMemcpyHostToDevice, static_cast<cudaStream_t>(stream));
+  const cudaError_t error =
+      cudaMemcpyToSymbolAsync(constant_view, view, sizeof *view, 0, cudaMemcpyHostToDevice,
+                              static_cast<cudaStream_t>(stream));
   return error == cudaSuccess ? nullptr : cudaGetErrorString(cudaGetLastError());
 }
 static const library::Enrolment enrolment(library::Enrolment::cuda, fill);
@@ -30,9 +32,7 @@ ANYSHMEM_D void sync_work_group() { __syncthreads(); }
 
 // A full mask suits a short wave too: lanes that do not exist count as having exited.
 ANYSHMEM_D void sync_wave() { __syncwarp(); }
-ANYSHMEM_D std::uint64_t read_first_lane(std::uint64_t value) {
-  return __shfl_sync(~0U, value, 0);
-}
+ANYSHMEM_D std::uint64_t read_first_lane(std::uint64_t value) { return __shfl_sync(~0U, value, 0); }
 
 #if ANYSHMEM_GPU_PASS
 
@@ -86,10 +86,10 @@ class Backoff {
 
 #define ANYSHMEM_PTX_ATOM(operation, operands)                                                   \
   if constexpr (sizeof(W) == 8) {                                                                \
-    asm volatile("atom.acquire.sys.global." operation "64 %0, [%1], " operands ";"               \
+    asm volatile("atom.relaxed.sys.global." operation "64 %0, [%1], " operands ";"               \
                  : "=l"(old) : "l"(at), "l"(expected), "l"(operand) : "memory");                 \
   } else {                                                                                       \
-    asm volatile("atom.acquire.sys.global." operation "32 %0, [%1], " operands ";"               \
+    asm volatile("atom.relaxed.sys.global." operation "32 %0, [%1], " operands ";"               \
                  : "=r"(old) : "l"(at), "r"(expected), "r"(operand) : "memory");                 \
   }
 
@@ -141,10 +141,8 @@ ANYSHMEM_HD void post_atomic(W* at, W value) {
 #undef ANYSHMEM_PTX_STORE
 #undef ANYSHMEM_PTX_LOAD
 
-ANYSHMEM_HD void fence_release() { asm volatile("fence.acq_rel.sys;" ::: "memory"); }
-ANYSHMEM_HD void fence_complete() { asm volatile("fence.sc.sys;" ::: "memory"); }
-
-ANYSHMEM_HD void prefetch(const void* at) { asm volatile("prefetch.L2 [%0];" ::"l"(at)); }
+ANYSHMEM_HD void fence_acq_rel() { asm volatile("fence.acq_rel.sys;" ::: "memory"); }
+ANYSHMEM_HD void fence_seq_cst() { asm volatile("fence.sc.sys;" ::: "memory"); }
 
 #endif
 

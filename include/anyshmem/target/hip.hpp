@@ -10,7 +10,9 @@ inline namespace ANYSHMEM_TARGET {
 namespace target {
 
 static const char* fill(const GpuView* view, void* stream) {
-  const hipError_t error = hipMemcpyToSymbolAsync(HIP_SYMBOL(constant_view), view, sizeof *view, 0, hipMemcpyHostToDevice, static_cast<hipStream_t>(stream));
+  const hipError_t error =
+      hipMemcpyToSymbolAsync(HIP_SYMBOL(constant_view), view, sizeof *view, 0,
+                             hipMemcpyHostToDevice, static_cast<hipStream_t>(stream));
   return error == hipSuccess ? nullptr : hipGetErrorString(hipGetLastError());
 }
 static const library::Enrolment enrolment(library::Enrolment::hip, fill);
@@ -86,11 +88,13 @@ ANYSHMEM_HD void store_relaxed(W* to, W value) {
 using ChunkVector = std::uint64_t __attribute__((ext_vector_type(2)));
 
 ANYSHMEM_HD Chunk load_relaxed(const Chunk* from) {
-  return bit_cast<Chunk>(__builtin_nontemporal_load(global(reinterpret_cast<const ChunkVector*>(from))));
+  return bit_cast<Chunk>(
+      __builtin_nontemporal_load(global(reinterpret_cast<const ChunkVector*>(from))));
 }
 
 ANYSHMEM_HD void store_relaxed(Chunk* to, Chunk value) {
-  __builtin_nontemporal_store(bit_cast<ChunkVector>(value), global(reinterpret_cast<ChunkVector*>(to)));
+  __builtin_nontemporal_store(bit_cast<ChunkVector>(value),
+                              global(reinterpret_cast<ChunkVector*>(to)));
 }
 
 template <class W>
@@ -120,10 +124,8 @@ ANYSHMEM_HD void post_atomic(W* at, W operand) {
   fetch_atomic<Op, __ATOMIC_RELEASE>(at, operand, W{});
 }
 
-ANYSHMEM_HD void fence_release() { __builtin_amdgcn_fence(__ATOMIC_RELEASE, ""); }
-ANYSHMEM_HD void fence_complete() { __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, ""); }
-
-ANYSHMEM_HD void prefetch(const void* /*at*/) {}
+ANYSHMEM_HD void fence_acq_rel() { __builtin_amdgcn_fence(__ATOMIC_ACQ_REL, ""); }
+ANYSHMEM_HD void fence_seq_cst() { __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, ""); }
 
 #endif
 

@@ -116,10 +116,8 @@ ANYSHMEM_HD void post_atomic(W* at, W operand) {
   }
 }
 
-ANYSHMEM_HD void fence_release() { __atomic_thread_fence(__ATOMIC_ACQ_REL); }
-ANYSHMEM_HD void fence_complete() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
-
-ANYSHMEM_HD void prefetch(const void* at) { __builtin_prefetch(at); }
+ANYSHMEM_HD void fence_acq_rel() { __atomic_thread_fence(__ATOMIC_ACQ_REL); }
+ANYSHMEM_HD void fence_seq_cst() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 
 }  // namespace target
 }  // namespace ANYSHMEM_TARGET
