@@ -9,7 +9,9 @@
 namespace bench {
 namespace {
 
-constexpr int kWarmUp = 2;
+// Scalar operations take their steps in multiples of this, so their loops have no remainder.
+constexpr int kScalarUnroll = 4;
+constexpr int kWarmUp = 4;
 constexpr int kGroupSize = 256;
 constexpr char kUntouched = 0x5a;
 constexpr std::size_t kMiB = std::size_t{1} << 20;
@@ -48,7 +50,7 @@ struct Series {
 };
 
 // How long an atomic takes depends on which slice of the cache holds its word, so they take turns.
-constexpr unsigned kCounters = 64;
+constexpr unsigned kCounters = 256;
 constexpr unsigned kCounterSpacing = 528;
 constexpr std::size_t kCounterBytes = sizeof(std::uint64_t) * kCounters * kCounterSpacing;
 
@@ -61,7 +63,8 @@ struct Outcome {
   unsigned wrong;
 };
 
-template <class Body>
+// Left to itself, the compiler would unroll one library's loop and not the other's.
+template <int Unroll, class Body>
 __device__ void time_in_kernel(int repeats, Outcome* outcome, Body body) {
   long long start = 0;
   // Two passes through one loop, so that the warm-up runs the very instructions that are timed.
@@ -69,7 +72,11 @@ __device__ void time_in_kernel(int repeats, Outcome* outcome, Body body) {
   ANYSHMEM_NO_UNROLL
   for (int end = kWarmUp; i < kWarmUp + repeats; end += repeats) {
     start = wall_clock64();
-    for (; i < end; ++i) body(i);
+    ANYSHMEM_NO_UNROLL
+    for (; i + Unroll <= end; i += Unroll) {
+      ANYSHMEM_UNROLL
+      for (int k = 0; k < Unroll; ++k) body(i + k);
+    }
   }
   __syncthreads();
   if (threadIdx.x == 0) {
@@ -80,14 +87,16 @@ __device__ void time_in_kernel(int repeats, Outcome* outcome, Body body) {
 
 template <class Operation>
 __global__ void run_series(Series series, Outcome* outcome) {
-  time_in_kernel(series.repeats, outcome, [&](int i) { Operation::run(series.step(i)); });
+  time_in_kernel<Operation::kIsScalar ? kScalarUnroll : 1>(
+      series.repeats, outcome, [&](int i) { Operation::run(series.step(i)); });
 }
 
 template <class Atomic>
 __global__ void run_atomics(std::uint64_t* word, int repeats, Outcome* outcome) {
   std::uint64_t error = 0;
-  time_in_kernel(repeats, outcome,
-                 [&](int i) { error = Atomic::run(counter(word, i), i / kCounters, error); });
+  time_in_kernel<kScalarUnroll>(repeats, outcome, [&](int i) {
+    error = Atomic::run(counter(word, i), i / kCounters, error);
+  });
   if (error != 0) outcome->wrong = 1;
 }
 
@@ -112,7 +121,7 @@ class KernelSuite {
  public:
   explicit KernelSuite(const Session& session)
       : session_(session),
-        buffer_bytes_(session.is_quick() ? 4 * kMiB : 1024 * kMiB),
+        buffer_bytes_(session.is_quick() ? 8 * kMiB : 1024 * kMiB),
         source_(session.allocate<char>(buffer_bytes_)),
         dest_(session.allocate<char>(buffer_bytes_)),
         word_(session.allocate<std::uint64_t>(kCounters * kCounterSpacing)) {

@@ -38,6 +38,7 @@ struct Flow {
   static constexpr int kFrom = From;
   static constexpr int kTo = To;
   static constexpr bool kShared = Shared;
+  static constexpr bool kIsScalar = false;
 };
 using Outward = Flow<0, kPeer>;
 using Inward = Flow<kPeer, 0>;
@@ -66,6 +67,7 @@ struct GridPut : Outward {
 
 template <bool Quiet>
 struct PutValue : Outward {
+  static constexpr bool kIsScalar = true;
   __device__ static void run(const Step& step) {
     LIB(uint64_p)(reinterpret_cast<std::uint64_t*>(step.dest), pattern(0, step.offset), kPeer);
     if constexpr (Quiet) LIB(quiet)();
@@ -73,6 +75,7 @@ struct PutValue : Outward {
 };
 
 struct GetValue : Inward {
+  static constexpr bool kIsScalar = true;
   __device__ static void run(const Step& step) {
     *reinterpret_cast<std::uint64_t*>(step.dest) =
         LIB(uint64_g)(reinterpret_cast<const std::uint64_t*>(step.source), kPeer);

@@ -31,7 +31,7 @@ class Session {
   bool wants(const std::string& operation) const {
     return operation.find(filter_) != std::string::npos;
   }
-  int repeats(int full) const { return quick_ ? 3 : full; }
+  int repeats(int full) const { return quick_ ? 4 : full; }
 
   template <class T>
   T* allocate(std::size_t count) const {

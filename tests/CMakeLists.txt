@@ -1,0 +1,42 @@
+find_package(GTest CONFIG REQUIRED)
+
+add_executable(unit_tests unit/allocator.cpp unit/settings.cpp)
+target_include_directories(unit_tests PRIVATE ../src)
+target_link_libraries(unit_tests PRIVATE roc::rocshmem_static GTest::gmock_main)
+add_test(NAME unit COMMAND unit_tests)
+
+# Tests for NVIDIA GPUs are built wherever nvcc is, and run where there is such a GPU too.
+execute_process(COMMAND nvidia-smi -L OUTPUT_QUIET ERROR_QUIET RESULT_VARIABLE no_nvidia_gpu)
+set(RUN_CUDA_TESTS OFF)
+if(WITH_CUDA AND NOT no_nvidia_gpu)
+  set(RUN_CUDA_TESTS ON)
+endif()
+
+# Adds a test that runs a command on `pes` PEs.
+function(add_job_test name pes)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "ENVIRONMENT")
+  add_test(NAME ${name}.${pes}_pes COMMAND anyshmem run -n ${pes} ${arg_UNPARSED_ARGUMENTS})
+  set_tests_properties(${name}.${pes}_pes PROPERTIES ENVIRONMENT "${arg_ENVIRONMENT}" TIMEOUT 600)
+endfunction()
+
+# The environment of tests that use Open MPI's launcher, which it keeps to loopback.
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI QUIET COMPONENTS CXX)
+if(MPI_FOUND AND WITH_PMIX)
+  set(MPIRUN MPIRUN=${MPIEXEC_EXECUTABLE} OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+    OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+    OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader)
+else()
+  message(STATUS "AnySHMEM's tests leave out mpirun: they need Open MPI and PMIx")
+endif()
+
+add_test(NAME package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/check.sh
+  ${CMAKE_COMMAND} ${CMAKE_CXX_COMPILER} ${PROJECT_BINARY_DIR})
+set_property(TEST package PROPERTY ENVIRONMENT ${MPIRUN})
+
+if(WITH_CPU)
+  add_test(NAME cpu64.bench COMMAND anyshmem bench --suite cpu --quick --rounds 1)
+endif()
+
+add_subdirectory(job)
+add_subdirectory(process)

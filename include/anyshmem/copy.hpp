@@ -143,20 +143,22 @@ ANYSHMEM_HD void copy_many(Group group, char* to, const char* from, std::size_t 
 // Does not synchronise the group. The ranges are the same or do not overlap.
 template <Direction Way, class Group>
 ANYSHMEM_HD void copy(Group group, char* to, const char* from, std::size_t bytes) {
-  // Keeps the compiler from moving the caller's typed accesses past these untyped ones.
-  asm volatile("" ::: "memory");
+  target::untype(to, from);
   const unsigned width = width_dividing(address_of(to) | address_of(from) | bytes);
-  if (bytes <= group.size() * width) {
-    // With at most a word each, instructions cost as much as the round trip, so there are few.
+  // A thread alone has no neighbours to share a few words with.
+  constexpr unsigned few = Group::kLanes == 1 ? 2 : 1;
+  if (bytes <= group.size() * width * few) {
+    // At these sizes instructions cost as much as the round trip, so there are as few as can be.
     if (const unsigned mine = group.rank() * width; mine < static_cast<unsigned>(bytes)) {
       with_word(width, [&](auto word) {
-        write_word<Way>(to + mine, read_word<Way, decltype(word)>(from + mine));
+        move_column<Way, decltype(word), sizeof word, few>(to + mine, from + mine,
+                                                           static_cast<int>(bytes));
       });
     }
   } else {
     copy_many<Way>(group, to, from, bytes);
   }
-  asm volatile("" ::: "memory");
+  target::untype(to, from);
 }
 
 }  // namespace ANYSHMEM_TARGET

@@ -89,7 +89,10 @@ ANYSHMEM_HD auto with_route(Call call, Access access, const void* symmetric, std
   constexpr SegmentId other = ANYSHMEM_GPU_PASS != 0 ? kHostHeap : kGpuHeap;
   const bool aligned = access != Access::atomic || address_of(symmetric) % bytes == 0;
   char* const usual_address = translate(usual, symmetric, pe);
-  if (ANYSHMEM_LIKELY(all_of(aligned, is_pe(pe), is_in(usual, symmetric, bytes)))) {
+  // A GPU faults on a misaligned atomic by itself.
+  const bool is_usual =
+      all_of(aligned || ANYSHMEM_GPU_PASS != 0, is_pe(pe), is_in(usual, symmetric, bytes));
+  if (ANYSHMEM_LIKELY(is_usual)) {
     return use(Route{usual_address, choose_path(access, usual)});
   }
   // An empty range needs no address.

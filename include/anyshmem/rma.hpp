@@ -17,12 +17,12 @@ ANYSHMEM_HD void copy_on_host(char* to, const char* from, std::size_t bytes) {
     write_word<Direction::put>(to, read_word<Direction::get, decltype(word)>(from));
     return true;
   };
-  asm volatile("" ::: "memory");  // As in copy(); it also keeps a polled get in its loop.
+  target::untype(to, from);
   if (!as_word(Word<8>{}) && !as_word(Word<4>{}) && !as_word(Word<2>{}) && !as_word(Word<1>{}) &&
       bytes != 0) {
     __builtin_memmove(to, from, bytes);
   }
-  asm volatile("" ::: "memory");
+  target::untype(to, from);
 }
 #endif
 
@@ -51,15 +51,14 @@ ANYSHMEM_HD void transfer(Call call, Group group, void* dest, const void* source
 template <class T>
 ANYSHMEM_HD void put_value(Call call, T* dest, T value, int pe) {
   using W = Word<sizeof(T)>;
-  with_route(call, Access::value, dest, sizeof(T), pe, [&](Route remote) {
+  const Route remote = route(call, Access::value, dest, sizeof(T), pe);
 #if !ANYSHMEM_GPU_PASS
-    if (remote.path == Path::through_gpu) {
-      const T copy = value;  // Keeps `value` itself in a register on the direct path.
-      return library::copy_through_gpu(call, remote.address, &copy, sizeof(T), Done::on_return);
-    }
+  if (remote.path == Path::through_gpu) {
+    const T copy = value;  // Keeps `value` itself in a register on the direct path.
+    return library::copy_through_gpu(call, remote.address, &copy, sizeof(T), Done::on_return);
+  }
 #endif
-    target::store_relaxed(reinterpret_cast<W*>(remote.address), bit_cast<W>(value));
-  });
+  target::store_relaxed(reinterpret_cast<W*>(remote.address), bit_cast<W>(value));
 }
 
 template <class T>

@@ -3,10 +3,11 @@
 // Memory, all at system scope. W is a Word.
 //   load_relaxed(p), store_relaxed(p, w)   symmetric memory; never served from a stale cache
 //   load_acquire(p)                        any memory
-//   fetch_atomic<Op>(p, operand, expected) acquires
+//   fetch_atomic<Op>(p, operand, expected) AtomicOp::read acquires
 //   post_atomic<Op>(p, operand)
-//   fence_acq_rel()                        earlier accesses before later stores
-//   fence_seq_cst()                       earlier accesses before all later ones
+//   fence_acq_rel()                        all but earlier stores before later loads
+//   fence_seq_cst()                        all earlier accesses before all later ones
+//   untype(to, from)                       the compiler moves no typed access past a copy's words
 // The caller.
 //   view(), size_of(segment), in_kernel()
 //   Backoff::pause(call)                   between the polls of a wait

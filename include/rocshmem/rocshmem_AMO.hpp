@@ -1,5 +1,5 @@
 // Atomics, on the host or in a kernel. Every name has a `ctx_` twin. Those that return a value
-// give the earlier one, and acquire; the others are complete after a quiet.
+// give the earlier one; the others are complete after a quiet.
 #pragma once
 
 #include <anyshmem/atomics.hpp>

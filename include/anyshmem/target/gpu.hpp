@@ -25,6 +25,8 @@ ANYSHMEM_HD constexpr bool in_kernel() { return true; }
 ANYSHMEM_HD void yield_lane() {}
 ANYSHMEM_HD void give_way() {}
 
+ANYSHMEM_HD void untype(char* /*to*/, const char* /*from*/) { asm volatile("" ::: "memory"); }
+
 ANYSHMEM_HD void flag_long_wait() {
   *static_cast<volatile std::uint32_t*>(&view().mailbox->long_wait) = 1;
 }

@@ -116,6 +116,11 @@ ANYSHMEM_HD void post_atomic(W* at, W operand) {
   }
 }
 
+// It also hides which objects these are, or g++ warns of wide accesses on paths that cannot run.
+ANYSHMEM_HD void untype(char*& to, const char*& from) {
+  asm volatile("" : "+r"(to), "+r"(from)::"memory");
+}
+
 ANYSHMEM_HD void fence_acq_rel() { __atomic_thread_fence(__ATOMIC_ACQ_REL); }
 ANYSHMEM_HD void fence_seq_cst() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 

@@ -1,0 +1,48 @@
+# Sourced by the other scripts. It moves to the project's root.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+BUILD_PACKAGES=(g++ cmake ninja-build pkg-config libboost-context-dev libcli11-dev libfmt-dev
+  libhwloc-dev libpmix-dev nlohmann-json3-dev)
+
+# Installs those of the named Debian or Ubuntu packages that are missing.
+install_missing() {
+  if ! command -v apt-get >/dev/null; then
+    echo "There is no apt-get here, so these are taken to be installed: $*" >&2
+    return
+  fi
+  local missing=() package
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  echo "Installing ${missing[*]}" >&2
+  local as_root=(env DEBIAN_FRONTEND=noninteractive)
+  ((EUID == 0)) || as_root=(sudo "${as_root[@]}")
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Prints the target that kernels can run on here: cuda, hip or cpu64.
+best_target() {
+  if command -v nvcc >/dev/null && nvidia-smi -L &>/dev/null; then
+    echo cuda
+  elif command -v hipconfig >/dev/null && [[ -e /dev/kfd ]]; then
+    echo hip
+  else
+    echo cpu64
+  fi
+}
+
+# Configures build/ for the CPU and for that target. Arguments go to CMake.
+configure() {
+  local cuda=OFF hip=OFF
+  [[ $(best_target) != cuda ]] || cuda=ON
+  [[ $(best_target) != hip ]] || hip=ON
+  cmake -S . -B build -G Ninja -DANYSHMEM_CUDA=$cuda -DANYSHMEM_HIP=$hip "$@"
+}
+
+# Ninja's own default would start more compilers than there are cores, and some take a gigabyte.
+build() { cmake --build "$1" --parallel "$(nproc)" "${@:2}"; }
+
+export PATH=$PATH:/usr/local/cuda/bin:/opt/rocm/bin

@@ -1,0 +1,53 @@
+add_library(host_test_objects OBJECT main.cpp host_heap.cpp host_info.cpp host_rma.cpp host_typed.cpp)
+target_link_libraries(host_test_objects PUBLIC roc::rocshmem GTest::gtest)
+
+add_executable(tests_host)
+target_link_libraries(tests_host PRIVATE host_test_objects)
+
+# Each holds the host's tests too, so it mixes files of two targets or compilers.
+foreach(flavour IN LISTS CPU_FLAVOURS GPU_FLAVOURS)
+  anyshmem_kernel_program(tests ${flavour} kernel_atomics.cpp kernel_contexts.cpp kernel_language.cpp
+    kernel_ordering.cpp kernel_rma.cpp kernel_typed.cpp kernel_typed_groups.cpp)
+  target_link_libraries(tests_${flavour} PRIVATE host_test_objects)
+endforeach()
+
+set(emulated ENVIRONMENT ROCSHMEM_EMULATE_GPU=1)
+set(kernels --gtest_filter=Kernel*:-KernelHuge*)
+
+foreach(pes 1 2 8)
+  add_job_test(host ${pes} $<TARGET_FILE:tests_host>)
+endforeach()
+add_job_test(host.emulated_gpu 3 $<TARGET_FILE:tests_host> ${emulated})
+
+if(WITH_CPU)
+  add_job_test(cpu64 1 $<TARGET_FILE:tests_cpu64> --gtest_filter=-KernelHuge*)
+  add_job_test(cpu64 2 $<TARGET_FILE:tests_cpu64> --gtest_filter=Kernel*)
+  add_job_test(cpu32 4 $<TARGET_FILE:tests_cpu32> ${kernels})
+  add_job_test(cpu64.emulated_gpu 3 $<TARGET_FILE:tests_cpu64> ${kernels} ${emulated})
+  add_job_test(cpu32.emulated_gpu 2 $<TARGET_FILE:tests_cpu32> ${kernels} ${emulated})
+  add_job_test(cpu64.halo 5 $<TARGET_FILE:halo_cpu64>)
+endif()
+
+if(RUN_CUDA_TESTS)
+  foreach(pes 2 4)
+    add_job_test(cuda ${pes} $<TARGET_FILE:tests_cuda>)
+  endforeach()
+  add_job_test(cuda.host_heap 2 $<TARGET_FILE:tests_cuda> --gtest_filter=-KernelHuge*:*/HostHeap
+               ENVIRONMENT ROCSHMEM_HEAP_ALLOCATOR_TYPE=host)
+  add_job_test(cuda.no_mps 2 --no-mps $<TARGET_FILE:tests_cuda>
+               --gtest_filter=KernelRma*:KernelAtomics*:KernelOrdering.WorkGroups*)
+  add_job_test(cuda.halo 8 $<TARGET_FILE:halo_cuda>)
+
+  find_program(COMPUTE_SANITIZER compute-sanitizer)
+  if(COMPUTE_SANITIZER)
+    # One test makes a bad launch on purpose, which the tool would report.
+    set(checked $<TARGET_FILE:tests_cuda> --gtest_filter=Kernel*:-*TooLarge*)
+    set(sanitizer ${COMPUTE_SANITIZER} --error-exitcode 9 --tool)
+    foreach(pes 2 4)
+      add_job_test(cuda.memcheck ${pes} ${sanitizer} memcheck ${checked})
+    endforeach()
+    foreach(tool racecheck synccheck)
+      add_job_test(cuda.${tool} 2 ${sanitizer} ${tool} ${checked}:KernelHuge*)
+    endforeach()
+  endif()
+endif()

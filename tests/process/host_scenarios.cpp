@@ -1,0 +1,164 @@
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+
+#include "scenario.hpp"
+
+namespace {
+
+constexpr std::size_t kMiB = std::size_t{1} << 20;
+
+void write_id(const Arguments& arguments) {
+  rocshmem_uniqueid_t uid;
+  rocshmem_get_uniqueid(&uid);
+  std::ofstream(arguments.at(0)).write(reinterpret_cast<const char*>(uid.data()), uid.size());
+}
+
+// From the arguments FILE RANK SIZE if there are any, or else from the launcher.
+void init(const Arguments& arguments, std::size_t first = 0) {
+  if (arguments.size() == first) return rocshmem_init();
+  rocshmem_uniqueid_t uid{};
+  std::ifstream(arguments.at(first)).read(reinterpret_cast<char*>(uid.data()), uid.size());
+  rocshmem_init_attr_t attr;
+  rocshmem_set_attr_uniqueid_args(std::stoi(arguments.at(first + 1)),
+                                  std::stoi(arguments.at(first + 2)), &uid, &attr);
+  require(rocshmem_init_attr(ROCSHMEM_INIT_WITH_UNIQUEID, &attr) == ROCSHMEM_SUCCESS, "init_attr");
+}
+
+void hello(const Arguments& arguments) {
+  require(rocshmem_my_pe() == -1 && rocshmem_n_pes() == -1, "no PE before init");
+  init(arguments);
+  greet();
+  rocshmem_finalize();
+}
+
+auto entries(const char* folder) {
+  return std::distance(std::filesystem::directory_iterator(folder), {});
+}
+
+void cycles(const Arguments& arguments) {
+  hello(arguments);
+  const auto descriptors = entries("/proc/self/fd");
+  for (int cycle = 0; cycle < 10; ++cycle) {
+    init(arguments);
+    int provided = 0;
+    rocshmem_init_thread(ROCSHMEM_THREAD_SINGLE, &provided);
+    require(provided == ROCSHMEM_THREAD_MULTIPLE, "thread level");
+    rocshmem_finalize();
+    rocshmem_barrier_all();
+    rocshmem_finalize();
+  }
+  require(entries("/proc/self/fd") == descriptors, "descriptors are closed");
+}
+
+// PE 1 does the deed, while the others wait for it for ever.
+void one_pe(const Arguments& arguments) {
+  static int not_symmetric = 0;
+  init(arguments, 1);
+  auto* cell = static_cast<int*>(rocshmem_calloc(2, sizeof(int)));
+  std::printf("unflushed %d\n", rocshmem_my_pe());
+  rocshmem_barrier_all();
+  const std::map<std::string, std::function<void()>> deeds{
+      {"bad_pe", [&] { rocshmem_int_p(cell, 0, 7); }},
+      {"negative_pe", [&] { rocshmem_ctx_int_atomic_inc(ROCSHMEM_CTX_DEFAULT, cell, -1); }},
+      {"empty_to_bad_pe", [&] { rocshmem_putmem(cell, cell, 0, 7); }},
+      {"not_symmetric", [&] { rocshmem_getmem(cell, &not_symmetric, sizeof(int), 0); }},
+      {"wait_not_symmetric", [&] { rocshmem_int_wait_until(&not_symmetric, ROCSHMEM_CMP_EQ, 1); }},
+      {"overrun", [&] { rocshmem_int_put(cell, cell, SIZE_MAX / 4 + 2, 0); }},
+      {"null_buffer", [&] { rocshmem_int_put(cell, nullptr, 1, 0); }},
+      {"misaligned", [&] { rocshmem_long_atomic_inc(reinterpret_cast<long*>(cell + 1), 0); }},
+      {"bad_comparison", [&] { rocshmem_int_test(cell, 9, 0); }},
+      {"bad_context", [&] { rocshmem_ctx_quiet(ROCSHMEM_CTX_INVALID); }},
+      {"foreign_free", [&] { rocshmem_free(cell + 1); }},
+      {"global_exit_0", [] { rocshmem_global_exit(0); }},
+      {"global_exit_5", [] { rocshmem_global_exit(5); }},
+      {"exit_0", [] { std::exit(0); }},
+      {"exit_3", [] { std::exit(3); }},
+      {"killed", [] { std::raise(SIGKILL); }},
+      {"killed_after_fork", [] {
+         if (fork() != 0) std::raise(SIGKILL);
+         pause();  // Until the launcher ends it.
+       }}};
+  if (rocshmem_my_pe() == 1) deeds.at(arguments.at(0))();
+  rocshmem_int_wait_until(cell, ROCSHMEM_CMP_EQ, 1);
+}
+
+void too_early(const Arguments& arguments) {
+  int cell = 0;
+  const std::map<std::string, std::function<void()>> calls{
+      {"rocshmem_int_p", [&] { rocshmem_int_p(&cell, 0, 0); }},
+      {"rocshmem_int_wait_until", [&] { rocshmem_int_wait_until(&cell, ROCSHMEM_CMP_EQ, 0); }},
+      {"rocshmem_ptr", [&] { rocshmem_ptr(&cell, 0); }},
+      {"rocshmem_malloc", [] { rocshmem_malloc(8); }},
+      {"rocshmem_quiet", rocshmem_quiet},
+      {"rocshmem_barrier_all", rocshmem_barrier_all},
+      {"rocshmem_finalize", rocshmem_finalize}};
+  if (arguments.size() > 1) {
+    rocshmem_init();
+    rocshmem_finalize();
+  }
+  calls.at(arguments.at(0))();
+}
+
+void unequal_malloc(const Arguments& /*arguments*/) {
+  rocshmem_init();
+  rocshmem_malloc(rocshmem_my_pe() == 0 ? 100 : 200);
+  rocshmem_finalize();
+}
+
+void no_finalize(const Arguments& /*arguments*/) {
+  rocshmem_init();
+  greet();
+  if (rocshmem_my_pe() != 0) return;
+  usleep(900000);
+  std::puts("outlived the others");
+}
+
+// Expects the smallest cap of any PE to be 4 MiB.
+void fill_to_cap(const Arguments& /*arguments*/) {
+  rocshmem_init();
+  for (const long hints : {0L, ROCSHMEM_MALLOC_HOST}) {
+    for (const std::size_t bytes : {3 * kMiB, 4 * kMiB}) {
+      void* block = rocshmem_malloc_with_hints(bytes, hints);
+      require(block != nullptr, "a block within the cap");
+      require(rocshmem_malloc_with_hints(4 * kMiB - bytes + 1, hints) == nullptr,
+              "null past the cap");
+      rocshmem_free(block);
+    }
+  }
+  greet();
+  rocshmem_finalize();
+}
+
+// While PE 1 may map nothing more, growth succeeds on the others and has to be undone.
+void one_pe_is_short(const Arguments& /*arguments*/) {
+  rocshmem_init();
+  rlimit usual{};
+  getrlimit(RLIMIT_AS, &usual);
+  const rlimit none{rocshmem_my_pe() == 1 ? 0 : usual.rlim_cur, usual.rlim_max};
+  setrlimit(RLIMIT_AS, &none);
+  require(rocshmem_malloc(64 * kMiB) == nullptr, "null on every PE");
+  setrlimit(RLIMIT_AS, &usual);
+  require(rocshmem_calloc(64, kMiB) != nullptr, "the same size once there is room");
+  greet();
+  rocshmem_finalize();
+}
+
+}  // namespace
+
+Scenarios scenarios() {
+  return {{"hello", hello},
+          {"write_id", write_id},
+          {"cycles", cycles},
+          {"one_pe", one_pe},
+          {"too_early", too_early},
+          {"unequal_malloc", unequal_malloc},
+          {"no_finalize", no_finalize},
+          {"fill_to_cap", fill_to_cap},
+          {"one_pe_is_short", one_pe_is_short}};
+}

@@ -1,0 +1,76 @@
+// Runs shell commands, as a user would. The environment names the programs: $ANYSHMEM is the tool,
+// $HOST holds the host's scenarios, and so on.
+#pragma once
+
+#include <gmock/gmock.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+#include <string>
+#include <vector>
+
+using testing::Contains;
+using testing::Each;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::MatchesRegex;
+using testing::SizeIs;
+
+using Lines = std::vector<std::string>;
+
+struct Outcome {
+  int status;
+  Lines output;  // Sorted, since PEs print in any order.
+  Lines errors;
+};
+
+inline Lines read_lines(const std::filesystem::path& path) {
+  Lines lines;
+  std::ifstream file(path);
+  for (std::string line; std::getline(file, line);) lines.push_back(line);
+  return lines;
+}
+
+// The command runs in a new, empty folder.
+inline Outcome sh(const std::string& command) {
+  std::string folder = std::filesystem::temp_directory_path() / "anyshmem-test-XXXXXX";
+  EXPECT_NE(mkdtemp(folder.data()), nullptr);
+  setenv("FOLDER", folder.c_str(), 1);
+  setenv("COMMAND", command.c_str(), 1);
+  const int status = std::system(
+      R"(cd "$FOLDER" && exec timeout -k 1 100 bash -c "$COMMAND" </dev/null >.out 2>.err)");
+  Outcome outcome{WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
+                  read_lines(folder + "/.out"), read_lines(folder + "/.err")};
+  std::ranges::sort(outcome.output);
+  std::filesystem::remove_all(folder);
+  return outcome;
+}
+
+// `arguments` follow `anyshmem run`.
+inline Outcome run(const std::string& arguments) { return sh("\"$ANYSHMEM\" run " + arguments); }
+
+inline Lines greetings(int pes) {
+  Lines lines;
+  for (int pe = 0; pe < pes; ++pe)
+    lines.push_back("PE " + std::to_string(pe) + " of " + std::to_string(pes));
+  std::ranges::sort(lines);
+  return lines;
+}
+
+inline void expect_success(const Outcome& outcome, const Lines& output) {
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_EQ(outcome.output, output);
+  EXPECT_THAT(outcome.errors, IsEmpty());
+}
+
+// `line` is a regular expression for all that follows "anyshmem: ".
+inline void expect_one_line(const Outcome& outcome, int status, const std::string& line) {
+  EXPECT_EQ(outcome.status, status) << line;
+  EXPECT_THAT(outcome.errors, ElementsAre(MatchesRegex("anyshmem: " + line)));
+}

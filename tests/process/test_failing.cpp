@@ -1,0 +1,93 @@
+// Bad input and dead PEs: one line for the job, and its status.
+#include "shell.hpp"
+
+namespace {
+
+Outcome pe_1_does(const std::string& deed) { return run(R"(-n 3 "$HOST" one_pe )" + deed); }
+
+TEST(Failing, ABadArgumentNamesTheCallThePeAndTheValue) {
+  const std::vector<std::pair<const char*, std::string>> cases{
+      {"bad_pe", "rocshmem_int_p: target PE 7 is outside 0 to 2"},
+      {"negative_pe", "rocshmem_ctx_int_atomic_inc: target PE -1 is outside 0 to 2"},
+      {"empty_to_bad_pe", "rocshmem_putmem: target PE 7 is outside 0 to 2"},
+      {"not_symmetric", "rocshmem_getmem: address 0x[0-9a-f]+ is not symmetric.*"},
+      {"wait_not_symmetric", "rocshmem_int_wait_until: address 0x[0-9a-f]+ is not symmetric.*"},
+      {"overrun",
+       "rocshmem_int_put: [0-9]+ bytes at 0x[0-9a-f]+ run past the end of the symmetric heap"},
+      {"null_buffer", "rocshmem_int_put: the local buffer of 4 bytes is null"},
+      {"misaligned", "rocshmem_long_atomic_inc: address 0x[0-9a-f]+4 is not aligned to 8 bytes"},
+      {"bad_comparison", "rocshmem_int_test: comparison 9 is none of .*"},
+      {"bad_context", "rocshmem_ctx_quiet: the context is ROCSHMEM_CTX_INVALID"},
+      {"foreign_free", "rocshmem_free: 0x[0-9a-f]+ is not a block of the symmetric heap.*"}};
+  for (const auto& [deed, line] : cases) expect_one_line(pe_1_does(deed), 1, "PE 1: " + line);
+}
+
+TEST(Failing, ACallOutsideInitAndFinalize) {
+  for (const std::string call :
+       {"rocshmem_int_p", "rocshmem_int_wait_until", "rocshmem_ptr", "rocshmem_malloc",
+        "rocshmem_quiet", "rocshmem_barrier_all", "rocshmem_finalize"}) {
+    for (const char* when : {"", " after"}) {
+      expect_one_line(
+          sh(R"("$HOST" too_early )" + call + when), 1,
+          "PE 0: " + call + ": called before rocshmem_init, or after rocshmem_finalize");
+    }
+  }
+}
+
+TEST(Failing, AMalformedSettingGivesOneLineForTheJob) {
+  expect_one_line(sh(R"(ROCSHMEM_HEAP_SIZE=lots "$ANYSHMEM" run -n 4 "$HOST" hello)"), 1,
+                  "PE [0-3]: rocshmem_init: ROCSHMEM_HEAP_SIZE=\"lots\": expected a size.*");
+}
+
+TEST(Failing, AllocationsOfDifferentSizes) {
+  expect_one_line(run(R"(-n 2 "$HOST" unequal_malloc)"), 1,
+                  "PE [01]: rocshmem_malloc: this PE allocates (128|256) bytes.*, but PE [01] "
+                  "allocates (128|256) bytes.*");
+}
+
+TEST(Failing, GlobalExitEndsEveryPeWithItsStatusAndOutput) {
+  const Lines all_output{"unflushed 0", "unflushed 1", "unflushed 2"};
+  expect_success(pe_1_does("global_exit_0"), all_output);
+  const Outcome outcome = pe_1_does("global_exit_5");
+  expect_one_line(outcome, 5, "PE 1 called rocshmem_global_exit\\(5\\)");
+  EXPECT_EQ(outcome.output, all_output);
+}
+
+TEST(Failing, APeThatExitsEndsTheJob) {
+  expect_one_line(pe_1_does("exit_3"), 3, "PE 1 exited with status 3 before rocshmem_finalize");
+  expect_one_line(pe_1_does("exit_0"), 1,
+                  "PE 1 exited without rocshmem_finalize, and PE [02] is still waiting");
+}
+
+TEST(Failing, APeThatIsKilledEndsTheJobWithItsOwnStatus) {
+  for (const char* deed : {"killed", "killed_after_fork"}) {
+    const Outcome outcome = pe_1_does(deed);
+    EXPECT_EQ(outcome.status, 137);
+    EXPECT_THAT(outcome.errors,
+                ElementsAre(HasSubstr("PE 1 died"), HasSubstr("PE 1 was killed by signal 9")));
+  }
+}
+
+TEST(Failing, LeavingWithoutFinalizeHarmsNobodyWhoIsNotWaiting) {
+  expect_success(run(R"(-n 2 "$HOST" no_finalize)"),
+                 {"PE 0 of 2", "PE 1 of 2", "outlived the others"});
+}
+
+TEST(Memory, TheSmallestCapOfAnyPeHolds) {
+  for (const char* emulate : {"0", "1"}) {
+    const Outcome outcome = run(
+        R"(-n 2 bash -c 'ROCSHMEM_HEAP_SIZE=$((8 - 4 * ROCSHMEM_RUN_PE))M ROCSHMEM_EMULATE_GPU=$0 exec "$HOST" fill_to_cap' )" +
+        std::string(emulate));
+    EXPECT_EQ(outcome.output, greetings(2));
+    EXPECT_THAT(outcome.errors,
+                testing::AllOf(SizeIs(4), Each(HasSubstr("ROCSHMEM_HEAP_SIZE leaves room for"))));
+  }
+}
+
+TEST(Memory, WhatOnePeCannotHaveNoneGets) {
+  const Outcome outcome = run(R"(-n 3 "$HOST" one_pe_is_short)");
+  expect_one_line(outcome, 0, "rocshmem_malloc: cannot allocate 67108864 bytes: on PE 1, .*");
+  EXPECT_EQ(outcome.output, greetings(3));
+}
+
+}  // namespace
