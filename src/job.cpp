@@ -7,11 +7,11 @@
 #include <anyshmem/view.hpp>
 #include <array>
 #include <atomic>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <iostream>
 #include <mutex>
-#include <thread>
 
 namespace anyshmem {
 namespace {
@@ -24,13 +24,18 @@ std::atomic<int> reporting_pe = -1;
 // Skips exit handlers, which could wait for a kernel that never ends. Flushing can block too, on a
 // stream that another thread holds, so it gets a second.
 [[noreturn]] void flush_and_exit(int status) {
-  std::thread([status] {
-    std::cout.flush();
-    std::fflush(nullptr);
-    if (status == 0) leave_pmix();  // Otherwise the launcher would call this a failure.
-    _exit(status);
-  }).detach();
-  std::this_thread::sleep_for(std::chrono::seconds(1));
+  static std::atomic<int> exit_status;
+  exit_status = status;
+  std::signal(SIGALRM, [](int /*signal*/) { _exit(exit_status); });
+  sigset_t alarm_only;
+  sigemptyset(&alarm_only);
+  sigaddset(&alarm_only, SIGALRM);
+  pthread_sigmask(SIG_UNBLOCK, &alarm_only, nullptr);
+  alarm(1);
+
+  std::cout.flush();
+  std::fflush(nullptr);
+  if (status == 0) leave_pmix();  // Otherwise the launcher would call this a failure.
   _exit(status);
 }
 

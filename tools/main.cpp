@@ -21,8 +21,7 @@ CLI::App* add_run(CLI::App& app, RunOptions& options) {
   run->add_flag_callback("--no-bind", [&] { options.bind = false; }, "Let every PE use every core");
   run->add_flag_callback(
       "--no-mps", [&] { options.mps = false; }, "Start no MPS daemon when PEs share a GPU");
-  run->add_option("command", options.command, "The program and its arguments")->required();
-  run->positionals_at_end();
+  run->footer("The program and its arguments follow the options.");
   return run;
 }
 
@@ -49,7 +48,20 @@ CLI::App* add_bench(CLI::App& app, BenchOptions& options) {
   return bench;
 }
 
-int dispatch(int argc, char** argv) {
+// Removes `run`'s program and its arguments from `words`, so that the parser cannot alter them.
+std::vector<std::string> take_command(std::vector<std::string>& words) {
+  if (words.empty() || words.front() != "run") return {};
+  auto word = words.begin() + 1;
+  for (; word != words.end() && word->starts_with('-') && *word != "--"; ++word) {
+    if (*word == "-np") *word = "-n";  // As mpirun spells it.
+    if ((*word == "-n" || *word == "--np") && word + 1 != words.end()) ++word;
+  }
+  std::vector command(word != words.end() && *word == "--" ? word + 1 : word, words.end());
+  words.erase(word, words.end());
+  return command;
+}
+
+int dispatch(std::vector<std::string> words) {
   CLI::App app("AnySHMEM " ANYSHMEM_VERSION
                ": one-sided communication from GPU kernels and host code",
                "anyshmem");
@@ -60,7 +72,13 @@ int dispatch(int argc, char** argv) {
   const CLI::App* run_command = add_run(app, run_options);
   const CLI::App* bench_command = add_bench(app, bench_options);
   app.add_subcommand("info", "Say what was built and what is on this machine");
-  CLI11_PARSE(app, argc, argv);
+  run_options.command = take_command(words);
+  std::ranges::reverse(words);  // As CLI11 takes them.
+  try {
+    app.parse(words);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error);
+  }
 
   if (run_command->parsed()) return run(run_options);
   if (bench_command->parsed()) return bench(bench_options);
@@ -71,7 +89,7 @@ int dispatch(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   try {
-    return dispatch(argc, argv);
+    return dispatch({argv + 1, argv + argc});
   } catch (const std::exception& error) {
     anyshmem::print_line(error.what());
     return 1;

@@ -171,6 +171,8 @@ void allow_descriptors(int n_pes) {
 }  // namespace
 
 int run(const RunOptions& options) {
+  if (options.command.empty())
+    throw Error("run needs a program: anyshmem run -n N PROGRAM [ARGUMENT...]");
   const std::string& program = options.command.front();
   if (program.find('/') == std::string::npos ? !is_on_path(program)
                                              : access(program.c_str(), F_OK) != 0) {

@@ -42,7 +42,7 @@ ANYSHMEM_HD std::uintptr_t address_of(const void* pointer) {
 // Saturates, so that a count too large for any heap is refused rather than wrapped.
 template <std::size_t Size>
 ANYSHMEM_HD std::size_t bytes_of(std::size_t count) {
-  return count > SIZE_MAX / Size ? SIZE_MAX : count * Size;
+  return Size > 1 && count > PTRDIFF_MAX / Size ? PTRDIFF_MAX : count * Size;
 }
 
 }  // namespace anyshmem

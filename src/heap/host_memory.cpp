@@ -8,18 +8,14 @@
 #include "heap/machine_memory.hpp"
 
 namespace anyshmem {
-namespace {
-
-constexpr int kReserveFlags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
-
-}  // namespace
 
 HostMemory::HostMemory(const Mesh& mesh, Gpu* gpu) : mesh_(mesh), gpu_(gpu) {
   // Heaps are equal, so none can outgrow its share of the machine.
   stride_ = reserve_windows(
       installed_memory() / mesh.n_pes(), [&](std::size_t window, std::size_t alignment) {
         const std::size_t bytes = window * mesh.n_pes() + alignment;
-        void* start = mmap(nullptr, bytes, PROT_NONE, kReserveFlags, -1, 0);
+        void* start =
+            mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         if (start == MAP_FAILED) return false;
         reservation_ = {start, Unmap{bytes}};
         first_window_ = static_cast<char*>(start) + -address_of(start) % alignment;
@@ -84,7 +80,7 @@ void HostMemory::pop_chunk() {
   chunks_.pop_back();
   unpin(chunk);
   for (int pe = 0; pe < mesh_.n_pes(); ++pe) {
-    checked_mmap(window(pe) + chunk.offset, chunk.bytes, PROT_NONE, kReserveFlags | MAP_FIXED);
+    check(mprotect(window(pe) + chunk.offset, chunk.bytes, PROT_NONE), "mprotect");
   }
   check(fallocate(file_.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
                   static_cast<off_t>(mesh_.my_pe() * capacity_ + chunk.offset),

@@ -11,7 +11,7 @@ const std::string kListSurvivors =
     "for p in $(cat pid*); do [ ! -e /proc/$p ] || echo $p survived; done";
 
 TEST(Run, PassesArgumentsOnUntouched) {
-  expect_success(run(R"(-n 1 printf '%s\n' -n '$(false)' 'a  b' --help '' '[x,y]')"),
+  expect_success(run(R"(-np 1 -- printf '%s\n' -n '$(false)' 'a  b' --help '' '[x,y]')"),
                  {"", "$(false)", "--help", "-n", "[x,y]", "a  b"});
 }
 
@@ -77,6 +77,7 @@ TEST(Run, EndsWhenItsReaderGoesAndFailsWhenItsDiskIsFull) {
 }
 
 TEST(Run, RefusesBadCommandLines) {
+  expect_one_line(run("-n 2"), 1, "run needs a program.*");
   expect_one_line(run("-n 4 no-such-program"), 127, "cannot find \"no-such-program\"");
   expect_one_line(sh(R"(touch here; "$ANYSHMEM" run -n 4 here)"), 127,
                   "cannot find \"here\" on PATH; put ./ before it");
