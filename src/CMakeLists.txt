@@ -77,7 +77,7 @@ target_compile_definitions(rocshmem_hip_on_cuda INTERFACE ANYSHMEM_HIP_ON_CUDA)
 
 set(shared rocshmem)
 if(WITH_CPU)
-  add_library(rocshmem_cpu SHARED cpu/streams.cpp cpu/work_group.cpp)
+  add_library(rocshmem_cpu SHARED cpu/memory.cpp cpu/streams.cpp cpu/work_group.cpp)
   target_link_libraries(rocshmem_cpu PUBLIC rocshmem PRIVATE Boost::context Threads::Threads)
   target_include_directories(rocshmem_cpu PRIVATE . INTERFACE ${shim})
   target_compile_definitions(rocshmem_cpu INTERFACE ANYSHMEM_CPU_KERNELS)

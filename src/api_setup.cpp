@@ -56,7 +56,7 @@ int rocshmem_init_attr(unsigned flags, rocshmem_init_attr_t* attr) {
   if (attr == nullptr) return ROCSHMEM_ERROR;
   if (flags == ROCSHMEM_INIT_WITH_UNIQUEID) {
     return init({__func__}, [&] {
-      Member member{attr->rank, attr->nranks, {}};
+      Member member{attr->rank, attr->nranks, {}, false};
       std::memcpy(&member.ticket, attr->uid.data(), sizeof member.ticket);
       return member;
     });

@@ -19,11 +19,16 @@ namespace {
 enum class State : std::uint8_t { running, finalized, exited };
 
 std::atomic<Job*> current_job = nullptr;
+std::atomic<bool> is_exiting = false;
 std::atomic<int> reporting_pe = -1;
 
 // Skips exit handlers, which could wait for a kernel that never ends. Flushing can block too, on a
 // stream that another thread holds, so it gets a second.
 [[noreturn]] void flush_and_exit(int status) {
+  static std::atomic_flag is_leaving;
+  if (is_leaving.test_and_set()) {
+    for (;;) pause();  // Another thread is flushing, and must not be cut short.
+  }
   static std::atomic<int> exit_status;
   exit_status = status;
   std::signal(SIGALRM, [](int /*signal*/) { _exit(exit_status); });
@@ -82,6 +87,7 @@ void Job::install_process_hooks() {
 void Job::at_exit(int status, void* /*unused*/) {
   const Job* job = current_job;
   if (job == nullptr) return;
+  is_exiting = true;
   if (status == 0 || job->lifelines_.size() == 1) {
     job->board_->states[job->my_pe_] = State::exited;
   } else {
@@ -96,25 +102,27 @@ int Job::post_verdict(int status, std::string_view message) const {
     return earlier & 0xff;
   }
   if (!message.empty()) print_line(message);
-  // Tell the others now: a process with a GPU can take a while to close its files.
-  std::ignore = write(own_lifeline_.get(), "", 1);
   return status;
 }
 
 bool Job::examine(int pe) const {
   const State state = board_->states[pe];
-  if (state == State::running) {
+  // A PE that is on its way out is left to finish its exit handlers.
+  if (state == State::running && !is_exiting) {
     end_job(kBystanderStatus,
             concat("PE ", pe, " died, so the job ends (seen by PE ", my_pe_, ")"));
   }
-  return state == State::finalized;
+  return state == State::finalized || is_exiting;
 }
+
+void Job::cut_lifeline() const { std::ignore = write(own_lifeline_.get(), "", 1); }
 
 void Job::mark_finalized() const { board_->states[my_pe_] = State::finalized; }
 
 void end_job(int status, std::string_view message) {
   if (const Job* job = current_job) {
     status = job->post_verdict(status, message);
+    job->cut_lifeline();
   } else if (!message.empty()) {
     print_line(message);
   }

@@ -28,7 +28,7 @@ class Job {
   int lifeline(int pe) const { return lifelines_[pe].get(); }
 
   // For a PE whose lifeline is ready. Ends the job unless it finalized or exited with status 0,
-  // and returns whether it finalized.
+  // and returns whether nobody here can be left waiting for it.
   bool examine(int pe) const;
 
   // This PE may now go without ending the job.
@@ -36,6 +36,8 @@ class Job {
 
   // Returns the job's status, which is `status` unless a verdict was posted before.
   int post_verdict(int status, std::string_view message) const;
+  // Tells the others now: a process with a GPU can take a while to close its files.
+  void cut_lifeline() const;
 
  private:
   struct Board;

@@ -35,22 +35,26 @@ struct Registry {
     fill_unfilled();
   }
 
+  // Returns null, or why it could not.
+  const char* try_fill(File& file) {
+    const char* problem = nullptr;
+    gpu->enqueue_with([&](void* stream) { problem = file.fill(&view, stream); });
+    gpu->wait_for_stream();
+    if (problem == nullptr) file.attempts_left = 0;
+    return problem;
+  }
+
   void fill_unfilled() {
     if (gpu == nullptr) return;
     bool again = false;
-    gpu->enqueue_with([&](void* stream) {
-      for (auto& [owner, file] : files) {
-        if (file.fill == nullptr || file.attempts_left == 0) continue;
-        const char* problem = file.fill(&view, stream);
-        file.attempts_left = problem == nullptr ? 0 : file.attempts_left - 1;
-        again |= file.attempts_left != 0;
-        if (problem != nullptr && file.attempts_left == 0) {
-          print_line(
-              concat("PE ", view.my_pe, ": one file's kernels cannot run on this GPU: ", problem));
-        }
+    for (auto& [owner, file] : files) {
+      if (file.fill == nullptr || file.attempts_left == 0) continue;
+      if (const char* problem = try_fill(file); problem != nullptr && --file.attempts_left == 0) {
+        print_line(
+            concat(reporting_name(), ": one file's kernels cannot run on this GPU: ", problem));
       }
-    });
-    gpu->wait_for_stream();
+      again |= file.attempts_left != 0;
+    }
     unfilled = again;
   }
 };
@@ -64,8 +68,12 @@ Registry& registry() {
 void enrol(const Enrolment* owner, File file) noexcept {
   guarded({"loading kernels"}, [&] {
     const std::scoped_lock lock(registry().mutex);
-    registry().files.emplace(owner, file);
-    registry().fill_unfilled();
+    File& added = registry().files.emplace(owner, file).first->second;
+    // This try does not count: the rest of its shared object may not have started yet.
+    if (registry().gpu != nullptr && added.fill != nullptr &&
+        registry().try_fill(added) != nullptr) {
+      registry().unfilled = true;
+    }
   });
 }
 

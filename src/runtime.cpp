@@ -15,11 +15,13 @@ namespace {
 using library::Enrolment;
 
 // A bad setting is reported once the PEs have met, so that the job prints one line.
-std::chrono::milliseconds bootstrap_timeout() {
+Timeout bootstrap_timeout(const Member& member) {
+  const Timeout by_default = member.has_launcher ? Timeout() : std::chrono::minutes(2);
   try {
-    return Settings::from_environment().bootstrap_timeout;
+    const Timeout chosen = Settings::from_environment().bootstrap_timeout;
+    return chosen ? chosen : by_default;
   } catch (const Error&) {
-    return Settings{}.bootstrap_timeout;
+    return by_default;
   }
 }
 
@@ -73,7 +75,7 @@ bool more_pes_than_cores(const Mesh& mesh) {
 }  // namespace
 
 Runtime::Runtime(Call call, const Member& member)
-    : mesh_(member, bootstrap_timeout()), job_(mesh_) {
+    : mesh_(member, bootstrap_timeout(member)), job_(mesh_) {
   guarded(call, [&] { start(call); });
 }
 

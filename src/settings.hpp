@@ -16,7 +16,7 @@ struct Settings {
   std::optional<std::size_t> heap_size;
   bool host_heap = false;
   bool emulate_gpu = false;
-  std::chrono::milliseconds bootstrap_timeout = std::chrono::minutes(2);
+  std::optional<std::chrono::milliseconds> bootstrap_timeout;
   Verbosity verbosity = Verbosity::warnings;
 
   // Throws Error, naming the variable and its value. An empty variable counts as unset.

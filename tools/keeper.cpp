@@ -1,5 +1,6 @@
 #include "keeper.hpp"
 
+#include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
@@ -32,6 +33,8 @@ std::vector<pid_t> children_outside(pid_t group) {
                        pid_t parent) {
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   prctl(PR_SET_PDEATHSIG, SIGTERM);
+  // With no terminal to share, a group of its own keeps a signal to the caller's from coming twice.
+  if (Descriptor(open("/dev/tty", O_RDONLY | O_CLOEXEC)).get() < 0) setpgid(0, 0);
   int status = 1;
   try {
     if (getppid() == parent) status = body(signals);

@@ -15,6 +15,7 @@ using namespace std::chrono_literals;
 namespace fs = std::filesystem;
 
 constexpr const char* kPipeVariable = "CUDA_MPS_PIPE_DIRECTORY";
+constexpr int kMostClientsPerGpu = 48;
 constexpr auto kPatience = 5s;
 
 template <class Condition>
@@ -29,7 +30,7 @@ bool await(Condition condition) {
 }  // namespace
 
 std::unique_ptr<MpsDaemon> MpsDaemon::start_if_needed(int n_pes, int nvidia_gpus) {
-  if (nvidia_gpus == 0 || n_pes <= nvidia_gpus) return nullptr;
+  if (n_pes <= nvidia_gpus || n_pes > kMostClientsPerGpu * nvidia_gpus) return nullptr;
   if (std::getenv(kPipeVariable) != nullptr || !is_on_path(kMpsControl)) return nullptr;
   auto daemon = std::make_unique<MpsDaemon>();
   return daemon->wait_until_ready() ? std::move(daemon) : nullptr;

@@ -12,8 +12,8 @@ inline constexpr const char* kMpsControl = "nvidia-cuda-mps-control";
 
 class MpsDaemon {
  public:
-  // Null if the PEs have a GPU each, if the user has named a daemon, or if none can start. The PEs
-  // then say for themselves whether they will be slow.
+  // Null if the PEs have a GPU each, if the user has named a daemon, or if none can serve them. The
+  // PEs then say for themselves whether they will be slow.
   static std::unique_ptr<MpsDaemon> start_if_needed(int n_pes, int nvidia_gpus);
 
   MpsDaemon();

@@ -5,6 +5,7 @@
 #include <pty.h>
 
 #include <array>
+#include <climits>
 
 #include "process.hpp"
 #include "sizes.hpp"
@@ -19,23 +20,27 @@ constexpr std::size_t kLongestLine = 16 * kMiB;
 
 void Sink::write(const Relay* writer, std::string_view text) {
   if (text.empty()) return;
-  if (open_line_ != nullptr && open_line_ != writer) write_all("\n");
-  write_all(text);
+  if (open_line_ != nullptr && open_line_ != writer) backlog_ += '\n';
+  backlog_ += text;
   open_line_ = text.ends_with('\n') ? nullptr : writer;
+  flush();
 }
 
-void Sink::write_all(std::string_view text) {
-  while (!text.empty() && !is_broken()) {
-    const ssize_t written = ::write(fd_, text.data(), text.size());
+// The descriptor is shared with other processes, so it is not made non-blocking. A pipe that
+// reports room has room for PIPE_BUF bytes.
+void Sink::flush() {
+  for (pollfd room{fd_, POLLOUT, 0}; flushed_ < backlog_.size() && !is_broken();) {
+    if (poll(&room, 1, 0) <= 0) return;
+    const ssize_t written = ::write(fd_, &backlog_[flushed_],
+                                    std::min<std::size_t>(backlog_.size() - flushed_, PIPE_BUF));
     if (written >= 0) {
-      text.remove_prefix(written);
-    } else if (errno == EAGAIN || errno == EINTR) {
-      pollfd room{fd_, POLLOUT, 0};
-      poll(&room, 1, -1);
-    } else {
+      flushed_ += written;
+    } else if (errno != EAGAIN && errno != EINTR) {
       error_ = errno;
     }
   }
+  backlog_.clear();
+  flushed_ = 0;
 }
 
 Relay::Relay(Sink& sink) : sink_(&sink) {
@@ -73,7 +78,7 @@ bool Relay::pump() {
 }
 
 void Relay::drain() {
-  while (reader() >= 0 && pump()) {
+  while (reader_.get() >= 0 && pump()) {
   }
   finish();
 }

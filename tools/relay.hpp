@@ -10,7 +10,8 @@ namespace anyshmem::tool {
 
 class Relay;
 
-// One of the launcher's own output streams.
+// One of the launcher's own output streams. It never blocks, so a reader that has stalled cannot
+// keep the launcher from its signals.
 class Sink {
  public:
   explicit Sink(int fd) : fd_(fd) {}
@@ -19,16 +20,19 @@ class Sink {
   // Whether its reader has gone, or its disk is full.
   bool is_broken() const { return error_ != 0; }
   int error() const { return error_; }
+  bool has_backlog() const { return !backlog_.empty(); }
 
   // Starts a new line first, if another writer left one open.
   void write(const Relay* writer, std::string_view text);
+  // Passes on as much of the backlog as its reader has room for.
+  void flush();
 
  private:
-  void write_all(std::string_view text);
-
   int fd_;
   int error_ = 0;
   const Relay* open_line_ = nullptr;
+  std::string backlog_;
+  std::size_t flushed_ = 0;
 };
 
 // One output stream of one process.
@@ -38,8 +42,8 @@ class Relay {
 
   // The end for the process. It is a terminal if the sink is one, so that C's output stays timely.
   Descriptor take_writer() { return std::move(writer_); }
-  // Negative once the stream has ended.
-  int reader() const { return reader_.get(); }
+  // What to poll. Negative once the stream has ended, and while the sink is behind.
+  int reader() const { return sink_->has_backlog() ? -1 : reader_.get(); }
 
   // Passes on the whole lines of one read. Returns whether there was anything to read.
   bool pump();

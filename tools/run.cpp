@@ -45,7 +45,7 @@ class Launcher {
     const std::vector<cpu_set_t> cores =
         options_.bind ? share_cores(options_.n_pes) : std::vector<cpu_set_t>{};
     const Descriptor null = open_null();
-    environment[kRunTicketVariable] = Ticket::make().to_text();
+    environment[kRunTicketVariable] = ticket_.to_text();
     environment[kRunSizeVariable] = std::to_string(options_.n_pes);
     for (int pe = 0; pe < options_.n_pes; ++pe) {
       environment[kRunPeVariable] = std::to_string(pe);
@@ -65,23 +65,53 @@ class Launcher {
 
   void supervise() {
     while (!running_.empty()) {
-      std::vector<pollfd> watched{{signals_.fd(), POLLIN, 0}};
-      for (const Relay& relay : relays_) watched.push_back({relay.reader(), POLLIN, 0});
-      const auto left = std::chrono::ceil<std::chrono::milliseconds>(
-          deadline_.value_or(Clock::now()) - Clock::now());
-      poll(watched.data(), watched.size(),
-           deadline_ ? static_cast<int>(std::max(left, 0ms).count()) : -1);
-
-      for (std::size_t i = 0; i < relays_.size(); ++i) {
-        if (watched[i + 1].revents != 0) relays_[i].pump();
-      }
-      if (watched[0].revents != 0) handle(signals_.next());
+      wait_for_news();
       if (deadline_ && Clock::now() >= *deadline_) escalate();
     }
   }
 
+  // For when no process is left to write.
   int conclude() {
     for (Relay& relay : relays_) relay.drain();
+    const int status = explain_outcome();
+    // The reader may take its time, unless the user has asked to stop.
+    deadline_.reset();
+    if (interrupted_) deadline_ = Clock::now() + kTimeToHandleTerm;
+    while ((output_.has_backlog() || errors_.has_backlog()) &&
+           (!deadline_ || Clock::now() < *deadline_))
+      wait_for_news();
+
+    if (status != 0 || !output_.is_broken() || output_.error() == EPIPE) return status;
+    print_line(concat("cannot write the job's output: ", std::strerror(output_.error())));
+    return 1;
+  }
+
+ private:
+  struct Failure {
+    int pe;
+    int status;
+  };
+
+  void wait_for_news() {
+    std::vector<pollfd> watched;
+    for (const Relay& relay : relays_) watched.push_back({relay.reader(), POLLIN, 0});
+    for (const Sink* sink : {&output_, &errors_})
+      watched.push_back({sink->has_backlog() ? sink->fd() : -1, POLLOUT, 0});
+    watched.push_back({signals_.fd(), POLLIN, 0});
+    const auto left = std::chrono::ceil<std::chrono::milliseconds>(
+        deadline_.value_or(Clock::now()) - Clock::now());
+    poll(watched.data(), watched.size(),
+         deadline_ ? static_cast<int>(std::max(left, 0ms).count()) : -1);
+
+    output_.flush();
+    errors_.flush();
+    for (std::size_t i = 0; i < relays_.size(); ++i) {
+      if (watched[i].revents != 0) relays_[i].pump();
+    }
+    if (watched.back().revents != 0) handle(signals_.next());
+  }
+
+  int explain_outcome() {
     if (failure_ && (WIFSIGNALED(failure_->status) || stopped_others_)) {
       const int status = failure_->status;
       report(concat("PE ", failure_->pe,
@@ -91,34 +121,28 @@ class Launcher {
                     stopped_others_ ? ", so the others were stopped" : ""));
     }
     if (failure_) return shell_status(failure_->status);
-    if (stopped_others_) return 128 + SIGKILL;
-    if (output_.is_broken() && output_.error() != EPIPE) {
-      report(concat("cannot write the job's output: ", std::strerror(output_.error())));
-      return 1;
-    }
-    return 0;
+    return stopped_others_ ? 128 + SIGKILL : 0;
   }
-
- private:
-  struct Failure {
-    int pe;
-    int status;
-  };
 
   void handle(Signals::Signal signal) {
     if (signal.number == SIGCHLD) return reap();
     if (!signal.from_terminal) signal_all(signal.number);
-    if (signal.number != SIGUSR1 && signal.number != SIGUSR2 && !deadline_) {
-      deadline_ = Clock::now() + kTimeToHandleSignal;
-      next_signal_ = SIGKILL;
-    }
+    if (signal.number == SIGUSR1 || signal.number == SIGUSR2) return;
+    interrupted_ = true;
+    if (deadline_) return;
+    deadline_ = Clock::now() + (running_.empty() ? kTimeToHandleTerm : kTimeToHandleSignal);
+    next_signal_ = SIGKILL;
   }
 
   void reap() {
     int status = 0;
     for (pid_t child = 0; (child = waitpid(-1, &status, WNOHANG)) > 0;) {
       const auto ended = running_.extract(child);
-      if (!ended || status == 0) continue;
+      if (!ended) continue;
+      if (status == 0) {
+        exit_notices_.push_back(announce_exit(ticket_, ended.mapped()));
+        continue;
+      }
       // A PE that only saw another die can be reaped before the one that did.
       const bool by_launcher = stopped_others_ && WIFSIGNALED(status) &&
                                (WTERMSIG(status) == SIGTERM || WTERMSIG(status) == SIGKILL);
@@ -151,15 +175,18 @@ class Launcher {
   Sink own_errors_{STDERR_FILENO};
   // Two streams into one file share one current line.
   Sink& errors_ = is_same_file(STDOUT_FILENO, STDERR_FILENO) ? output_ : own_errors_;
+  Ticket ticket_ = Ticket::make();
+  std::vector<Descriptor> exit_notices_;
   std::deque<Relay> relays_;
   std::map<pid_t, int> running_;
   std::optional<Failure> failure_;
   std::optional<Clock::time_point> deadline_;
   int next_signal_ = SIGTERM;
   bool stopped_others_ = false;
+  bool interrupted_ = false;
 };
 
-// The launcher holds two descriptors for each PE, and each PE up to three for each peer.
+// The launcher holds up to three descriptors for each PE, and each PE as many for each peer.
 void allow_descriptors(int n_pes) {
   rlimit limit{};
   check(getrlimit(RLIMIT_NOFILE, &limit), "getrlimit");

@@ -18,7 +18,7 @@ ANYSHMEM_HD std::uint64_t delegate(Call call, [[maybe_unused]] Path path, Atomic
 
 template <AtomicOp Op, class W>
 ANYSHMEM_HD W fetch_word(Call call, void* dest, int pe, W operand, W expected) {
-  target::yield_lane();
+  target::pace_reads();
   const W old = with_route(call, Access::atomic, dest, sizeof(W), pe, [&](Route remote) -> W {
     if (remote.path == Path::direct)
       return target::fetch_atomic<Op>(reinterpret_cast<W*>(remote.address), operand, expected);
@@ -36,6 +36,7 @@ ANYSHMEM_HD void post_word(Call call, void* dest, int pe, W operand) {
       return target::post_atomic<Op>(reinterpret_cast<W*>(remote.address), operand);
     delegate(call, remote.path, {remote.address, operand, 0, Op, sizeof(W)}, Done::after_quiet);
   });
+  target::drain_stores();
   target::yield_lane();
 }
 

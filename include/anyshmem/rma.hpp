@@ -21,6 +21,7 @@ ANYSHMEM_HD void copy_on_host(char* to, const char* from, std::size_t bytes) {
   if (!as_word(Word<8>{}) && !as_word(Word<4>{}) && !as_word(Word<2>{}) && !as_word(Word<1>{}) &&
       bytes != 0) {
     __builtin_memmove(to, from, bytes);
+    __atomic_thread_fence(__ATOMIC_ACQUIRE);  // A get's loads before what follows it.
   }
   target::untype(to, from);
 }
@@ -40,11 +41,12 @@ ANYSHMEM_HD void transfer(Call call, Group group, void* dest, const void* source
   }
   if (remote.path == Path::through_gpu)
     return library::copy_through_gpu(call, to, from, bytes, done);
+  if (!is_put) target::pace_reads();
   if (!target::in_kernel()) return copy_on_host(to, from, bytes);
-  if (!is_put) target::yield_lane();
 #endif
   group.sync();  // Each member copies what others wrote, or overwrites what they were reading.
   copy<Way>(group, to, from, bytes);
+  if (is_put) target::drain_stores();
   group.sync();  // Any member may now reuse the buffer, or fence for all.
 }
 
@@ -59,11 +61,12 @@ ANYSHMEM_HD void put_value(Call call, T* dest, T value, int pe) {
   }
 #endif
   target::store_relaxed(reinterpret_cast<W*>(remote.address), bit_cast<W>(value));
+  target::drain_stores();
 }
 
 template <class T>
 ANYSHMEM_HD T get_value(Call call, const T* source, int pe) {
-  target::yield_lane();
+  target::pace_reads();
   return with_route(call, Access::value, source, sizeof(T), pe, [&](Route remote) {
     return bit_cast<T>(target::load_relaxed(readable<Word<sizeof(T)>>(call, remote, sizeof(T))));
   });

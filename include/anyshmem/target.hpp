@@ -7,12 +7,14 @@
 //   post_atomic<Op>(p, operand)
 //   fence_acq_rel()                        all but earlier stores before later loads
 //   fence_seq_cst()                        all earlier accesses before all later ones
+//   drain_stores()                         lets another thread's fence cover the caller's stores
 //   untype(to, from)                       the compiler moves no typed access past a copy's words
 // The caller.
 //   view(), size_of(segment), in_kernel()
 //   Backoff::pause(call)                   between the polls of a wait
 //   give_way()                             after a failed test
-//   yield_lane()                           where a lane may be polling for a sibling
+//   yield_lane()                           lets the other lanes run, where they take turns
+//   pace_reads()                           before a read that the program may be polling with
 //   any_lane(b)                            b of any lane that runs in lockstep with the caller
 // Kernels only.
 //   kWaveSize, sync_work_group(), sync_wave(), read_first_lane(w)

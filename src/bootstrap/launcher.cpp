@@ -17,6 +17,16 @@ std::optional<int> number_in(const char* variable) {
   return error == std::errc{} && last == end ? std::optional(number) : std::nullopt;
 }
 
+// The ticket leaves the environment, so that a program which this PE starts is not taken for it.
+std::optional<Member> claim_run_ticket() {
+  const char* ticket = std::getenv(kRunTicketVariable);
+  if (ticket == nullptr) return std::nullopt;
+  const Member member{number_in(kRunPeVariable).value_or(-1),
+                      number_in(kRunSizeVariable).value_or(0), Ticket::from_text(ticket)};
+  unsetenv(kRunTicketVariable);
+  return member;
+}
+
 // Left unnoticed, such a launcher would start many jobs of one PE each.
 void refuse_other_launchers() {
   for (const char* variable : {"PMI_SIZE", "SLURM_STEP_NUM_TASKS", "LOCAL_WORLD_SIZE"}) {
@@ -31,10 +41,8 @@ void refuse_other_launchers() {
 }  // namespace
 
 Member member_from_launcher() {
-  if (const char* ticket = std::getenv(kRunTicketVariable)) {
-    return {number_in(kRunPeVariable).value_or(-1), number_in(kRunSizeVariable).value_or(0),
-            Ticket::from_text(ticket)};
-  }
+  static const std::optional<Member> from_run = claim_run_ticket();
+  if (from_run) return *from_run;
   if (const auto member = member_from_mpi(nullptr)) return *member;
   if (std::getenv("PMIX_NAMESPACE") != nullptr) return member_from_pmix();
   refuse_other_launchers();

@@ -11,6 +11,7 @@ struct Member {
   int pe;
   int n_pes;
   Ticket ticket;
+  bool has_launcher = true;  // Which will end the job if a PE dies before init.
 };
 
 // What `anyshmem run` tells each PE.

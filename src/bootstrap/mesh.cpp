@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <array>
 
-#include "bootstrap/rendezvous.hpp"
-
 namespace anyshmem {
 namespace {
 
@@ -22,7 +20,7 @@ Descriptor receive_token(const Channel& channel) {
 
 }  // namespace
 
-Mesh::Mesh(const Member& member, std::chrono::milliseconds timeout)
+Mesh::Mesh(const Member& member, Timeout timeout)
     : my_pe_(member.pe), n_pes_(member.n_pes), channels_(rendezvous(member, timeout)) {}
 
 void Mesh::gather_in_place(std::span<std::byte> all, std::size_t each) const {

@@ -1,21 +1,19 @@
 // Collectives for set-up and heap growth, relayed by PE 0. One thread uses them at a time.
 #pragma once
 
-#include <chrono>
 #include <functional>
 #include <optional>
 #include <string>
 #include <type_traits>
 #include <vector>
 
-#include "bootstrap/channel.hpp"
-#include "bootstrap/member.hpp"
+#include "bootstrap/rendezvous.hpp"
 
 namespace anyshmem {
 
 class Mesh {
  public:
-  Mesh(const Member& member, std::chrono::milliseconds timeout);
+  Mesh(const Member& member, Timeout timeout);
 
   int my_pe() const { return my_pe_; }
   int n_pes() const { return n_pes_; }

@@ -47,6 +47,11 @@ bool is_mpich() { return dlsym(RTLD_DEFAULT, "MPIR_Dup_fn") != nullptr; }
 }  // namespace
 
 std::optional<Member> member_from_mpi(const void* comm) {
+  if (comm != nullptr && dlsym(RTLD_DEFAULT, "MPI_Initialized") == nullptr) {
+    throw Error(
+        "a communicator was given, but MPI is not among the program's shared libraries; pass a "
+        "unique id instead");
+  }
   if (!mpi_says("MPI_Initialized") || mpi_says("MPI_Finalized")) return std::nullopt;
   if (void* world = dlsym(RTLD_DEFAULT, "ompi_mpi_comm_world")) {
     return join<void*>(comm, {world, find_symbol<void*>(RTLD_DEFAULT, "ompi_mpi_comm_null"),

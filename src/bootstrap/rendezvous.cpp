@@ -10,13 +10,16 @@
 #include <cstring>
 #include <thread>
 
+#include "job.hpp"
+
 namespace anyshmem {
 namespace {
 
 using Clock = std::chrono::steady_clock;
 using std::chrono::milliseconds;
 
-constexpr const char* kTimeoutHint = " in time (ROCSHMEM_BOOTSTRAP_TIMEOUT)";
+constexpr milliseconds kCheckInterval(100);
+constexpr std::chrono::seconds kTimeToReport(10);
 
 struct Hello {
   Ticket::Bytes secret;
@@ -28,8 +31,7 @@ struct Hello {
 constexpr decltype(Hello::version) kVersion{ANYSHMEM_VERSION};
 
 struct Address {
-  explicit Address(const Ticket& ticket) {
-    const std::string name = ticket.socket_name();
+  explicit Address(const std::string& name) {
     name.copy(&address.sun_path[1], name.size());  // The leading zero makes it abstract.
     size = offsetof(sockaddr_un, sun_path) + 1 + name.size();
   }
@@ -39,8 +41,8 @@ struct Address {
   socklen_t size;
 };
 
-Descriptor open_socket() {
-  return Descriptor(check(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0), "socket"));
+Descriptor open_socket(int type = SOCK_SEQPACKET) {
+  return Descriptor(check(socket(AF_UNIX, type | SOCK_CLOEXEC, 0), "socket"));
 }
 
 bool is_same_user(const Descriptor& socket) {
@@ -50,25 +52,59 @@ bool is_same_user(const Descriptor& socket) {
   return peer.uid == geteuid();
 }
 
+Address exit_notice(const Ticket& ticket, int pe) {
+  return Address(concat(ticket.socket_name(), "-gone-", pe));
+}
+
+// Decides how long to wait for PEs that have not called init.
+class Patience {
+ public:
+  Patience(const Member& member, Timeout timeout) : member_(member), timeout_(timeout) {}
+
+  // Throws if there is no point in waiting for them any longer.
+  void wait_on_for(const std::vector<int>& absentees) {
+    const Clock::duration waited = Clock::now() - start_;
+    if (waited < kCheckInterval) return;
+    std::string list;
+    for (const int pe : absentees) {
+      const Address notice = exit_notice(member_.ticket, pe);
+      const Descriptor socket = open_socket(SOCK_DGRAM);
+      if (connect(socket.get(), notice.get(), notice.size) == 0)
+        throw Error("PE ", pe, " exited without calling init");
+      list += concat(list.empty() ? "PE " : ", ", pe);
+    }
+    if (timeout_ && waited > *timeout_)
+      throw Error(list, " did not call init in time (ROCSHMEM_BOOTSTRAP_TIMEOUT)");
+    // PE 0 speaks for the job, and PE 1 if PE 0 is the one that is missing.
+    if (waited > kTimeToReport && member_.pe <= 1 && !std::exchange(reported_, true)) {
+      print_line(concat("PE ", member_.pe, " is still waiting for ", list, " to call init"));
+    }
+  }
+
+ private:
+  Member member_;
+  Timeout timeout_;
+  Clock::time_point start_ = Clock::now();
+  bool reported_ = false;
+};
+
 class Host {
  public:
   explicit Host(const Member& member) : member_(member), channels_(member.n_pes) {
-    const Address address(member.ticket);
+    const Address address(member.ticket.socket_name());
     const int bound = bind(listener_.get(), address.get(), address.size);
     if (bound != 0 && errno == EADDRINUSE) throw Error("two processes claim to be PE 0");
     check(bound, "bind");
     check(listen(listener_.get(), SOMAXCONN), "listen");
   }
 
-  std::vector<Channel> admit_all(Clock::time_point deadline) {
+  std::vector<Channel> admit_all(Patience patience) {
     while (admitted_ < member_.n_pes) {
-      const auto left = std::chrono::ceil<milliseconds>(deadline - Clock::now());
-      if (left <= milliseconds(0))
-        throw Error("PE", absentees(), " did not call init", kTimeoutHint);
       // A caller that says nothing must not hold up the others.
       std::vector<pollfd> watched{{listener_.get(), POLLIN, 0}};
       for (const Descriptor& caller : callers_) watched.push_back({caller.get(), POLLIN, 0});
-      if (poll(watched.data(), watched.size(), static_cast<int>(left.count())) <= 0) continue;
+      if (poll(watched.data(), watched.size(), kCheckInterval.count()) <= 0)
+        patience.wait_on_for(absentees());
 
       for (std::size_t i = 1; i < watched.size(); ++i) {
         if (watched[i].revents != 0) hear(std::move(callers_[i - 1]));
@@ -104,12 +140,12 @@ class Host {
     ++admitted_;
   }
 
-  std::string absentees() const {
-    std::string list;
+  std::vector<int> absentees() const {
+    std::vector<int> pes;
     for (int pe = 1; pe < member_.n_pes; ++pe) {
-      if (!channels_[pe].is_open()) list += concat(list.empty() ? " " : ", ", pe);
+      if (!channels_[pe].is_open()) pes.push_back(pe);
     }
-    return list;
+    return pes;
   }
 
   Member member_;
@@ -119,14 +155,14 @@ class Host {
   int admitted_ = 1;
 };
 
-Channel call_host(const Member& member, Clock::time_point deadline) {
-  const Address address(member.ticket);
+Channel call_host(const Member& member, Patience patience) {
+  const Address address(member.ticket.socket_name());
   Descriptor socket = open_socket();
   for (std::chrono::microseconds pause(100);
        connect(socket.get(), address.get(), address.size) != 0;
        pause = std::min(pause * 3 / 2, decltype(pause)(milliseconds(10)))) {
     if (errno != ECONNREFUSED && errno != EINTR) check(-1, "connect");
-    if (Clock::now() > deadline) throw Error("PE 0 did not call init", kTimeoutHint);
+    patience.wait_on_for({0});
     std::this_thread::sleep_for(pause);
   }
   if (!is_same_user(socket)) throw Error("PE 0 belongs to another user");
@@ -139,7 +175,7 @@ Channel call_host(const Member& member, Clock::time_point deadline) {
 
 }  // namespace
 
-std::vector<Channel> rendezvous(const Member& member, milliseconds timeout) {
+std::vector<Channel> rendezvous(const Member& member, Timeout timeout) {
   if (member.n_pes < 1 || member.n_pes > kMaxPes) {
     throw Error("a job has 1 to ", kMaxPes, " PEs, not ", member.n_pes);
   }
@@ -148,11 +184,18 @@ std::vector<Channel> rendezvous(const Member& member, milliseconds timeout) {
   }
   member.ticket.validate();
 
-  const Clock::time_point deadline = Clock::now() + timeout;
-  if (member.pe == 0) return Host(member).admit_all(deadline);
+  const Patience patience(member, timeout);
+  if (member.pe == 0) return Host(member).admit_all(patience);
   std::vector<Channel> channels;
-  channels.push_back(call_host(member, deadline));
+  channels.push_back(call_host(member, patience));
   return channels;
+}
+
+Descriptor announce_exit(const Ticket& ticket, int pe) {
+  const Address notice = exit_notice(ticket, pe);
+  Descriptor socket = open_socket(SOCK_DGRAM);
+  check(bind(socket.get(), notice.get(), notice.size), "bind");
+  return socket;
 }
 
 }  // namespace anyshmem

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <chrono>
+#include <optional>
 #include <vector>
 
 #include "bootstrap/channel.hpp"
@@ -10,7 +11,12 @@
 
 namespace anyshmem {
 
+using Timeout = std::optional<std::chrono::milliseconds>;
+
 // Indexed by PE. PE 0 gets a channel to each of the others, and they get one to it.
-std::vector<Channel> rendezvous(const Member& member, std::chrono::milliseconds timeout);
+std::vector<Channel> rendezvous(const Member& member, Timeout timeout);
+
+// For a launcher. While the result is open, PEs that wait in init for `pe` learn that it has gone.
+Descriptor announce_exit(const Ticket& ticket, int pe);
 
 }  // namespace anyshmem

@@ -1,7 +1,8 @@
-// Fiber stacks, with a guard page each. They are kept for reuse, since mapping one costs more than
+// Fiber stacks. They are kept for reuse, since mapping one costs more than
 // most lanes take to run.
 #pragma once
 
+#include <boost/context/fixedsize_stack.hpp>
 #include <boost/context/protected_fixedsize_stack.hpp>
 #include <mutex>
 #include <vector>
@@ -30,10 +31,13 @@ class Stacks {
 
  private:
   static constexpr std::size_t kStackBytes = std::size_t{256} << 10;
+  // A guard page takes two of the 65,530 mappings that Linux allows a process by default.
+  static constexpr std::size_t kMostGuarded = 20000;
 
   struct Pool {
     std::mutex mutex;
     std::vector<Stack> stacks;
+    std::size_t made = 0;
   };
 
   // Never destroyed: a kernel may still be running at exit.
@@ -52,6 +56,8 @@ class Stacks {
     if (!spare_.empty()) return pop(spare_);
     const std::scoped_lock lock(pool().mutex);
     if (!pool().stacks.empty()) return pop(pool().stacks);
+    if (++pool().made > kMostGuarded)
+      return boost::context::fixedsize_stack(kStackBytes).allocate();
     return boost::context::protected_fixedsize_stack(kStackBytes).allocate();
   }
 

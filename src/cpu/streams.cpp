@@ -94,7 +94,7 @@ Stream* create_stream(bool blocking) {
 }
 
 void destroy_stream(Stream* stream) {
-  enqueue(stream, [] {}).wait();
+  last_work(stream).wait();
   const std::scoped_lock lock(device().mutex);
   device().streams.remove_if([&](const Stream& candidate) { return &candidate == stream; });
 }
@@ -104,10 +104,9 @@ Completion enqueue(Stream* stream, std::function<void()> work) {
   return device().resolve(stream).push(device().predecessors(stream), std::move(work));
 }
 
-bool is_idle(Stream* stream) {
+Completion last_work(Stream* stream) {
   const std::scoped_lock lock(device().mutex);
-  return device().resolve(stream).last().wait_for(std::chrono::seconds(0)) ==
-         std::future_status::ready;
+  return device().resolve(stream).last();
 }
 
 void synchronize_all() {

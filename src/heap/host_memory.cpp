@@ -1,6 +1,7 @@
 #include "heap/host_memory.hpp"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 
 #include <anyshmem/words.hpp>
 
@@ -21,7 +22,12 @@ HostMemory::HostMemory(const Mesh& mesh, Gpu* gpu) : mesh_(mesh), gpu_(gpu) {
         first_window_ = static_cast<char*>(start) + -address_of(start) % alignment;
         return true;
       });
-  capacity_ = mesh.minimum(stride_);
+  rlimit file_size{};
+  check(getrlimit(RLIMIT_FSIZE, &file_size), "getrlimit");
+  capacity_ =
+      mesh.minimum(std::min(stride_, file_size.rlim_cur / mesh.n_pes() / kGranule * kGranule));
+  if (capacity_ < 2 * kGranule)
+    throw Error("ulimit -f leaves no room for the heap, which is a file in memory");
   file_ = mesh.share_file("anyshmem-heap", capacity_ * mesh.n_pes());
 }
 

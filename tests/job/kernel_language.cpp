@@ -79,6 +79,32 @@ TEST(KernelLanguage, StreamsRunBesideTheHostAndEachOther) {
   EXPECT_HIP(hipStreamDestroy(second));
 }
 
+TEST(KernelLanguage, AnIdleStreamWaitsForNothing) {
+  const Symmetric<int> cells(2);
+  hipStream_t idle = nullptr;
+  EXPECT_HIP(hipStreamCreate(&idle));
+  hipLaunchKernelGGL(relay, 1, 1, 0, nullptr, cells.get(), cells.get() + 1);
+  EXPECT_HIP(hipStreamSynchronize(idle));
+  rocshmem_int_p(cells.get(), 1, me());
+  finish_kernels();
+  EXPECT_HIP(hipStreamDestroy(idle));
+  EXPECT_EQ(cells.values(), (std::vector{1, 2}));
+}
+
+TEST(KernelLanguage, AsyncCopiesAreDoneWithOrdinaryMemoryOnReturn) {
+  int* cells = nullptr;
+  EXPECT_HIP(hipMalloc(&cells, 100 * sizeof(int)));
+  std::vector<int> expected(100);
+  for (int i = 0; i < 100; ++i) {
+    EXPECT_HIP(hipMemcpyAsync(cells + i, &i, sizeof i, hipMemcpyDefault, nullptr));
+    expected[i] = i;
+  }
+  std::vector<int> seen(100);
+  EXPECT_HIP(hipMemcpyAsync(seen.data(), cells, 100 * sizeof(int), hipMemcpyDefault, nullptr));
+  EXPECT_EQ(seen, expected);
+  EXPECT_HIP(hipFree(cells));
+}
+
 TEST(KernelLanguage, ABlockThatIsTooLargeIsAnError) {
   hipLaunchKernelGGL(number_threads, 1, 2048, 0, nullptr, static_cast<unsigned*>(nullptr));
   EXPECT_NE(hipGetLastError(), hipSuccess);

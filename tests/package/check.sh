@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs a build, moves the prefix, and builds and runs programs against it in each way.
 # Usage: check.sh CMAKE COMPILER BUILD_FOLDER. It uses $MPIRUN too, if that is set.
+# shellcheck disable=SC2046  # pkg-config gives several words.
 set -euxo pipefail
 cmake=$1 cxx=$2 build=$3
 here=$(cd "$(dirname "$0")" && pwd)

@@ -119,6 +119,23 @@ void no_finalize(const Arguments& /*arguments*/) {
   std::puts("outlived the others");
 }
 
+void with_child(const Arguments& /*arguments*/) {
+  rocshmem_init();
+  require(std::system(R"("$HOST" hello)") == 0, "the child ran");
+  rocshmem_finalize();
+}
+
+void slow_exit(const Arguments& /*arguments*/) {
+  require(std::atexit([] {
+            if (rocshmem_my_pe() == 0) usleep(100000);
+            std::puts("handler ran");
+          }) == 0,
+          "atexit");
+  rocshmem_init();
+  if (rocshmem_my_pe() == 0) std::exit(3);
+  rocshmem_barrier_all();
+}
+
 // Expects the smallest cap of any PE to be 4 MiB.
 void fill_to_cap(const Arguments& /*arguments*/) {
   rocshmem_init();
@@ -153,6 +170,8 @@ void one_pe_is_short(const Arguments& /*arguments*/) {
 
 Scenarios scenarios() {
   return {{"hello", hello},
+          {"with_child", with_child},
+          {"slow_exit", slow_exit},
           {"write_id", write_id},
           {"cycles", cycles},
           {"one_pe", one_pe},

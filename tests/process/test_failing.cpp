@@ -59,6 +59,12 @@ TEST(Failing, APeThatExitsEndsTheJob) {
                   "PE 1 exited without rocshmem_finalize, and PE [02] is still waiting");
 }
 
+TEST(Failing, APeThatExitsFinishesItsHandlers) {
+  const Outcome outcome = run(R"(-n 2 "$HOST" slow_exit)");
+  EXPECT_EQ(outcome.status, 3);
+  EXPECT_THAT(outcome.output, ElementsAre("handler ran"));
+}
+
 TEST(Failing, APeThatIsKilledEndsTheJobWithItsOwnStatus) {
   for (const char* deed : {"killed", "killed_after_fork"}) {
     const Outcome outcome = pe_1_does(deed);

@@ -33,6 +33,22 @@ TEST(Starting, InASmallAddressSpace) {
   expect_success(sh(R"(ulimit -v 1000000; "$HOST" hello)"), greetings(1));
 }
 
+TEST(Starting, UnderAFileSizeLimit) {
+  expect_success(sh(R"(ulimit -f 100000; "$HOST" hello)"), greetings(1));
+}
+
+TEST(Starting, AProgramThatAPeStartsIsAJobOfItsOwn) {
+  expect_success(run(R"(-n 2 "$HOST" with_child)"), {"PE 0 of 1", "PE 0 of 1"});
+}
+
+TEST(Starting, APeThatExitsBeforeInitEndsTheJob) {
+  for (const std::string gone : {"0", "1"}) {
+    expect_one_line(
+        run(R"(-n 2 bash -c '[ $ROCSHMEM_RUN_PE = $0 ] || exec "$HOST" hello' )" + gone), 1,
+        "PE [01]: rocshmem_init: PE " + gone + " exited without calling init");
+  }
+}
+
 TEST(Starting, FromAUniqueId) {
   expect_success(by_unique_id("cycles", {"1 2", "0 2"}),
                  {"PE 0 of 2", "PE 1 of 2", "status 0", "status 0"});

@@ -76,6 +76,18 @@ TEST(Run, EndsWhenItsReaderGoesAndFailsWhenItsDiskIsFull) {
                   "cannot write the job's output: No space left on device");
 }
 
+TEST(Run, AStalledReaderDoesNotKeepItFromSignals) {
+  const Outcome outcome =
+      sh(R"(mkfifo stalled; exec 3<>stalled
+    "$ANYSHMEM" run -n 2 bash -c 'echo $$ >pid$ROCSHMEM_RUN_PE; exec yes' >stalled & )" +
+         kAwaitPids + "sleep 0.1; kill $!; wait $!; echo $?; " + kListSurvivors);
+  EXPECT_THAT(outcome.output, ElementsAre("143"));
+}
+
+TEST(Run, ASlowReaderLosesNothing) {
+  expect_success(run("-n 3 seq 200000 | { sleep 1; wc -l; }"), {"600000"});
+}
+
 TEST(Run, RefusesBadCommandLines) {
   expect_one_line(run("-n 2"), 1, "run needs a program.*");
   expect_one_line(run("-n 4 no-such-program"), 127, "cannot find \"no-such-program\"");

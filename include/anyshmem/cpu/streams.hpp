@@ -34,8 +34,8 @@ ANYSHMEM_API void destroy_stream(Stream* stream);
 using Completion = std::shared_future<void>;
 
 ANYSHMEM_API Completion enqueue(Stream* stream, std::function<void()> work);
-// Whether all the work so far is done.
-ANYSHMEM_API bool is_idle(Stream* stream);
+// The end of its work so far.
+ANYSHMEM_API Completion last_work(Stream* stream);
 ANYSHMEM_API void synchronize_all();
 
 }  // namespace anyshmem::cpu

@@ -1,9 +1,9 @@
 // HIP's runtime calls on the CPU target. There is one device, and all memory is the host's.
 #pragma once
 
+#include <anyshmem/cpu/memory.hpp>
 #include <anyshmem/cpu/streams.hpp>
 #include <chrono>
-#include <cstdlib>
 #include <cstring>
 #include <memory>
 #include <utility>
@@ -53,6 +53,10 @@ struct Event {
 };
 
 ANYSHMEM_API inline thread_local hipError_t last_error = hipSuccess;
+
+inline bool has_ended(const Completion& work) {
+  return work.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+}
 
 inline hipError_t remember(hipError_t error) { return last_error = error; }
 
@@ -138,10 +142,12 @@ inline hipError_t hipStreamDestroy(hipStream_t stream) {
   return hipSuccess;
 }
 inline hipError_t hipStreamQuery(hipStream_t stream) {
-  return anyshmem::cpu::is_idle(stream) ? hipSuccess : hipErrorNotReady;
+  return anyshmem::cpu::has_ended(anyshmem::cpu::last_work(stream)) ? hipSuccess : hipErrorNotReady;
 }
 inline hipError_t hipStreamSynchronize(hipStream_t stream) {
-  anyshmem::cpu::enqueue(stream, [] {}).wait();
+  // The default stream also waits for the blocking ones.
+  (stream == nullptr ? anyshmem::cpu::enqueue(stream, [] {}) : anyshmem::cpu::last_work(stream))
+      .wait();
   return hipSuccess;
 }
 
@@ -171,8 +177,7 @@ inline hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsig
 inline hipError_t hipEventElapsedTime(float* milliseconds, hipEvent_t start, hipEvent_t stop) {
   for (hipEvent_t event : {start, stop}) {
     if (!event->reached.valid()) return anyshmem::cpu::remember(hipErrorInvalidValue);
-    if (event->reached.wait_for(std::chrono::seconds(0)) != std::future_status::ready)
-      return hipErrorNotReady;
+    if (!anyshmem::cpu::has_ended(event->reached)) return hipErrorNotReady;
   }
   *milliseconds = std::chrono::duration<float, std::milli>(*stop->time - *start->time).count();
   return hipSuccess;
@@ -180,11 +185,9 @@ inline hipError_t hipEventElapsedTime(float* milliseconds, hipEvent_t start, hip
 
 template <class T>
 hipError_t hipMalloc(T** block, size_t bytes) {
-  constexpr size_t alignment = 256;
-  void* start = nullptr;
-  const bool failed = bytes != 0 && posix_memalign(&start, alignment, bytes) != 0;
-  *block = static_cast<T*>(start);
-  return failed ? anyshmem::cpu::remember(hipErrorOutOfMemory) : hipSuccess;
+  *block = bytes == 0 ? nullptr : static_cast<T*>(anyshmem::cpu::allocate(bytes));
+  return bytes != 0 && *block == nullptr ? anyshmem::cpu::remember(hipErrorOutOfMemory)
+                                         : hipSuccess;
 }
 template <class T>
 hipError_t hipMallocManaged(T** block, size_t bytes, unsigned /*flags*/ = 0) {
@@ -195,19 +198,19 @@ hipError_t hipHostMalloc(T** block, size_t bytes, unsigned /*flags*/ = 0) {
   return hipMalloc(block, bytes);
 }
 inline hipError_t hipFree(void* block) {
+  if (block == nullptr) return hipSuccess;
   hipDeviceSynchronize();
-  std::free(block);
-  return hipSuccess;
+  return anyshmem::cpu::release(block) ? hipSuccess : anyshmem::cpu::remember(hipErrorInvalidValue);
 }
 inline hipError_t hipHostFree(void* block) { return hipFree(block); }
 
 inline hipError_t hipMemcpyAsync(void* to, const void* from, size_t bytes, hipMemcpyKind /*kind*/,
                                  hipStream_t stream = nullptr) {
-  if (bytes != 0) anyshmem::cpu::enqueue(stream, [=] { std::memmove(to, from, bytes); });
+  anyshmem::cpu::enqueue_copy(stream, to, from, bytes);
   return hipSuccess;
 }
-inline hipError_t hipMemcpy(void* to, const void* from, size_t bytes, hipMemcpyKind kind) {
-  hipMemcpyAsync(to, from, bytes, kind);
+inline hipError_t hipMemcpy(void* to, const void* from, size_t bytes, hipMemcpyKind /*kind*/) {
+  if (bytes != 0) anyshmem::cpu::enqueue(nullptr, [=] { std::memmove(to, from, bytes); });
   return hipStreamSynchronize(nullptr);
 }
 inline hipError_t hipMemsetAsync(void* start, int value, size_t bytes,

@@ -27,9 +27,7 @@ using hipMemcpyKind = cudaMemcpyKind;
 #define hipHostMalloc cudaMallocHost
 #define hipHostFree cudaFreeHost
 #define hipHostMallocDefault cudaHostAllocDefault
-#define hipMemcpy cudaMemcpy
 #define hipMemcpyAsync cudaMemcpyAsync
-#define hipMemset cudaMemset
 #define hipMemsetAsync cudaMemsetAsync
 #define hipMemcpyHostToHost cudaMemcpyHostToHost
 #define hipMemcpyHostToDevice cudaMemcpyHostToDevice
@@ -60,6 +58,16 @@ inline hipError_t hipSetDevice(int device) {
   int count = 0;
   const hipError_t error = cudaGetDeviceCount(&count);
   return error == hipSuccess ? cudaSetDevice(device % count) : error;
+}
+
+// CUDA's may return before the GPU has the data, and a peer's put after a barrier would be erased.
+inline hipError_t hipMemcpy(void* to, const void* from, size_t bytes, hipMemcpyKind kind) {
+  const hipError_t error = cudaMemcpy(to, from, bytes, kind);
+  return error == hipSuccess ? cudaStreamSynchronize(nullptr) : error;
+}
+inline hipError_t hipMemset(void* start, int value, size_t bytes) {
+  const hipError_t error = cudaMemset(start, value, bytes);
+  return error == hipSuccess ? cudaStreamSynchronize(nullptr) : error;
 }
 
 // HIP's takes pinned memory too.

@@ -36,6 +36,9 @@ ANYSHMEM_D std::uint64_t read_first_lane(std::uint64_t value) { return __shfl_sy
 
 #if ANYSHMEM_GPU_PASS
 
+// A fence covers the stores of every thread that its caller has synchronised with.
+ANYSHMEM_HD void drain_stores() {}
+
 // Lanes are scheduled independently, so none has to wait for another to leave a loop.
 ANYSHMEM_HD bool any_lane(bool value) { return value; }
 

@@ -23,6 +23,7 @@ ANYSHMEM_HD std::size_t size_of(const Segment<kMaxGpuPes>& segment) { return seg
 
 ANYSHMEM_HD constexpr bool in_kernel() { return true; }
 ANYSHMEM_HD void yield_lane() {}
+ANYSHMEM_HD void pace_reads() {}
 ANYSHMEM_HD void give_way() {}
 
 ANYSHMEM_HD void untype(char* /*to*/, const char* /*from*/) { asm volatile("" ::: "memory"); }

@@ -25,15 +25,23 @@ inline constexpr unsigned kWaveSize = 64;
 inline constexpr unsigned kWaveSize = 32;
 #endif
 
-// A fence waits only for its own wave's stores, so every wave drains its own before a barrier
-// after which another thread may signal or quiet.
-ANYSHMEM_D void sync_work_group() {
+// A fence waits only for its own wave's stores. So every wave drains its own before a barrier
+// after which another may signal or quiet; the program's __syncthreads may be that barrier.
+#if ANYSHMEM_GPU_PASS
+ANYSHMEM_HD void drain_stores() {
 #if defined(__GFX9__)
   asm volatile("s_waitcnt vmcnt(0)" ::: "memory");
 #elif defined(__GFX10__) || defined(__GFX11__)
   asm volatile("s_waitcnt_vscnt null, 0" ::: "memory");
-#elif ANYSHMEM_GPU_PASS
+#else
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent");
+#endif
+}
+#endif
+
+ANYSHMEM_D void sync_work_group() {
+#if ANYSHMEM_GPU_PASS
+  drain_stores();
 #endif
   __syncthreads();
 }
@@ -102,30 +110,43 @@ ANYSHMEM_HD W load_acquire(const W* from) {
   return __hip_atomic_load(from, __ATOMIC_ACQUIRE, __HIP_MEMORY_SCOPE_SYSTEM);
 }
 
-// Atomics release, as rocSHMEM's do: programs for AMD send a flag after a put with no fence.
-template <AtomicOp Op, int Order = __ATOMIC_ACQ_REL, class W>
+// The wait is spelt out: clang 19 drops its own when it sees no earlier access in this wave, and
+// then nothing waits for the cache's write-back.
+ANYSHMEM_HD void release() {
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "");
+  drain_stores();
+}
+
+ANYSHMEM_HD void fence_acq_rel() {
+  release();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "");
+}
+
+// Earlier stores have reached memory, so later loads cannot pass them either.
+ANYSHMEM_HD void fence_seq_cst() { fence_acq_rel(); }
+
+template <AtomicOp Op, class W>
 ANYSHMEM_HD W fetch_atomic(W* word, W operand, [[maybe_unused]] W expected) {
+  if constexpr (Op == AtomicOp::read) return load_acquire(word);
+  release();  // As rocSHMEM's do: programs for AMD send a flag after a put with no fence.
+  constexpr int order = __ATOMIC_RELAXED;
   constexpr int scope = __HIP_MEMORY_SCOPE_SYSTEM;
   const auto at = global(word);
-  if constexpr (Op == AtomicOp::read) return load_acquire(word);
-  if constexpr (Op == AtomicOp::swap) return __hip_atomic_exchange(at, operand, Order, scope);
-  if constexpr (Op == AtomicOp::add) return __hip_atomic_fetch_add(at, operand, Order, scope);
-  if constexpr (Op == AtomicOp::bit_and) return __hip_atomic_fetch_and(at, operand, Order, scope);
-  if constexpr (Op == AtomicOp::bit_or) return __hip_atomic_fetch_or(at, operand, Order, scope);
-  if constexpr (Op == AtomicOp::bit_xor) return __hip_atomic_fetch_xor(at, operand, Order, scope);
+  if constexpr (Op == AtomicOp::swap) return __hip_atomic_exchange(at, operand, order, scope);
+  if constexpr (Op == AtomicOp::add) return __hip_atomic_fetch_add(at, operand, order, scope);
+  if constexpr (Op == AtomicOp::bit_and) return __hip_atomic_fetch_and(at, operand, order, scope);
+  if constexpr (Op == AtomicOp::bit_or) return __hip_atomic_fetch_or(at, operand, order, scope);
+  if constexpr (Op == AtomicOp::bit_xor) return __hip_atomic_fetch_xor(at, operand, order, scope);
   if constexpr (Op == AtomicOp::compare_swap) {
-    __hip_atomic_compare_exchange_strong(at, &expected, operand, Order, __ATOMIC_ACQUIRE, scope);
+    __hip_atomic_compare_exchange_strong(at, &expected, operand, order, order, scope);
   }
   return expected;
 }
 
 template <AtomicOp Op, class W>
 ANYSHMEM_HD void post_atomic(W* at, W operand) {
-  fetch_atomic<Op, __ATOMIC_RELEASE>(at, operand, W{});
+  fetch_atomic<Op>(at, operand, W{});
 }
-
-ANYSHMEM_HD void fence_acq_rel() { __builtin_amdgcn_fence(__ATOMIC_ACQ_REL, ""); }
-ANYSHMEM_HD void fence_seq_cst() { __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, ""); }
 
 #endif
 

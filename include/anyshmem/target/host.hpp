@@ -44,6 +44,15 @@ ANYSHMEM_HD void give_way() {
   }
 }
 
+ANYSHMEM_HD void pace_reads() {
+  constexpr unsigned kReadsPerYield = 1024;
+  yield_lane();
+  if (ANYSHMEM_UNLIKELY(view().crowded)) {
+    static thread_local unsigned reads = 0;
+    if (++reads % kReadsPerYield == 0) sched_yield();
+  }
+}
+
 class Backoff {
  public:
   ANYSHMEM_HD void pause(Call call) {
@@ -73,7 +82,7 @@ ANYSHMEM_HD W load_relaxed(const W* from) {
   if constexpr (std::is_same_v<W, Chunk>) {
     return {load_relaxed(&from->low), load_relaxed(&from->high)};
   } else {
-    return __atomic_load_n(from, __ATOMIC_RELAXED);
+    return __atomic_load_n(from, __ATOMIC_ACQUIRE);  // Keeps a get before what follows, as on x86.
   }
 }
 
@@ -121,7 +130,16 @@ ANYSHMEM_HD void untype(char*& to, const char*& from) {
   asm volatile("" : "+r"(to), "+r"(from)::"memory");
 }
 
-ANYSHMEM_HD void fence_acq_rel() { __atomic_thread_fence(__ATOMIC_ACQ_REL); }
+ANYSHMEM_HD void drain_stores() {}
+
+ANYSHMEM_HD void fence_acq_rel() {
+#if defined(__x86_64__)
+  // Streaming stores too, and those to a GPU's memory, which x86 does not keep in order.
+  asm volatile("sfence" ::: "memory");
+#endif
+  __atomic_thread_fence(__ATOMIC_ACQ_REL);
+}
+
 ANYSHMEM_HD void fence_seq_cst() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 
 }  // namespace target
