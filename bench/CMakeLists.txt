@@ -18,8 +18,7 @@ if(OPENSHMEM_INCLUDE AND OPENSHMEM_LIBRARY)
   add_executable(bench_host_openshmem host.cpp)
   target_compile_definitions(bench_host_openshmem PRIVATE BENCH_OPENSHMEM)
   target_include_directories(bench_host_openshmem SYSTEM PRIVATE ${OPENSHMEM_INCLUDE})
-  # Its start-up crashes now and then when the program's globals are at a random address.
-  target_link_libraries(bench_host_openshmem PRIVATE ${OPENSHMEM_LIBRARY} -no-pie)
+  target_link_libraries(bench_host_openshmem PRIVATE ${OPENSHMEM_LIBRARY})
 endif()
 
 if(WITH_CUDA AND NVSHMEM_HOME)

@@ -2,6 +2,7 @@
 // than any cache, and every byte that they should and should not have written is checked.
 #include <algorithm>
 #include <anyshmem/compiler.hpp>
+#include <thread>
 #include <vector>
 
 #include "operations.hpp"
@@ -58,6 +59,14 @@ __host__ __device__ std::uint64_t* counter(std::uint64_t* words, unsigned step) 
   return words + step % kCounters * kCounterSpacing;
 }
 
+__device__ long long ticks_now() {
+#if defined(__HIP__) && !ANYSHMEM_GPU_PASS
+  return 0;  // Never called. HIP 5 declares its clock for the GPU pass alone.
+#else
+  return wall_clock64();
+#endif
+}
+
 struct Outcome {
   long long ticks;
   unsigned wrong;
@@ -71,7 +80,7 @@ __device__ void time_in_kernel(int repeats, Outcome* outcome, Body body) {
   int i = 0;
   ANYSHMEM_NO_UNROLL
   for (int end = kWarmUp; i < kWarmUp + repeats; end += repeats) {
-    start = wall_clock64();
+    start = ticks_now();
     ANYSHMEM_NO_UNROLL
     for (; i + Unroll <= end; i += Unroll) {
       ANYSHMEM_UNROLL
@@ -81,7 +90,7 @@ __device__ void time_in_kernel(int repeats, Outcome* outcome, Body body) {
   __syncthreads();
   if (threadIdx.x == 0) {
     LIB(quiet)();
-    if (blockIdx.x == 0) outcome->ticks = wall_clock64() - start;
+    if (blockIdx.x == 0) outcome->ticks = ticks_now() - start;
   }
 }
 
@@ -102,6 +111,8 @@ __global__ void run_atomics(std::uint64_t* word, int repeats, Outcome* outcome) 
 
 __device__ std::size_t grid_rank() { return std::size_t{blockIdx.x} * blockDim.x + threadIdx.x; }
 __device__ std::size_t grid_size() { return std::size_t{gridDim.x} * blockDim.x; }
+
+__global__ void read_clock(Outcome* outcome) { outcome->ticks = ticks_now(); }
 
 __global__ void fill(std::uint64_t* words, std::size_t count, int pe) {
   for (std::size_t i = grid_rank(); i < count; i += grid_size()) words[i] = pattern(pe, i * 8);
@@ -130,9 +141,9 @@ class KernelSuite {
     check(hipGetDevice(&device));
     check(hipDeviceGetAttribute(&wave_size_, hipDeviceAttributeWarpSize, device));
     check(hipDeviceGetAttribute(&processors, hipDeviceAttributeMultiprocessorCount, device));
-    check(hipDeviceGetAttribute(&clock_khz_, kClockRate, device));
     blocks_ = session.is_quick() ? 2 : 4 * processors;
     check(hipHostMalloc(reinterpret_cast<void**>(&outcome_), sizeof *outcome_));
+    clock_rate_ = measure_clock_rate();
     hipLaunchKernelGGL(fill, blocks_, kGroupSize, 0, nullptr,
                        reinterpret_cast<std::uint64_t*>(source_), buffer_bytes_ / 8, session.me());
     finish();
@@ -153,11 +164,20 @@ class KernelSuite {
   }
 
  private:
-#if defined(__HIP__) && HIP_VERSION < 50400000
-  static constexpr auto kClockRate = hipDeviceAttributeClockInstructionRate;
-#else
-  static constexpr auto kClockRate = hipDeviceAttributeWallClockRate;
-#endif
+  // Ticks per microsecond. Not every runtime reports it.
+  double measure_clock_rate() {
+    const auto read = [&] {
+      hipLaunchKernelGGL(read_clock, 1, 1, 0, nullptr, outcome_);
+      check(hipDeviceSynchronize());
+      return std::pair(outcome_->ticks, std::chrono::steady_clock::now());
+    };
+    read();
+    const auto [first_ticks, first_time] = read();
+    std::this_thread::sleep_for(std::chrono::milliseconds(session_.is_quick() ? 10 : 200));
+    const auto [ticks, time] = read();
+    return static_cast<double>(ticks - first_ticks) /
+           std::chrono::duration<double, std::micro>(time - first_time).count();
+  }
 
   template <Scope S>
   void scope(const std::string& name, int threads) {
@@ -288,8 +308,9 @@ class KernelSuite {
     finish();
     std::vector<std::uint64_t> counts(kCounterBytes / sizeof *word);
     check(hipMemcpy(counts.data(), word, kCounterBytes, hipMemcpyDefault));
-    for (int i = 0; session_.me() == kPeer && i < kWarmUp + repeats; ++i)
+    for (int i = 0; session_.me() == kPeer && i < kWarmUp + repeats; ++i) {
       --*counter(counts.data(), i);
+    }
     session_.require(outcome_->wrong == 0 && counts == std::vector<std::uint64_t>(counts.size()),
                      name);
     session_.report(name, sizeof *word, microseconds);
@@ -297,7 +318,7 @@ class KernelSuite {
 
   double kernel_time(int repeats) {
     check(hipDeviceSynchronize());
-    return 1e3 * static_cast<double>(outcome_->ticks) / clock_khz_ / repeats;
+    return static_cast<double>(outcome_->ticks) / clock_rate_ / repeats;
   }
 
   void reset(std::uint64_t* word) {
@@ -324,7 +345,7 @@ class KernelSuite {
   Outcome* outcome_ = nullptr;
   std::size_t cursor_ = 0;
   int wave_size_ = 0;
-  int clock_khz_ = 0;
+  double clock_rate_ = 0;
   unsigned blocks_ = 0;
 };
 

@@ -87,8 +87,9 @@ template <Scope S>
 struct SignalRoundTrip : Flow<0, 0, true> {
   __device__ static void run(const Step& step) {
     if (step.me == 0) send(step, step.source, kPeer);
-    if (step.me <= kPeer && threadIdx.x == 0)
+    if (step.me <= kPeer && threadIdx.x == 0) {
       LIB(uint64_wait_until)(step.word, LIB_CONSTANT(CMP_GE), step.number);
+    }
     if (step.me == kPeer) send(step, step.dest, 0);
   }
 

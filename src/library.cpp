@@ -40,8 +40,9 @@ std::string explain(const Misuse& misuse) {
       break;
   }
   if (view.n_pes == 0) return "called before rocshmem_init, or after rocshmem_finalize";
-  if (!is_pe(misuse.pe))
+  if (!is_pe(misuse.pe)) {
     return concat("target PE ", misuse.pe, " is outside 0 to ", view.n_pes - 1);
+  }
   if (!locate(address, 1, misuse.pe).is_mapped) {
     return concat("address ", address, " is not symmetric; allocate it with rocshmem_malloc");
   }
@@ -59,16 +60,18 @@ void idle(Call /*call*/, std::int64_t& since) {
   if (since == 0) since = now.count();
   const auto waited = now - std::chrono::nanoseconds(since);
   if (waited < kYieldTime) return std::this_thread::yield();
-  if (waited > kLongWait && view.mailbox != nullptr)
+  if (waited > kLongWait && view.mailbox != nullptr) {
     std::atomic_ref(view.mailbox->long_wait).store(1, std::memory_order_relaxed);
+  }
   std::this_thread::sleep_for(kSleep);
 }
 
 void copy_through_gpu(Call call, void* to, const void* from, std::size_t bytes, Done done) {
   guarded(call, [&] {
     Runtime& running = runtime(call);
-    if (running.needs_gpu(to) || running.needs_gpu(from))
+    if (running.needs_gpu(to) || running.needs_gpu(from)) {
       return running.gpu_path().copy(to, from, bytes, done);
+    }
     copy_on_host(static_cast<char*>(to), static_cast<const char*>(from), bytes);
   });
 }

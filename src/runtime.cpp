@@ -26,8 +26,9 @@ Timeout bootstrap_timeout(const Member& member) {
 }
 
 std::unique_ptr<Gpu> open_for_kernels(const Vendor* vendor, const char* name, int pe) {
-  if (vendor == nullptr)
+  if (vendor == nullptr) {
     throw Error("the program has ", name, " kernels, but AnySHMEM was built without ", name);
+  }
   try {
     return vendor->open(pe);
   } catch (const Error& error) {
@@ -84,8 +85,9 @@ void Runtime::start(Call call) {
   gpu_ = choose_gpu(settings_, mesh_.my_pe());
   require_same(mesh_, gpu_ != nullptr, "a GPU");
   if (gpu_) {
-    if (mesh_.n_pes() > kMaxGpuPes)
+    if (mesh_.n_pes() > kMaxGpuPes) {
       throw Error("a job with GPUs has at most ", kMaxGpuPes, " PEs, not ", mesh_.n_pes());
+    }
     if (const auto warning = gpu_->warning(mesh_)) warn(*warning);
     gpu_path_ = std::make_unique<GpuPath>(*gpu_);
   }

@@ -38,8 +38,9 @@ std::pair<double, Text> parse_quantity(Text text, const char* expected) {
   const auto [unit, error] =
       std::from_chars(text.data() + (hex ? 2 : 0), last, number,
                       hex ? std::chars_format::hex : std::chars_format::general);
-  if (error != std::errc{} || !std::isfinite(number) || number < 0)
+  if (error != std::errc{} || !std::isfinite(number) || number < 0) {
     throw Error("expected ", expected);
+  }
   return {number, trim({unit, last})};
 }
 
@@ -71,8 +72,9 @@ std::chrono::milliseconds parse_duration(Text text) {
   } else if (!is_one_of(unit, {"", "s", "sec", "secs", "second", "seconds"})) {
     throw Error("expected ", kExpected);
   }
-  if (seconds <= 0 || seconds > 1e6)
+  if (seconds <= 0 || seconds > 1e6) {
     throw Error("the time must be above 0 and at most 1e6 seconds");
+  }
   return std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(seconds));
 }
 
@@ -156,8 +158,9 @@ Settings Settings::from_environment() {
     const char* value = std::getenv(setting.name);
     std::string text(trim(value == nullptr ? "" : value));
     if (text.empty()) continue;
-    for (char& letter : text)
+    for (char& letter : text) {
       letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+    }
     try {
       setting.apply(settings, text);
     } catch (const Error& error) {

@@ -32,7 +32,7 @@ endif()
 
 add_test(NAME package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/check.sh
   ${CMAKE_COMMAND} ${CMAKE_CXX_COMPILER} ${PROJECT_BINARY_DIR})
-set_property(TEST package PROPERTY ENVIRONMENT ${MPIRUN})
+set_property(TEST package PROPERTY ENVIRONMENT CMAKE_GENERATOR=${CMAKE_GENERATOR} ${MPIRUN})
 
 if(WITH_CPU)
   add_test(NAME cpu64.bench COMMAND anyshmem bench --suite cpu --quick --rounds 1)

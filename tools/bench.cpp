@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <poll.h>
+#include <sys/personality.h>
 
 #include <algorithm>
 #include <csignal>
@@ -18,11 +19,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr const char* kOurName = "AnySHMEM";
+
 struct Contender {
   std::string name;
   fs::path program;
   std::vector<std::string> launcher;
   Environment environment{};
+  std::function<void()> prepare{};
 };
 
 fs::path self() { return fs::read_symlink("/proc/self/exe"); }
@@ -48,14 +52,16 @@ Contender peer(const char* name, std::string_view program_name, const char* laun
 
 // Ours first, then the peer if it was built.
 std::vector<Contender> contenders(const std::string& suite, GpuCount gpus) {
-  std::vector<Contender> all{{"AnySHMEM", {}, {self(), "run"}}};
+  std::vector<Contender> all{{kOurName, {}, {self(), "run"}}};
   if (suite == "host") {
     all[0].program = program("host");
-    // Its memory hooks crash it on current C libraries.
+    // Its memory hooks crash it on current C libraries, and so at times do random addresses.
     all.push_back(peer("OpenSHMEM", "host_openshmem", "oshrun", {{"OMPI_MCA_memory", "^patcher"}}));
+    all.back().prepare = [] { personality(ADDR_NO_RANDOMIZE); };
   } else if (suite == "gpu") {
-    if (gpus.nvidia + gpus.amd == 0)
+    if (gpus.nvidia + gpus.amd == 0) {
       throw Error("the gpu suite needs a GPU; anyshmem info says why none was found");
+    }
     all[0].program = gpu_program(gpus);
     all.push_back(peer("NVSHMEM", "kernels_nvshmem", "mpirun",
                        {{"NVSHMEM_BOOTSTRAP", "MPI"},
@@ -65,8 +71,9 @@ std::vector<Contender> contenders(const std::string& suite, GpuCount gpus) {
   } else {
     all[0].program = program("kernels_cpu64");
   }
-  if (!fs::exists(all[0].program))
+  if (!fs::exists(all[0].program)) {
     throw Error("the ", suite, " suite was not built; see anyshmem info");
+  }
   std::erase_if(all, [](const Contender& contender) { return !fs::exists(contender.program); });
   return all;
 }
@@ -104,8 +111,10 @@ class Bench {
     Pipe pipe;
     const Descriptor null = open_null();
     environment.insert(contender.environment.begin(), contender.environment.end());
-    Command command{
-        contender.launcher, environment, {null.get(), pipe.writer.get(), STDERR_FILENO}};
+    Command command{contender.launcher,
+                    environment,
+                    {null.get(), pipe.writer.get(), STDERR_FILENO},
+                    contender.prepare};
     command.words.insert(command.words.end(),
                          {"-n", std::to_string(options_.n_pes), contender.program,
                           options_.quick ? "quick" : "full"});
@@ -127,8 +136,12 @@ class Bench {
       if (bytes == 0) break;
       output.append(buffer.data(), bytes);
     }
-    if (const int status = wait_for(child); status != 0)
-      throw Error(contender.name, "'s benchmark failed with status ", status);
+    if (const int status = wait_for(child); status != 0) {
+      if (contender.name == kOurName) throw Error("the benchmark failed with status ", status);
+      fmt::print(stderr, "{} failed with status {}, so its round is left out\n", contender.name,
+                 status);
+      return {};
+    }
     return output;
   }
 
@@ -140,8 +153,9 @@ class Bench {
 
 int bench(const BenchOptions& options) {
   // Tried now, so as not to lose the run; without truncating, so as not to lose an earlier one.
-  if (!options.json.empty() && !std::ofstream(options.json, std::ios::app))
+  if (!options.json.empty() && !std::ofstream(options.json, std::ios::app)) {
     throw Error("cannot write ", quote(options.json));
+  }
 
   return run_kept([&](const Signals& signals) {
     const GpuCount gpus = count_gpus();

@@ -78,8 +78,9 @@ class Launcher {
     deadline_.reset();
     if (interrupted_) deadline_ = Clock::now() + kTimeToHandleTerm;
     while ((output_.has_backlog() || errors_.has_backlog()) &&
-           (!deadline_ || Clock::now() < *deadline_))
+           (!deadline_ || Clock::now() < *deadline_)) {
       wait_for_news();
+    }
 
     if (status != 0 || !output_.is_broken() || output_.error() == EPIPE) return status;
     print_line(concat("cannot write the job's output: ", std::strerror(output_.error())));
@@ -95,8 +96,9 @@ class Launcher {
   void wait_for_news() {
     std::vector<pollfd> watched;
     for (const Relay& relay : relays_) watched.push_back({relay.reader(), POLLIN, 0});
-    for (const Sink* sink : {&output_, &errors_})
+    for (const Sink* sink : {&output_, &errors_}) {
       watched.push_back({sink->has_backlog() ? sink->fd() : -1, POLLOUT, 0});
+    }
     watched.push_back({signals_.fd(), POLLIN, 0});
     const auto left = std::chrono::ceil<std::chrono::milliseconds>(
         deadline_.value_or(Clock::now()) - Clock::now());
@@ -198,8 +200,9 @@ void allow_descriptors(int n_pes) {
 }  // namespace
 
 int run(const RunOptions& options) {
-  if (options.command.empty())
+  if (options.command.empty()) {
     throw Error("run needs a program: anyshmem run -n N PROGRAM [ARGUMENT...]");
+  }
   const std::string& program = options.command.front();
   if (program.find('/') == std::string::npos ? !is_on_path(program)
                                              : access(program.c_str(), F_OK) != 0) {

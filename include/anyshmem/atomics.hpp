@@ -20,8 +20,9 @@ template <AtomicOp Op, class W>
 ANYSHMEM_HD W fetch_word(Call call, void* dest, int pe, W operand, W expected) {
   target::pace_reads();
   const W old = with_route(call, Access::atomic, dest, sizeof(W), pe, [&](Route remote) -> W {
-    if (remote.path == Path::direct)
+    if (remote.path == Path::direct) {
       return target::fetch_atomic<Op>(reinterpret_cast<W*>(remote.address), operand, expected);
+    }
     return delegate(call, remote.path, {remote.address, operand, expected, Op, sizeof(W)},
                     Done::on_return);
   });
@@ -32,8 +33,9 @@ ANYSHMEM_HD W fetch_word(Call call, void* dest, int pe, W operand, W expected) {
 template <AtomicOp Op, class W>
 ANYSHMEM_HD void post_word(Call call, void* dest, int pe, W operand) {
   with_route(call, Access::atomic, dest, sizeof(W), pe, [&](Route remote) {
-    if (remote.path == Path::direct)
+    if (remote.path == Path::direct) {
       return target::post_atomic<Op>(reinterpret_cast<W*>(remote.address), operand);
+    }
     delegate(call, remote.path, {remote.address, operand, 0, Op, sizeof(W)}, Done::after_quiet);
   });
   target::drain_stores();

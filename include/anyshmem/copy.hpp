@@ -19,19 +19,21 @@ inline constexpr unsigned kBatch = 8;
 template <Direction Way, class W>
 ANYSHMEM_HD W read_word(const char* from) {
   const W* word = reinterpret_cast<const W*>(from);
-  if constexpr (Way == Direction::get)
+  if constexpr (Way == Direction::get) {
     return target::load_relaxed(word);
-  else
+  } else {
     return *word;
+  }
 }
 
 template <Direction Way, class W>
 ANYSHMEM_HD void write_word(char* to, W value) {
   W* word = reinterpret_cast<W*>(to);
-  if constexpr (Way == Direction::put)
+  if constexpr (Way == Direction::put) {
     target::store_relaxed(word, value);
-  else
+  } else {
     *word = value;
+  }
 }
 
 // Calls `use` with the word of `width` bytes. Testing bits keeps the compiler from making a jump
@@ -56,8 +58,9 @@ template <Direction Way, class W, unsigned Stride, unsigned Count = kBatch>
 ANYSHMEM_HD void move_column(char* to, const char* from, int bytes) {
   const W word = read_word<Way, W>(from);
   if constexpr (Count > 1) {
-    if (bytes > int{Stride})
+    if (bytes > int{Stride}) {
       move_column<Way, W, Stride, Count - 1>(to + Stride, from + Stride, bytes - int{Stride});
+    }
   }
   write_word<Way>(to, word);
 }

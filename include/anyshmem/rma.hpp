@@ -12,8 +12,9 @@ inline namespace ANYSHMEM_TARGET {
 // a flag that its receiver resets, so that goes as one store.
 ANYSHMEM_HD void copy_on_host(char* to, const char* from, std::size_t bytes) {
   const auto as_word = [&](auto word) {
-    if (bytes != sizeof word || (address_of(to) | address_of(from)) % sizeof word != 0)
+    if (bytes != sizeof word || (address_of(to) | address_of(from)) % sizeof word != 0) {
       return false;
+    }
     write_word<Direction::put>(to, read_word<Direction::get, decltype(word)>(from));
     return true;
   };
@@ -39,8 +40,9 @@ ANYSHMEM_HD void transfer(Call call, Group group, void* dest, const void* source
   if (ANYSHMEM_UNLIKELY((is_put ? source : dest) == nullptr && bytes != 0)) {
     refuse(call, {Misuse::null_buffer, pe, 0, bytes});
   }
-  if (remote.path == Path::through_gpu)
+  if (remote.path == Path::through_gpu) {
     return library::copy_through_gpu(call, to, from, bytes, done);
+  }
   if (!is_put) target::pace_reads();
   if (!target::in_kernel()) return copy_on_host(to, from, bytes);
 #endif

@@ -85,10 +85,11 @@ struct Watch {
 
   ANYSHMEM_HD bool is_met(const W* words, std::size_t i) const {
     const T seen = bit_cast<T>(target::load_acquire(words + i));
-    if constexpr (std::is_pointer_v<Wanted>)
+    if constexpr (std::is_pointer_v<Wanted>) {
       return compare<T>(seen, cmp, wanted[i]);
-    else
+    } else {
       return compare<T>(seen, cmp, wanted);
+    }
   }
 };
 
@@ -97,8 +98,9 @@ template <class T, class Wanted>
 ANYSHMEM_HD Watch<T, Wanted> watch(Call call, const T* variables, std::size_t count,
                                    const int* left_out, int cmp, Wanted wanted) {
   Route own{reinterpret_cast<char*>(const_cast<T*>(variables)), Path::direct};
-  if (!target::in_kernel())
+  if (!target::in_kernel()) {
     own = route(call, Access::value, variables, bytes_of<sizeof(T)>(count), target::view().my_pe);
+  }
   if (ANYSHMEM_UNLIKELY(cmp < rocshmem::ROCSHMEM_CMP_EQ || cmp > rocshmem::ROCSHMEM_CMP_LE)) {
     refuse_value(call, Misuse::bad_comparison, cmp);
   }

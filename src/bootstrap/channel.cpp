@@ -49,11 +49,13 @@ Descriptor Channel::receive(std::span<std::byte> message) const {
   check(received, "receiving from another PE");
 
   int fd = -1;
-  if (const cmsghdr* rights = CMSG_FIRSTHDR(&envelope.header))
+  if (const cmsghdr* rights = CMSG_FIRSTHDR(&envelope.header)) {
     std::memcpy(&fd, CMSG_DATA(rights), sizeof fd);
+  }
   Descriptor descriptor(fd);
-  if ((envelope.header.msg_flags & MSG_CTRUNC) != 0)
+  if ((envelope.header.msg_flags & MSG_CTRUNC) != 0) {
     throw Error("too many open files; raise ulimit -n");
+  }
   if (static_cast<std::size_t>(received) != message.size() ||
       (envelope.header.msg_flags & MSG_TRUNC) != 0) {
     throw Error("PE ", peer_, " is out of step with this one");

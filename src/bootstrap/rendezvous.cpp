@@ -69,12 +69,14 @@ class Patience {
     for (const int pe : absentees) {
       const Address notice = exit_notice(member_.ticket, pe);
       const Descriptor socket = open_socket(SOCK_DGRAM);
-      if (connect(socket.get(), notice.get(), notice.size) == 0)
+      if (connect(socket.get(), notice.get(), notice.size) == 0) {
         throw Error("PE ", pe, " exited without calling init");
+      }
       list += concat(list.empty() ? "PE " : ", ", pe);
     }
-    if (timeout_ && waited > *timeout_)
+    if (timeout_ && waited > *timeout_) {
       throw Error(list, " did not call init in time (ROCSHMEM_BOOTSTRAP_TIMEOUT)");
+    }
     // PE 0 speaks for the job, and PE 1 if PE 0 is the one that is missing.
     if (waited > kTimeToReport && member_.pe <= 1 && !std::exchange(reported_, true)) {
       print_line(concat("PE ", member_.pe, " is still waiting for ", list, " to call init"));
@@ -103,8 +105,9 @@ class Host {
       // A caller that says nothing must not hold up the others.
       std::vector<pollfd> watched{{listener_.get(), POLLIN, 0}};
       for (const Descriptor& caller : callers_) watched.push_back({caller.get(), POLLIN, 0});
-      if (poll(watched.data(), watched.size(), kCheckInterval.count()) <= 0)
+      if (poll(watched.data(), watched.size(), kCheckInterval.count()) <= 0) {
         patience.wait_on_for(absentees());
+      }
 
       for (std::size_t i = 1; i < watched.size(); ++i) {
         if (watched[i].revents != 0) hear(std::move(callers_[i - 1]));
@@ -124,8 +127,9 @@ class Host {
   void hear(Descriptor caller) {
     Hello hello{};
     if (recv(caller.get(), &hello, sizeof hello, 0) != sizeof hello ||
-        hello.secret != member_.ticket.secret)
+        hello.secret != member_.ticket.secret) {
       return;
+    }
     if (hello.version != kVersion) {
       hello.version.back() = '\0';
       throw Error("PE ", hello.pe, " uses AnySHMEM ", hello.version.data(),

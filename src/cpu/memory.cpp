@@ -25,8 +25,9 @@ Blocks& blocks() {
 bool is_symmetric(const void* address) {
   for (const auto& segment : target::view().segments) {
     for (int pe = 0; pe < target::view().n_pes; ++pe) {
-      if (address_of(address) - segment.base - segment.offsets[pe] < target::size_of(segment))
+      if (address_of(address) - segment.base - segment.offsets[pe] < target::size_of(segment)) {
         return true;
+      }
     }
   }
   return false;

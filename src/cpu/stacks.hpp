@@ -56,8 +56,9 @@ class Stacks {
     if (!spare_.empty()) return pop(spare_);
     const std::scoped_lock lock(pool().mutex);
     if (!pool().stacks.empty()) return pop(pool().stacks);
-    if (++pool().made > kMostGuarded)
+    if (++pool().made > kMostGuarded) {
       return boost::context::fixedsize_stack(kStackBytes).allocate();
+    }
     return boost::context::protected_fixedsize_stack(kStackBytes).allocate();
   }
 

@@ -66,9 +66,10 @@ struct Device {
 
   // The work of other streams that `stream`'s next work must follow.
   std::vector<Completion> predecessors(Stream* stream) {
-    if (stream != nullptr)
+    if (stream != nullptr) {
       return stream->is_blocking() ? std::vector{streams.front().last()}
                                    : std::vector<Completion>{};
+    }
     std::vector<Completion> all;
     for (const Stream& other : streams) {
       if (other.is_blocking()) all.push_back(other.last());

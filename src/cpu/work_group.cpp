@@ -97,8 +97,9 @@ class WorkGroup {
   void yield() { scheduler_ = std::move(scheduler_).resume(); }
 
   void idle(std::int64_t& since) {
-    if (since == 0)
+    if (since == 0) {
       since = std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+    }
     youngest_wait_ = std::max(youngest_wait_, since);
     ++idle_lanes_;
     yield();

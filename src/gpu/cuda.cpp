@@ -81,8 +81,9 @@ class CudaGpu final : public Gpu {
     const std::vector<Uuid> uuids = mesh.gather(uuid_of(device_));
     int under_mps = 0;
     cuda().cuDeviceGetAttribute(&under_mps, CU_DEVICE_ATTRIBUTE_MPS_ENABLED, device_);
-    if (under_mps != 0 || std::set(uuids.begin(), uuids.end()).size() == uuids.size())
+    if (under_mps != 0 || std::set(uuids.begin(), uuids.end()).size() == uuids.size()) {
       return std::nullopt;
+    }
     return "PEs share a GPU without MPS, so their kernels take turns and each wait for a peer "
            "costs "
            "milliseconds; anyshmem run starts MPS where nvidia-cuda-mps-control is installed";
@@ -177,14 +178,16 @@ class CudaGpu final : public Gpu {
     constexpr const char* kRemedy = "; set ROCSHMEM_HEAP_ALLOCATOR_TYPE=host to use host memory";
     const std::vector<CUdevice> devices = visible_devices();
     const auto peer = std::ranges::find(devices, uuid, uuid_of);
-    if (peer == devices.end())
+    if (peer == devices.end()) {
       throw Error("the GPU of PE ", pe, " is hidden from this PE (CUDA_VISIBLE_DEVICES)", kRemedy);
+    }
     for (const auto need : {CU_DEVICE_P2P_ATTRIBUTE_ACCESS_SUPPORTED,
                             CU_DEVICE_P2P_ATTRIBUTE_NATIVE_ATOMIC_SUPPORTED}) {
       int supported = 0;
       ANYSHMEM_CUDA(cuDeviceGetP2PAttribute, &supported, need, device_, *peer);
-      if (supported == 0)
+      if (supported == 0) {
         throw Error("the link to the GPU of PE ", pe, " lacks peer access or atomics", kRemedy);
+      }
     }
   }
 

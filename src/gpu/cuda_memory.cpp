@@ -85,8 +85,9 @@ void CudaMemory::pop_chunk() {
   const CudaScope scope(context_);
   const Chunk chunk = chunks_.back();
   chunks_.pop_back();
-  for (int pe = 0; pe < chunk.mapped_windows; ++pe)
+  for (int pe = 0; pe < chunk.mapped_windows; ++pe) {
     cuda().cuMemUnmap(start_of(pe) + chunk.offset, chunk.bytes);
+  }
 }
 
 }  // namespace anyshmem

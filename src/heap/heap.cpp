@@ -12,8 +12,9 @@ constexpr std::size_t kMaxSpare = 256 * kMiB;
 
 Heap::Heap(const Mesh& mesh, std::unique_ptr<Backing> backing)
     : mesh_(mesh), backing_(std::move(backing)), shape_(backing_->shape()) {
-  if (const auto failure = add_chunk(shape_.granule))
+  if (const auto failure = add_chunk(shape_.granule)) {
     throw Error("cannot make the heap: ", *failure);
+  }
   // An aligned offset is an aligned address only as far as every PE's window is aligned.
   const std::uintptr_t bits = address_of(base()) | kMaxAlignment;
   max_alignment_ = mesh.minimum(bits & -bits);
@@ -21,8 +22,9 @@ Heap::Heap(const Mesh& mesh, std::unique_ptr<Backing> backing)
 
 void* Heap::allocate(std::size_t bytes, std::size_t alignment) {
   if (alignment > max_alignment_) throw OutOfMemory("the largest alignment is ", max_alignment_);
-  if (bytes > shape_.capacity)
+  if (bytes > shape_.capacity) {
     throw OutOfMemory("the heap can hold at most ", shape_.capacity, " bytes");
+  }
   if (const std::size_t room = limit_ - allocator_.bytes_in_use(); bytes > room) {
     throw OutOfMemory("ROCSHMEM_HEAP_SIZE leaves room for ", room);
   }
@@ -38,15 +40,17 @@ void Heap::grow(std::size_t bytes, std::size_t alignment) {
   const std::size_t start = shape_.seams ? size() : allocator_.free_tail();
   const std::size_t needed = round_up(round_up(start, alignment) + bytes - size(), shape_.granule);
   const std::size_t room = shape_.capacity - size();
-  if (needed > room)
+  if (needed > room) {
     throw OutOfMemory("the heap can hold at most ", shape_.capacity,
                       " bytes, and has no such gap left");
+  }
 
   const std::size_t spare =
       std::min({size() / 2, kMaxSpare, room, limit_ - allocator_.bytes_in_use()});
   if (const std::size_t generous = round_up(spare, shape_.granule);
-      generous > needed && !add_chunk(generous))
+      generous > needed && !add_chunk(generous)) {
     return;
+  }
   if (const auto failure = add_chunk(needed)) throw OutOfMemory(*failure);
 }
 

@@ -26,8 +26,9 @@ HostMemory::HostMemory(const Mesh& mesh, Gpu* gpu) : mesh_(mesh), gpu_(gpu) {
   check(getrlimit(RLIMIT_FSIZE, &file_size), "getrlimit");
   capacity_ =
       mesh.minimum(std::min(stride_, file_size.rlim_cur / mesh.n_pes() / kGranule * kGranule));
-  if (capacity_ < 2 * kGranule)
+  if (capacity_ < 2 * kGranule) {
     throw Error("ulimit -f leaves no room for the heap, which is a file in memory");
+  }
   file_ = mesh.share_file("anyshmem-heap", capacity_ * mesh.n_pes());
 }
 

@@ -76,8 +76,9 @@ TEST(HostAllocation, ArgumentsThatCanGiveNoBlockGiveNull) {
   EXPECT_EQ(rocshmem_calloc(0, 8), nullptr);
   EXPECT_EQ(rocshmem_calloc(8, 0), nullptr);
   EXPECT_EQ(rocshmem_calloc(SIZE_MAX / 2 + 2, 2), nullptr);
-  for (const std::size_t alignment : {0UL, 4UL, 24UL, 1UL << 63})
+  for (const std::size_t alignment : {0UL, 4UL, 24UL, 1UL << 63}) {
     EXPECT_EQ(rocshmem_align(alignment, 8), nullptr);
+  }
   rocshmem_free(nullptr);
 }
 

@@ -24,8 +24,9 @@ TEST_P(HostRma, MovesExactlyTheBytesAskedFor) {
   Bytes sent = arrived;
   const auto each_case =
       [&](const std::function<void(std::size_t at, std::size_t from, std::size_t bytes)>& visit) {
-        for (std::size_t i = 0; i < kCases; ++i)
+        for (std::size_t i = 0; i < kCases; ++i) {
           visit(i * kSlot + i % 9, i % 9 == 0 ? 0 : i % 11, i / 9);
+        }
       };
 
   each_case([&](std::size_t at, std::size_t from, std::size_t bytes) {

@@ -47,8 +47,9 @@ template <Scope S>
 __global__ void pass_round_ring(Lane* lanes, Notice notice, int* verdict) {
   Lane& lane = lanes[Team<S>::index()];
   for (int round = 1; round <= kRounds; ++round) {
-    for (unsigned i = Team<S>::member(); i < kWords; i += Team<S>::members())
+    for (unsigned i = Team<S>::member(); i < kWords; i += Team<S>::members()) {
       lane.outbox[i] = message(me(), round, i);
+    }
     rocshmem_uint64_wait_until(&lane.consumed, ROCSHMEM_CMP_GE, round - 1);
     send<S>(lane, notice, round);
 

@@ -55,8 +55,9 @@ class Plan {
 
     const Bytes theirs = pattern_bytes(previous_pe(), source_end_);
     Bytes expected(end_, kGuard);
-    for (const Move& move : moves_)
+    for (const Move& move : moves_) {
       std::copy_n(theirs.data() + move.source, move.bytes, &expected[move.dest]);
+    }
     for (const bool put : {true, false}) {
       dest.assign(Bytes(end_, kGuard));
       RUN_KERNEL(run_moves<S>, 3, block, dest.get(), source.get(), moves.get(), moves_.size(), put);

@@ -68,8 +68,9 @@ testing::AssertionResult same(const std::vector<T>& actual, const std::vector<T>
   const auto [seen, wanted] =
       std::mismatch(actual.begin(), actual.end(), expected.begin(), expected.end());
   if (seen == actual.end() && wanted == expected.end()) return testing::AssertionSuccess();
-  if (seen == actual.end() || wanted == expected.end())
+  if (seen == actual.end() || wanted == expected.end()) {
     return testing::AssertionFailure() << "the sizes differ";
+  }
   return testing::AssertionFailure()
          << "element " << seen - actual.begin() << " is " << +*seen << ", not " << +*wanted;
 }

@@ -18,7 +18,8 @@ __global__ void count_everywhere(int* cell) {
 extern "C" void greet_from_second_file() {
   auto* cell = static_cast<int*>(rocshmem_calloc(1, sizeof(int)));
   hipLaunchKernelGGL(count_everywhere, 1, 1, 0, nullptr, cell);
-  if (hipDeviceSynchronize() == hipSuccess)
+  if (hipDeviceSynchronize() == hipSuccess) {
     std::printf("counted %d\n", rocshmem_int_g(cell, rocshmem_my_pe()));
+  }
   rocshmem_free(cell);
 }

@@ -57,8 +57,9 @@ inline Outcome run(const std::string& arguments) { return sh("\"$ANYSHMEM\" run 
 
 inline Lines greetings(int pes) {
   Lines lines;
-  for (int pe = 0; pe < pes; ++pe)
+  for (int pe = 0; pe < pes; ++pe) {
     lines.push_back("PE " + std::to_string(pe) + " of " + std::to_string(pes));
+  }
   std::ranges::sort(lines);
   return lines;
 }

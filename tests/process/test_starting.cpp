@@ -97,8 +97,9 @@ TEST(Starting, ALauncherWithoutPmixIsRefused) {
 Outcome mpirun(const std::string& arguments) { return sh("\"$MPIRUN\" " + arguments); }
 
 TEST(Mpirun, StartsAProgramThatHasNoMpi) {
-  for (const int pes : {1, 2, 8})
+  for (const int pes : {1, 2, 8}) {
     expect_success(mpirun("-n " + std::to_string(pes) + R"( "$HOST" cycles)"), greetings(pes));
+  }
 }
 
 TEST(Mpirun, CommunicatorsMakeSeparateJobs) {

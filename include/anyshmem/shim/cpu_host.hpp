@@ -170,8 +170,9 @@ inline hipError_t hipEventSynchronize(hipEvent_t event) {
   return hipSuccess;
 }
 inline hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned /*flags*/ = 0) {
-  if (event->reached.valid())
+  if (event->reached.valid()) {
     anyshmem::cpu::enqueue(stream, [reached = event->reached] { reached.wait(); });
+  }
   return hipSuccess;
 }
 inline hipError_t hipEventElapsedTime(float* milliseconds, hipEvent_t start, hipEvent_t stop) {
