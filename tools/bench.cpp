@@ -173,7 +173,8 @@ int bench(const BenchOptions& options) {
       any |= !json[suite].empty();
     }
     if (!any) throw Error("no operation's name holds ", quote(options.only));
-    if (!options.json.empty() && !(std::ofstream(options.json) << json.dump(1) << std::endl)) {
+    if (!options.json.empty() && !(std::ofstream(options.json) << json.dump(1) << '\n'
+                                                               << std::flush)) {
       throw Error("cannot write ", quote(options.json));
     }
     return 0;

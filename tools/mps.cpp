@@ -8,6 +8,8 @@
 #include <string_view>
 #include <thread>
 
+#include "job.hpp"
+
 namespace anyshmem::tool {
 namespace {
 
@@ -63,8 +65,8 @@ MpsDaemon::~MpsDaemon() {
       await([&] { return has_exited(); });
       kill(control, SIGKILL);
       wait_for(control);
-    } catch (const std::system_error&) {
-      // NOLINTNEXTLINE(bugprone-empty-catch): the daemon is killed instead.
+    } catch (const std::system_error& error) {
+      print_line(concat("cannot ask MPS to quit, so it is killed: ", error.what()));
     }
   }
   if (!has_exited()) {

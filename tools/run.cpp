@@ -95,6 +95,7 @@ class Launcher {
 
   void wait_for_news() {
     std::vector<pollfd> watched;
+    watched.reserve(relays_.size() + 3);
     for (const Relay& relay : relays_) watched.push_back({relay.reader(), POLLIN, 0});
     for (const Sink* sink : {&output_, &errors_}) {
       watched.push_back({sink->has_backlog() ? sink->fd() : -1, POLLOUT, 0});

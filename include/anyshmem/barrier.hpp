@@ -33,7 +33,8 @@ ANYSHMEM_HD void sync(Call call, Group group) {
     while (true) {
       target::store_relaxed(reinterpret_cast<std::uint64_t*>(flag), epoch);
       target::store_relaxed(&state.entered[i], epoch);
-      if ((i += group.size()) >= peers) break;
+      i += group.size();
+      if (i >= peers) break;
       flag = locate(arrival, sizeof epoch, peer(i)).address;
     }
     ANYSHMEM_NO_UNROLL

@@ -38,7 +38,7 @@ ANYSHMEM_API BackendType rocshmem_query_backend_type();
 // MPI_COMM_NULL means the world.
 inline void rocshmem_init(MPI_Comm comm) {
   rocshmem_init_attr_t attr{};
-  attr.mpi_comm = &comm;
+  attr.mpi_comm = static_cast<void*>(&comm);
   rocshmem_init_attr(ROCSHMEM_INIT_WITH_MPI_COMM, &attr);
 }
 

@@ -201,6 +201,7 @@ void run(const Launch& launch) {
     in_kernel = true;
     for (std::uint64_t block = next_block++; block < blocks; block = next_block++) group.run(block);
     in_kernel = false;
+    current = nullptr;
   };
   const auto resident = std::min<std::uint64_t>(
       {blocks, kMaxResidentGroups, kMaxResidentThreads / volume(launch.block)});
