@@ -20,8 +20,11 @@ install_missing() {
   echo "Installing ${missing[*]}" >&2
   local as_root=(env DEBIAN_FRONTEND=noninteractive)
   ((EUID == 0)) || as_root=(sudo "${as_root[@]}")
-  "${as_root[@]}" apt-get update -qq
-  "${as_root[@]}" apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
+  # They may be there in another form, and the build says what it cannot do without.
+  if ! { "${as_root[@]}" apt-get update -qq &&
+    "${as_root[@]}" apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null; }; then
+    echo "Could not install ${missing[*]}; trying without" >&2
+  fi
 }
 
 # Prints the target that kernels can run on here: cuda, hip or cpu64.

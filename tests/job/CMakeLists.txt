@@ -40,16 +40,18 @@ if(RUN_CUDA_TESTS)
 
   find_program(COMPUTE_SANITIZER compute-sanitizer)
   if(COMPUTE_SANITIZER)
+    set(sanitizer ${COMPUTE_SANITIZER} --error-exitcode 9 --tool)
     # One test makes a bad launch on purpose, which the tool would report.
-    set(checked $<TARGET_FILE:tests_cuda> --gtest_filter=Kernel*:HostTyped*:HostAtomics*:-*TooLarge*)
+    set(left_out *TooLarge*)
     # memcheck runs one kernel of a process at a time, and these need two.
     set(two_kernels *ShareOneWord/DefaultHeap:*StreamsRunBeside*)
-    set(sanitizer ${COMPUTE_SANITIZER} --error-exitcode 9 --tool)
     foreach(pes 2 4)
-      add_job_test(cuda.memcheck ${pes} ${sanitizer} memcheck ${checked}:${two_kernels})
+      add_job_test(cuda.memcheck ${pes} ${sanitizer} memcheck $<TARGET_FILE:tests_cuda>
+                   --gtest_filter=Kernel*:HostTyped*:HostAtomics*:-${left_out}:${two_kernels})
     endforeach()
     foreach(tool racecheck synccheck)
-      add_job_test(cuda.${tool} 2 ${sanitizer} ${tool} ${checked}:KernelHuge*)
+      add_job_test(cuda.${tool} 2 ${sanitizer} ${tool} $<TARGET_FILE:tests_cuda>
+                   --gtest_filter=Kernel*:-${left_out}:KernelHuge*)
     endforeach()
   endif()
 endif()
