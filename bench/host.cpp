@@ -3,7 +3,7 @@
 #include <cstring>
 #include <vector>
 
-#include "session.hpp"
+#include "harness.hpp"
 
 namespace bench {
 namespace {
@@ -13,10 +13,10 @@ constexpr std::size_t kLargest = std::size_t{1} << 20;
 
 class HostSuite {
  public:
-  explicit HostSuite(const Session& session)
-      : session_(session),
-        remote_(session.allocate<char>(kLargest)),
-        word_(session.allocate<long>(1)) {}
+  explicit HostSuite(const Harness& harness)
+      : harness_(harness),
+        remote_(harness.allocate<char>(kLargest)),
+        word_(harness.allocate<long>(1)) {}
 
   void run() {
     for (const std::size_t bytes : {8, 100, 4096, 65536, 1 << 20}) {
@@ -35,60 +35,60 @@ class HostSuite {
             [&](long i) { return !acts() || LIB(long_atomic_fetch_add)(word_, 1, kPeer) == i; });
     on_word("ping-pong", 100000, [&](long i) {
       if (acts()) LIB(long_p)(word_, i + 1, kPeer);
-      if (session_.me() <= kPeer) LIB(long_wait_until)(word_, LIB_CONSTANT(CMP_EQ), i + 1);
-      if (session_.me() == kPeer) LIB(long_p)(word_, i + 1, 0);
+      if (harness_.me() <= kPeer) LIB(long_wait_until)(word_, LIB_CONSTANT(CMP_EQ), i + 1);
+      if (harness_.me() == kPeer) LIB(long_p)(word_, i + 1, 0);
       return true;
     });
     collective("barrier", [] { LIB(barrier_all)(); });
-    collective("malloc + free", [&] { LIB(free)(session_.allocate<char>(1024)); });
+    collective("malloc + free", [&] { LIB(free)(harness_.allocate<char>(1024)); });
   }
 
  private:
-  bool acts() const { return session_.me() == 0; }
+  bool acts() const { return harness_.me() == 0; }
 
   // The data starts on PE `origin`, and must end on the other of the two.
   template <class Move>
   void transfer(const char* name, std::size_t bytes, int origin, Move move) {
-    if (!session_.wants(name)) return;
+    if (!harness_.wants(name)) return;
     std::vector<char> expected(bytes);
     for (std::size_t i = 0; i < bytes; ++i) expected[i] = static_cast<char>(1 + (i + bytes) % 251);
     std::vector<char> local(bytes);
     char* mine = acts() ? local.data() : remote_;
     std::memset(mine, 0, bytes);
-    if (session_.me() == origin) std::memcpy(mine, expected.data(), bytes);
+    if (harness_.me() == origin) std::memcpy(mine, expected.data(), bytes);
     size_ = bytes;
     LIB(barrier_all)();
 
     const int repeats =
-        session_.repeats(static_cast<int>(std::min<std::size_t>(1000000, 1000 * kLargest / bytes)));
+        harness_.repeats(static_cast<int>(std::min<std::size_t>(1000000, 1000 * kLargest / bytes)));
     const double time =
         acts() ? time_on_host(kWarmUp, repeats, [&](int) { move(local.data()); }) : 0;
     LIB(barrier_all)();
-    session_.require(session_.me() > kPeer || std::memcmp(mine, expected.data(), bytes) == 0, name);
-    session_.report(name, bytes, time);
+    harness_.require(harness_.me() > kPeer || std::memcmp(mine, expected.data(), bytes) == 0, name);
+    harness_.report(name, bytes, time);
   }
 
   // Each step leaves the peer's word one higher, and says whether it saw what it should.
   template <class Step>
   void on_word(const char* name, int full_repeats, Step step) {
-    if (!session_.wants(name)) return;
+    if (!harness_.wants(name)) return;
     *word_ = 0;
     LIB(barrier_all)();
-    const int repeats = session_.repeats(full_repeats);
+    const int repeats = harness_.repeats(full_repeats);
     bool right = true;
     const double time = time_on_host(kWarmUp, repeats, [&](int i) { right &= step(i); });
     LIB(barrier_all)();
-    session_.require(right && (session_.me() != kPeer || *word_ == kWarmUp + repeats), name);
-    session_.report(name, sizeof *word_, time);
+    harness_.require(right && (harness_.me() != kPeer || *word_ == kWarmUp + repeats), name);
+    harness_.report(name, sizeof *word_, time);
   }
 
   template <class Step>
   void collective(const char* name, Step step) {
-    if (!session_.wants(name)) return;
-    session_.report(name, 0, time_on_host(kWarmUp, session_.repeats(20000), [&](int) { step(); }));
+    if (!harness_.wants(name)) return;
+    harness_.report(name, 0, time_on_host(kWarmUp, harness_.repeats(20000), [&](int) { step(); }));
   }
 
-  const Session& session_;
+  const Harness& harness_;
   char* remote_;
   long* word_;
   volatile std::size_t size_ = 0;  // Hidden from the compiler, as it is from a library's code.
@@ -98,6 +98,6 @@ class HostSuite {
 }  // namespace bench
 
 int main(int argc, char** argv) {
-  const bench::Session session(argc, argv);
-  bench::HostSuite(session).run();
+  const bench::Harness harness(argc, argv);
+  bench::HostSuite(harness).run();
 }

@@ -130,22 +130,22 @@ __global__ void verify(Series series, int from_pe, Outcome* outcome) {
 
 class KernelSuite {
  public:
-  explicit KernelSuite(const Session& session)
-      : session_(session),
-        buffer_bytes_(session.is_quick() ? 8 * kMiB : 1024 * kMiB),
-        source_(session.allocate<char>(buffer_bytes_)),
-        dest_(session.allocate<char>(buffer_bytes_)),
-        word_(session.allocate<std::uint64_t>(kCounters * kCounterSpacing)) {
+  explicit KernelSuite(const Harness& harness)
+      : harness_(harness),
+        buffer_bytes_(harness.is_quick() ? 8 * kMiB : 1024 * kMiB),
+        source_(harness.allocate<char>(buffer_bytes_)),
+        dest_(harness.allocate<char>(buffer_bytes_)),
+        word_(harness.allocate<std::uint64_t>(kCounters * kCounterSpacing)) {
     int device = 0;
     int processors = 0;
     check(hipGetDevice(&device));
     check(hipDeviceGetAttribute(&wave_size_, hipDeviceAttributeWarpSize, device));
     check(hipDeviceGetAttribute(&processors, hipDeviceAttributeMultiprocessorCount, device));
-    blocks_ = session.is_quick() ? 2 : 4 * processors;
+    blocks_ = harness.is_quick() ? 2 : 4 * processors;
     check(hipHostMalloc(reinterpret_cast<void**>(&outcome_), sizeof *outcome_));
     clock_rate_ = measure_clock_rate();
     hipLaunchKernelGGL(fill, blocks_, kGroupSize, 0, nullptr,
-                       reinterpret_cast<std::uint64_t*>(source_), buffer_bytes_ / 8, session.me());
+                       reinterpret_cast<std::uint64_t*>(source_), buffer_bytes_ / 8, harness.me());
     finish();
   }
 
@@ -173,7 +173,7 @@ class KernelSuite {
     };
     read();
     const auto [first_ticks, first_time] = read();
-    std::this_thread::sleep_for(std::chrono::milliseconds(session_.is_quick() ? 10 : 200));
+    std::this_thread::sleep_for(std::chrono::milliseconds(harness_.is_quick() ? 10 : 200));
     const auto [ticks, time] = read();
     return static_cast<double>(ticks - first_ticks) /
            std::chrono::duration<double, std::micro>(time - first_time).count();
@@ -202,7 +202,7 @@ class KernelSuite {
   }
 
   std::vector<std::size_t> sizes(std::vector<std::size_t> all) const {
-    if (session_.is_quick()) return {all.front(), all[all.size() / 2 + 1]};
+    if (harness_.is_quick()) return {all.front(), all[all.size() / 2 + 1]};
     return all;
   }
 
@@ -211,7 +211,7 @@ class KernelSuite {
     const auto repeats =
         std::clamp<std::size_t>(threads * std::size_t{65536} / (bytes + 1), 2, 500);
     measure<Operation>(name, bytes, skew, static_cast<int>(repeats), [&](const Series& series) {
-      if (Operation::kShared || session_.me() == 0) {
+      if (Operation::kShared || harness_.me() == 0) {
         hipLaunchKernelGGL(run_series<Operation>, 1, threads, 0, nullptr, series, outcome_);
       }
       return kernel_time(series.repeats);
@@ -225,7 +225,7 @@ class KernelSuite {
         hipLaunchKernelGGL(run_series<GridPut>, blocks_, kGroupSize, 0, nullptr, series, outcome_);
         check(hipDeviceSynchronize());
       };
-      return session_.me() == 0 ? time_on_host(1, 3, launch) / (kWarmUp + series.repeats) : 0;
+      return harness_.me() == 0 ? time_on_host(1, 3, launch) / (kWarmUp + series.repeats) : 0;
     });
   }
 
@@ -247,7 +247,7 @@ class KernelSuite {
 #ifdef BENCH_ANYSHMEM  // The peer has neither of these.
     auto* on_host = static_cast<std::uint64_t*>(
         LIB(malloc_with_hints)(kCounterBytes, LIB_CONSTANT(MALLOC_HOST)));
-    session_.require(on_host != nullptr, "out of host memory");
+    harness_.require(on_host != nullptr, "out of host memory");
     atomics<FetchAdd>("fetch-add on host memory", on_host);
     count_up("host fetch-add", word_, [&](int repeats) {
       return time_on_host(kWarmUp, repeats, [&](int i) {
@@ -260,19 +260,19 @@ class KernelSuite {
   template <class Direction, class Call>
   void on_host(const std::string& name, std::size_t bytes, Call call) {
     measure<Direction>(name, bytes, kAligned, 200, [&](const Series& series) {
-      if (!Direction::kShared && session_.me() != 0) return 0.0;
+      if (!Direction::kShared && harness_.me() != 0) return 0.0;
       return time_on_host(kWarmUp, series.repeats, [&](int i) { call(series.step(i)); });
     });
   }
 
   template <class Direction, class Time>
   void measure(const std::string& name, std::size_t bytes, Skew skew, int repeats, Time time) {
-    if (!session_.wants(name)) return;
+    if (!harness_.wants(name)) return;
     // No two steps share a cache line, or its neighbour.
     const std::size_t stride = (bytes / 256 + 2) * 256;
     Series series{dest_, source_,      0,         stride,
-                  bytes, skew.source,  skew.dest, session_.repeats(repeats),
-                  word_, session_.me()};
+                  bytes, skew.source,  skew.dest, harness_.repeats(repeats),
+                  word_, harness_.me()};
     if (cursor_ + series.span() > buffer_bytes_) cursor_ = 0;
     series.start = cursor_;
     cursor_ += series.span();
@@ -281,13 +281,13 @@ class KernelSuite {
 
     const double microseconds = time(series);
     finish();
-    if (session_.me() == Direction::kTo) {
+    if (harness_.me() == Direction::kTo) {
       hipLaunchKernelGGL(verify, blocks_, kGroupSize, 0, nullptr, series, Direction::kFrom,
                          outcome_);
     }
     finish();
-    session_.require(outcome_->wrong == 0, name + " of " + std::to_string(bytes) + " bytes");
-    session_.report(name, bytes, microseconds);
+    harness_.require(outcome_->wrong == 0, name + " of " + std::to_string(bytes) + " bytes");
+    harness_.report(name, bytes, microseconds);
   }
 
   template <class Atomic>
@@ -301,19 +301,19 @@ class KernelSuite {
   // `time` raises one of the peer's counters in each step.
   template <class Time>
   void count_up(const std::string& name, std::uint64_t* word, Time time) {
-    if (!session_.wants(name)) return;
+    if (!harness_.wants(name)) return;
     reset(word);
-    const int repeats = session_.repeats(2000);
-    const double microseconds = session_.me() == 0 ? time(repeats) : 0;
+    const int repeats = harness_.repeats(2000);
+    const double microseconds = harness_.me() == 0 ? time(repeats) : 0;
     finish();
     std::vector<std::uint64_t> counts(kCounterBytes / sizeof *word);
     check(hipMemcpy(counts.data(), word, kCounterBytes, hipMemcpyDefault));
-    for (int i = 0; session_.me() == kPeer && i < kWarmUp + repeats; ++i) {
+    for (int i = 0; harness_.me() == kPeer && i < kWarmUp + repeats; ++i) {
       --*counter(counts.data(), i);
     }
-    session_.require(outcome_->wrong == 0 && counts == std::vector<std::uint64_t>(counts.size()),
+    harness_.require(outcome_->wrong == 0 && counts == std::vector<std::uint64_t>(counts.size()),
                      name);
-    session_.report(name, sizeof *word, microseconds);
+    harness_.report(name, sizeof *word, microseconds);
   }
 
   double kernel_time(int repeats) {
@@ -334,10 +334,10 @@ class KernelSuite {
   }
 
   void check(hipError_t result) const {
-    session_.require(result == hipSuccess, hipGetErrorString(result));
+    harness_.require(result == hipSuccess, hipGetErrorString(result));
   }
 
-  const Session& session_;
+  const Harness& harness_;
   std::size_t buffer_bytes_;
   char* source_;
   char* dest_;
@@ -359,6 +359,6 @@ int main(int argc, char** argv) {
     std::fputs("no GPU can be used\n", stderr);
     return 1;
   }
-  const bench::Session session(argc, argv);
-  bench::KernelSuite(session).run();
+  const bench::Harness harness(argc, argv);
+  bench::KernelSuite(harness).run();
 }

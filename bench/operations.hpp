@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-#include "session.hpp"
+#include "harness.hpp"
 
 namespace bench {
 

@@ -147,8 +147,9 @@ class Launcher {
         continue;
       }
       // A PE that only saw another die can be reaped before the one that did.
-      const bool by_launcher = stopped_others_ && WIFSIGNALED(status) &&
+      const bool by_launcher = has_escalated_ && WIFSIGNALED(status) &&
                                (WTERMSIG(status) == SIGTERM || WTERMSIG(status) == SIGKILL);
+      stopped_others_ |= by_launcher;
       if (!by_launcher && (!failure_ || (shell_status(failure_->status) == kBystanderStatus &&
                                          shell_status(status) != kBystanderStatus))) {
         failure_ = {ended.mapped(), status};
@@ -160,7 +161,7 @@ class Launcher {
   void escalate() {
     if (running_.empty()) return;
     signal_all(std::exchange(next_signal_, SIGKILL));
-    stopped_others_ = true;
+    has_escalated_ = true;
     deadline_ = Clock::now() + kTimeToHandleTerm;
   }
 
@@ -185,7 +186,8 @@ class Launcher {
   std::optional<Failure> failure_;
   std::optional<Clock::time_point> deadline_;
   int next_signal_ = SIGTERM;
-  bool stopped_others_ = false;
+  bool has_escalated_ = false;
+  bool stopped_others_ = false;  // A PE that was only slow to leave does not count.
   bool interrupted_ = false;
 };
 

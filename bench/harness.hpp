@@ -14,17 +14,17 @@ namespace bench {
 // PE 0 acts on PE 1. Any others take part only in barriers.
 inline constexpr int kPeer = 1;
 
-class Session {
+class Harness {
  public:
-  Session(int argc, char** argv)
+  Harness(int argc, char** argv)
       : quick_(argc > 1 && argv[1] == std::string("quick")), filter_(argc > 2 ? argv[2] : "") {
     LIB(init)();
     me_ = LIB(my_pe)();
     require(LIB(n_pes)() > kPeer, "the benchmark needs at least 2 PEs");
   }
-  Session(const Session&) = delete;
-  Session& operator=(const Session&) = delete;
-  ~Session() { LIB(finalize)(); }
+  Harness(const Harness&) = delete;
+  Harness& operator=(const Harness&) = delete;
+  ~Harness() { LIB(finalize)(); }
 
   int me() const { return me_; }
   bool is_quick() const { return quick_; }
