@@ -55,6 +55,34 @@ endif()
 anyshmem_part(HIP have_hip "clang ${CMAKE_HIP_COMPILER_VERSION}, for ${CMAKE_HIP_ARCHITECTURES}"
               "needs ROCm and ANYSHMEM_HIP=ON")
 
+# NVIDIA's own compiler emits no LLVM bitcode. clang includes two headers that a toolkit may lack,
+# and uses neither.
+if(WITH_CUDA)
+  find_program(ANYSHMEM_CLANG NAMES clang++-19 clang++ DOC "Compiles the bitcode library for NVIDIA GPUs")
+  set(stand_ins ${PROJECT_BINARY_DIR}/clang-cuda)
+  file(MAKE_DIRECTORY ${stand_ins})
+  file(TOUCH ${stand_ins}/texture_fetch_functions.h ${stand_ins}/curand_mtgp32_kernel.h)
+  set(cuda_CLANG_COMMAND ${ANYSHMEM_CLANG} -x cuda --cuda-device-only -nocudalib -Wno-unknown-cuda-version
+    --cuda-path=${CMAKE_CUDA_COMPILER_TOOLKIT_ROOT} -isystem${stand_ins}
+    -isystem${CMAKE_CUDA_COMPILER_TOOLKIT_ROOT}/include/cccl)
+  set(cuda_BITCODE_GPUS "")
+  string(REGEX MATCHALL "[0-9]+[af]?" numbers "${CMAKE_CUDA_ARCHITECTURES}")
+  foreach(number IN LISTS numbers)
+    execute_process(COMMAND ${cuda_CLANG_COMMAND} --offload-arch=sm_${number} -fsyntax-only -include cuda_bf16.h /dev/null
+                    RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
+    if(NOT failed)
+      list(APPEND cuda_BITCODE_GPUS sm_${number})
+    endif()
+  endforeach()
+endif()
+if(WITH_HIP)
+  separate_arguments(hip_flags NATIVE_COMMAND "${CMAKE_HIP_FLAGS}")
+  set(hip_CLANG_COMMAND ${CMAKE_HIP_COMPILER} ${hip_flags} -x hip --cuda-device-only)
+  set(hip_BITCODE_GPUS ${CMAKE_HIP_ARCHITECTURES})
+endif()
+set(bitcode_gpus ${cuda_BITCODE_GPUS} ${hip_BITCODE_GPUS})
+anyshmem_part(BITCODE bitcode_gpus "for ${bitcode_gpus}" "needs ROCm, or a clang that compiles for the NVIDIA GPU")
+
 find_package(Boost CONFIG QUIET COMPONENTS context)
 anyshmem_part(CPU "TARGET;Boost::context" "Boost.Context ${Boost_VERSION}" "needs libboost-context-dev")
 

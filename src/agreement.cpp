@@ -12,7 +12,15 @@ std::string describe(const Intent& intent) {
   switch (intent.kind) {
     case Intent::allocate:
       return concat("allocates ", intent.amount, intent.zeroed != 0 ? " zeroed" : "",
-                    " bytes aligned to ", intent.alignment, " from ", heap);
+                    " bytes aligned to ", intent.detail, " from ", heap);
+    case Intent::reallocate:
+      return concat("resizes the block at offset ", intent.amount, " of ", heap, " to ",
+                    intent.detail, " bytes");
+    case Intent::register_buffer:
+      return concat("registers ", intent.amount, " bytes");
+    case Intent::unregister_buffer:
+      return intent.amount == SIZE_MAX ? "unregisters what is not registered"
+                                       : concat("unregisters the buffer at offset ", intent.amount);
     case Intent::release:
       return concat("frees the block at offset ", intent.amount, " of ", heap);
     case Intent::release_null:
@@ -26,10 +34,11 @@ std::string describe(const Intent& intent) {
 }  // namespace
 
 void Agreement::meet(Call call, Intent intent) {
-  const std::uint64_t epoch = library::view.host_sync->entered[0] + 1;
+  const Team everyone(world());
+  const std::uint64_t epoch = everyone.entered()[0] + 1;
   Note& mine = notes_[epoch % notes_.size()];
   mine = {epoch, intent};
-  barrier(call, Thread{});
+  barrier(call, Thread{}, everyone);
 
   for (int pe = 0; pe < library::view.n_pes; ++pe) {
     const Note theirs = *reinterpret_cast<const Note*>(locate(&mine, sizeof mine, pe).address);

@@ -9,12 +9,20 @@
 namespace anyshmem {
 
 struct Intent {
-  enum Kind : std::uint32_t { allocate, release, release_null, finalize };
+  enum Kind : std::uint32_t {
+    allocate,
+    reallocate,
+    release,
+    release_null,
+    register_buffer,
+    unregister_buffer,
+    finalize
+  };
 
   Kind kind;
   std::uint32_t segment = 0;
   std::uint64_t amount = 0;  // A size, or the offset of a block.
-  std::uint64_t alignment = 0;
+  std::uint64_t detail = 0;  // An alignment, or the new size of that block.
   std::uint64_t zeroed = 0;
 
   bool operator==(const Intent&) const = default;

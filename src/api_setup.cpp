@@ -1,9 +1,7 @@
 // The public calls that start, stop and describe the job.
-#include <anyshmem/order.hpp>
 #include <atomic>
 #include <cstring>
 #include <mutex>
-#include <rocshmem/rocshmem_CTX.hpp>
 #include <rocshmem/rocshmem_SETUP.hpp>
 
 #include "runtime.hpp"
@@ -123,19 +121,14 @@ BackendType rocshmem_query_backend_type() {
   return BackendType::IPC_BACKEND;
 }
 
-int rocshmem_ctx_create(std::int64_t /*options*/, rocshmem_ctx_t* ctx) {
-  require_init({__func__});
-  if (ctx == nullptr) return ROCSHMEM_ERROR;
-  static std::atomic<std::uintptr_t> last_name = address_of(ROCSHMEM_CTX_DEFAULT.ctx_opaque);
-  *ctx = {reinterpret_cast<void*>(++last_name), ROCSHMEM_TEAM_WORLD};
-  return ROCSHMEM_SUCCESS;
+void rocshmem_dump_stats() {
+  const Call call{__func__};
+  guarded(call, [&] { runtime(call).statistics().print(); });
 }
 
-void rocshmem_ctx_destroy(rocshmem_ctx_t /*ctx*/) { quiet({__func__}); }
-
-void* rocshmem_get_device_ctx() {
-  require_init({__func__});
-  return ROCSHMEM_CTX_DEFAULT.ctx_opaque;
+void rocshmem_reset_stats() {
+  const Call call{__func__};
+  guarded(call, [&] { runtime(call).statistics().reset(); });
 }
 
 }  // namespace rocshmem

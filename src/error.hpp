@@ -29,6 +29,12 @@ class PeerLost : public Error {
   using Error::Error;
 };
 
+// Every PE has failed alike, and the job can go on.
+class Refused : public Error {
+ public:
+  using Error::Error;
+};
+
 // For system calls, which return -1 and set errno.
 template <class Result>
 Result check(Result result, const char* what) {

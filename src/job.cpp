@@ -12,6 +12,7 @@
 #include <cstdlib>
 #include <iostream>
 #include <mutex>
+#include <rocshmem/rocshmem_common.hpp>
 
 namespace anyshmem {
 namespace {
@@ -131,6 +132,11 @@ void end_job(int status, std::string_view message) {
 
 void fail(Call call, std::string_view problem, int status) {
   end_job(status, concat(reporting_name(), ": ", call.name, ": ", problem));
+}
+
+int reject(Call call, std::string_view problem) {
+  print_line(concat(reporting_name(), ": ", call.name, ": ", problem));
+  return rocshmem::ROCSHMEM_ERROR;
 }
 
 void set_reporting_pe(int pe) { reporting_pe = pe; }

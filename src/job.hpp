@@ -57,6 +57,9 @@ class Job {
 // Ends the job with a line that names the PE and the call.
 [[noreturn]] void fail(Call call, std::string_view problem, int status = 1);
 
+// Prints such a line for a call that can return ROCSHMEM_ERROR, and returns that.
+int reject(Call call, std::string_view problem);
+
 // The PE that messages name from now on.
 void set_reporting_pe(int pe);
 std::string reporting_name();

@@ -19,7 +19,6 @@ constexpr int kFillAttempts = 8;
 struct File {
   Enrolment::Target target;
   Enrolment::Fill fill;
-  Enrolment::Drain drain;
   int attempts_left;
 };
 
@@ -29,6 +28,7 @@ struct Registry {
   Gpu* gpu = nullptr;
   GpuView view{};
   std::atomic<bool> unfilled = false;
+  std::atomic<Launcher*> cpu_launcher = nullptr;  // Its library is never unloaded.
 
   void fill_all() {
     for (auto& [owner, file] : files) file.attempts_left = kFillAttempts;
@@ -79,12 +79,11 @@ void enrol(const Enrolment* owner, File file) noexcept {
 
 }  // namespace
 
-Enrolment::Enrolment(Target gpu, Fill fill) noexcept {
-  enrol(this, {gpu, fill, nullptr, kFillAttempts});
-}
+Enrolment::Enrolment(Target gpu, Fill fill) noexcept { enrol(this, {gpu, fill, kFillAttempts}); }
 
-Enrolment::Enrolment(Drain drain_cpu_kernels) noexcept {
-  enrol(this, {cpu, nullptr, drain_cpu_kernels, 0});
+Enrolment::Enrolment(Launcher& cpu_target) noexcept {
+  enrol(this, {cpu, nullptr, 0});
+  registry().cpu_launcher = &cpu_target;
 }
 
 Enrolment::~Enrolment() {
@@ -123,16 +122,7 @@ void withdraw() {
   registry().unfilled = false;
 }
 
-void drain_cpu_kernels() {
-  Enrolment::Drain drain = nullptr;  // They all have the same one.
-  {
-    const std::scoped_lock lock(registry().mutex);
-    for (const auto& [owner, file] : registry().files) {
-      if (file.drain != nullptr) drain = file.drain;
-    }
-  }
-  if (drain != nullptr) drain();
-}
+Launcher* cpu_launcher() { return registry().cpu_launcher; }
 
 }  // namespace kernel_files
 }  // namespace anyshmem

@@ -15,6 +15,7 @@ void publish(Gpu& gpu, const GpuView& view);
 // Empties every block, so that a kernel launched after finalize traps.
 void withdraw();
 
-void drain_cpu_kernels();
+// Null unless the CPU target is loaded.
+Launcher* cpu_launcher();
 
 }  // namespace anyshmem::kernel_files

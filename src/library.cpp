@@ -1,6 +1,6 @@
 // The out-of-line halves of inline host code.
 #include <anyshmem/library.hpp>
-#include <anyshmem/rma.hpp>
+#include <anyshmem/strided.hpp>
 #include <atomic>
 #include <chrono>
 #include <thread>
@@ -18,7 +18,7 @@ constexpr auto kYieldTime = 10ms;
 constexpr auto kSleep = 50us;
 constexpr auto kLongWait = 500ms;
 
-std::string explain(const Misuse& misuse) {
+std::string explain(Call call, const Misuse& misuse) {
   const auto* address = reinterpret_cast<const void*>(misuse.value);
   const auto number = static_cast<int>(misuse.value);
   switch (misuse.kind) {
@@ -33,17 +33,37 @@ std::string explain(const Misuse& misuse) {
                     " is neither ROCSHMEM_SIGNAL_SET nor ROCSHMEM_SIGNAL_ADD");
     case Misuse::bad_context:
       return "the context is ROCSHMEM_CTX_INVALID";
+    case Misuse::bad_team:
+      return misuse.value == 0 ? "the team is ROCSHMEM_TEAM_INVALID"
+                               : concat("team ", address, " was destroyed, or is not this PE's");
+    case Misuse::bad_root:
+      return concat("root ", misuse.pe, " is outside the team's ranks, 0 to ", number - 1);
+    case Misuse::bad_count:
+      return concat("count ", static_cast<std::int64_t>(misuse.value), " is negative");
+    case Misuse::bad_stride:
+      return concat("stride ", static_cast<std::int64_t>(misuse.value), " is less than 1");
+    case Misuse::null_dest:
+      return "dest is null";
+    case Misuse::null_source:
+      return "source is null";
+    case Misuse::overlap:
+      return concat("dest ", address, " overlaps source, and the call is not one in place");
+    case Misuse::too_much_sent:
+      return concat(misuse.bytes, " bytes are for rank ", misuse.pe,
+                    ", whose dest_nelems has room for ", misuse.value);
     case Misuse::split_barrier:
       return "a work-group's threads are stuck in different barriers; every thread of a wave or "
              "work-group must reach its __syncthreads, shuffles, and _wave or _wg calls";
+    case Misuse::none:
     case Misuse::unreachable:
       break;
   }
   if (view.n_pes == 0) return "called before rocshmem_init, or after rocshmem_finalize";
-  if (!is_pe(misuse.pe)) {
-    return concat("target PE ", misuse.pe, " is outside 0 to ", view.n_pes - 1);
+  if (const Members team = Handle{call.team}.members(view.n_pes); !team.has_rank(misuse.pe)) {
+    return concat("target PE ", misuse.pe, " is outside 0 to ", team.size - 1,
+                  Handle{call.team}.is_everyone() ? "" : ", the ranks of the context's team");
   }
-  if (!locate(address, 1, misuse.pe).is_mapped) {
+  if (!locate(address, 1, 0).is_mapped) {
     return concat("address ", address, " is not symmetric; allocate it with rocshmem_malloc");
   }
   return concat(misuse.bytes, " bytes at ", address, " run past the end of the symmetric heap");
@@ -53,7 +73,7 @@ std::string explain(const Misuse& misuse) {
 
 HostView view;
 
-void refuse(Call call, Misuse misuse) { fail(call, explain(misuse)); }
+void refuse(Call call, Misuse misuse) { fail(call, explain(call, misuse)); }
 
 void idle(Call /*call*/, std::int64_t& since) {
   const std::chrono::nanoseconds now = std::chrono::steady_clock::now().time_since_epoch();
@@ -73,6 +93,17 @@ void copy_through_gpu(Call call, void* to, const void* from, std::size_t bytes, 
       return running.gpu_path().copy(to, from, bytes, done);
     }
     copy_on_host(static_cast<char*>(to), static_cast<const char*>(from), bytes);
+  });
+}
+
+void copy_elements_through_gpu(Call call, char* to, const char* from, Axis elements,
+                               unsigned size) {
+  guarded(call, [&] {
+    Runtime& running = runtime(call);
+    if (running.needs_gpu(to) || running.needs_gpu(from)) {
+      return running.gpu_path().copy_rows(to, from, elements, size);
+    }
+    copy_elements<Direction::put>(Thread{}, to, from, elements, size);
   });
 }
 

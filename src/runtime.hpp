@@ -2,27 +2,20 @@
 #pragma once
 
 #include <anyshmem/view.hpp>
-#include <array>
 #include <memory>
-#include <optional>
 
-#include "agreement.hpp"
 #include "bootstrap/mesh.hpp"
 #include "gpu/gpu_path.hpp"
-#include "heap/fault_guard.hpp"
-#include "heap/heap.hpp"
+#include "heap/local_buffers.hpp"
 #include "job.hpp"
+#include "memory.hpp"
+#include "modules.hpp"
 #include "service.hpp"
 #include "settings.hpp"
+#include "statistics.hpp"
+#include "teams.hpp"
 
 namespace anyshmem {
-
-struct Allocation {
-  std::size_t bytes;
-  std::size_t alignment = Heap::kBlockAlignment;
-  bool on_host = false;
-  bool zeroed = false;
-};
 
 class Runtime {
  public:
@@ -32,23 +25,33 @@ class Runtime {
   // Collective. Only the destructor may follow.
   void finalize(Call call);
 
-  // Collective.
-  void* allocate(Call call, Allocation allocation);
-  void release(Call call, void* block);
+  Memory& memory() { return *memory_; }
+  Teams& teams() { return *teams_; }
+  LocalBuffers& local_buffers() { return local_buffers_; }
+  Statistics& statistics() { return *statistics_; }
+  const ModuleImage& module_image() const {
+    return *static_cast<ModuleImage*>(module_image_.get());
+  }
 
+  // Null for a PE without one.
+  Gpu* gpu() { return gpu_.get(); }
   // Host calls of a PE with a GPU.
   GpuPath& gpu_path() { return *gpu_path_; }
-  bool needs_gpu(const void* address) const;
+  bool needs_gpu(const void* address) const { return memory_->needs_gpu(address); }
+
+  // Whose stream that is. Null for a PE that has no kernels, which takes only the null stream.
+  Launcher* launcher_for(StreamHandle stream);
+
+  // For what every PE has just learnt, so one of them says it.
+  void warn(std::string_view message) const;
 
  private:
   void start(Call call);
-  void make_heaps();
   void make_mailbox();
+  void make_memory();
   void publish_views();
   template <int MaxPes>
-  void describe(BasicView<MaxPes>& view, std::size_t (Heap::*size)() const) const;
-  void clear(SegmentId segment, void* block, std::size_t bytes);
-  void warn(std::string_view message) const;
+  void describe(BasicView<MaxPes>& view, Counter* kernel_counters);
 
   // Later members use earlier ones.
   Mesh mesh_;
@@ -58,15 +61,15 @@ class Runtime {
   std::unique_ptr<GpuPath> gpu_path_;
   Gpu::Buffer mailbox_;
   Gpu::Buffer queue_turns_;
+  Gpu::Buffer module_image_;
+  std::unique_ptr<Statistics> statistics_;
   std::unique_ptr<Service> service_;
-  std::array<std::unique_ptr<Heap>, kSegmentCount> heaps_;
-  std::unique_ptr<FaultGuard> fault_guard_;
+  std::unique_ptr<Memory> memory_;
+  std::unique_ptr<Teams> teams_;
+  LocalBuffers local_buffers_;
 
-  SegmentId default_heap_ = kHostHeap;
-  SyncState* host_sync_ = nullptr;
-  SyncState* kernel_sync_ = nullptr;
-  Agreement* agreement_ = nullptr;
   bool crowded_ = false;
+  int gpu_sharers_ = 1;
 };
 
 // Ends the job if init has not run.

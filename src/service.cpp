@@ -85,7 +85,7 @@ void Service::run() {
 bool Service::answer_next() {
   QueueSlot& slot = mailbox_.slots[next_ticket_ % kQueueSlots];
   if (target::load_acquire(&slot.sent) != next_ticket_ + 1) return false;
-  if (slot.kind == QueueSlot::report) library::refuse({slot.call}, slot.misuse);
+  if (slot.kind == QueueSlot::report) library::refuse({slot.call, slot.team}, slot.misuse);
   target::store_relaxed(&slot.reply, execute(slot.request));
   // Releases the atomic and its reply to the kernel.
   std::atomic_ref(slot.answered).store(++next_ticket_, std::memory_order_release);

@@ -84,8 +84,12 @@ bool parse_switch(Text text) {
   throw Error("expected 1 or 0 (or on, off, yes, no, true, false)");
 }
 
-void check_count(Settings& /*settings*/, Text text) {
-  if (text.find_first_not_of("0123456789") != Text::npos) throw Error("expected a whole number");
+std::size_t parse_count(Text text, std::size_t most = SIZE_MAX) {
+  std::size_t count = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
+  if (end != text.data() + text.size()) throw Error("expected a whole number");
+  if (error != std::errc{} || count > most) throw Error("the most is ", most);
+  return count;
 }
 
 void set_heap_kind(Settings& settings, Text text) {
@@ -134,10 +138,15 @@ constexpr std::array kSettings = std::to_array<Setting>({
      [](Settings& /*settings*/, Text text) {
        if (parse_switch(text)) throw Error(kNoNetwork);
      }},
-    {"ROCSHMEM_MAX_NUM_CONTEXTS", "none", "no effect: contexts never run out", check_count},
-    {"ROCSHMEM_MAX_NUM_HOST_CONTEXTS", "none", "no effect: contexts never run out", check_count},
-    {"ROCSHMEM_MAX_NUM_TEAMS", "none", "no effect: there are only the two fixed teams",
-     check_count},
+    {"ROCSHMEM_MAX_NUM_TEAMS", "1024", "cap on the teams that a PE has split off, up to 4096",
+     [](Settings& settings, Text text) { settings.teams = parse_count(text, kMostTeams); }},
+    {"ROCSHMEM_MAX_NUM_CONTEXTS", "1024",
+     "least size of rocshmem_ctx_array; other contexts never run out",
+     [](Settings& settings, Text text) {
+       settings.contexts = std::max(parse_count(text, kMostContexts), kDefaultContexts);
+     }},
+    {"ROCSHMEM_MAX_NUM_HOST_CONTEXTS", "none", "no effect: contexts never run out",
+     [](Settings& /*settings*/, Text text) { parse_count(text); }},
 });
 
 }  // namespace

@@ -12,8 +12,15 @@ namespace anyshmem {
 
 enum class Verbosity { errors, warnings, info };
 
+inline constexpr unsigned kDefaultTeams = 1024;
+inline constexpr unsigned kMostTeams = 4096;
+inline constexpr std::size_t kDefaultContexts = 1024;
+inline constexpr std::size_t kMostContexts = std::size_t{1} << 20;
+
 struct Settings {
   std::optional<std::size_t> heap_size;
+  unsigned teams = kDefaultTeams;
+  std::size_t contexts = kDefaultContexts;  // In rocshmem_ctx_array.
   bool host_heap = false;
   bool emulate_gpu = false;
   std::optional<std::chrono::milliseconds> bootstrap_timeout;

@@ -9,8 +9,12 @@ add_executable(anyshmem
 target_include_directories(anyshmem PRIVATE ../src)
 target_link_libraries(anyshmem PRIVATE
   rocshmem_static CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json PkgConfig::hwloc)
-foreach(part CUDA HIP CPU PMIX)
+foreach(part CUDA HIP BITCODE CPU PMIX)
   set_property(SOURCE info.cpp APPEND PROPERTY COMPILE_DEFINITIONS "ANYSHMEM_BUILT_${part}=\"${BUILT_${part}}\"")
 endforeach()
 set_target_properties(anyshmem PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 install(TARGETS anyshmem DESTINATION bin)
+
+# rocSHMEM's name for `anyshmem info`.
+configure_file(rocshmem_info ${PROJECT_BINARY_DIR}/bin/rocshmem_info COPYONLY)
+install(PROGRAMS rocshmem_info DESTINATION bin)

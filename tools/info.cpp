@@ -28,6 +28,7 @@ int info() {
   fmt::print("AnySHMEM {}, rocSHMEM interface {}\n\nBuilt\n", ANYSHMEM_VERSION, ROCSHMEM_VERSION);
   row("CUDA", ANYSHMEM_BUILT_CUDA);
   row("HIP", ANYSHMEM_BUILT_HIP);
+  row("Bitcode", ANYSHMEM_BUILT_BITCODE);
   row("CPU target", ANYSHMEM_BUILT_CPU);
   row("PMIx", ANYSHMEM_BUILT_PMIX);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <anyshmem/path.hpp>
+#include <anyshmem/statistics.hpp>
 
 namespace anyshmem {
 inline namespace ANYSHMEM_TARGET {
@@ -43,15 +44,41 @@ ANYSHMEM_HD void post_word(Call call, void* dest, int pe, W operand) {
 }
 
 template <AtomicOp Op, class T>
+struct AtomicWord {
+  static_assert(sizeof(T) == 4 || sizeof(T) == 8, "atomics take 32-bit and 64-bit types");
+  static_assert(std::is_integral_v<T> || Op == AtomicOp::read || Op == AtomicOp::swap,
+                "this atomic takes integers");
+  using Type = Word<sizeof(T)>;
+};
+
+template <AtomicOp Op, class T>
 ANYSHMEM_HD T fetch_atomic(Call call, T* dest, int pe, T operand, T expected = T{}) {
-  using W = Word<sizeof(T)>;
+  using W = typename AtomicWord<Op, T>::Type;
+  tally(Thread{}, Counter::atomic, sizeof(T));
   return bit_cast<T>(fetch_word<Op>(call, dest, pe, bit_cast<W>(operand), bit_cast<W>(expected)));
 }
 
 template <AtomicOp Op, class T>
 ANYSHMEM_HD void post_atomic(Call call, T* dest, int pe, T operand) {
-  using W = Word<sizeof(T)>;
+  using W = typename AtomicWord<Op, T>::Type;
+  tally(Thread{}, Counter::atomic, sizeof(T));
   post_word<Op>(call, dest, pe, bit_cast<W>(operand));
+}
+
+// `result` is local, and may be in any memory.
+template <AtomicOp Op, class T>
+ANYSHMEM_HD void fetch_atomic_into(Call call, T* result, T* dest, int pe, T operand,
+                                   T expected = T{}) {
+#if !ANYSHMEM_GPU_PASS
+  if (ANYSHMEM_UNLIKELY(result == nullptr)) refuse(call, {Misuse::null_buffer, pe, 0, sizeof(T)});
+#endif
+  const T old = fetch_atomic<Op>(call, dest, pe, operand, expected);
+#if !ANYSHMEM_GPU_PASS
+  if (choose_path(Access::buffer, kHostHeap) == Path::through_gpu) {
+    return library::copy_through_gpu(call, result, &old, sizeof(T), Done::on_return);
+  }
+#endif
+  *result = old;
 }
 
 }  // namespace ANYSHMEM_TARGET

@@ -4,17 +4,25 @@
 // a CPU-target kernel the host's body of a function, or that of the other wave size.
 #pragma once
 
+#include <rocshmem/rocshmem_config.h>
+
+#ifdef ROCSHMEM_PROFILE
+#define ANYSHMEM_FOR(target) for_##target##_profiled
+#else
+#define ANYSHMEM_FOR(target) for_##target
+#endif
+
 #if defined(__HIP__)
-#define ANYSHMEM_TARGET for_hip
+#define ANYSHMEM_TARGET ANYSHMEM_FOR(hip)
 #elif defined(__CUDACC__)
-#define ANYSHMEM_TARGET for_cuda
+#define ANYSHMEM_TARGET ANYSHMEM_FOR(cuda)
 #elif !defined(ANYSHMEM_CPU_KERNELS)
-#define ANYSHMEM_TARGET for_host
+#define ANYSHMEM_TARGET ANYSHMEM_FOR(host)
 #elif !defined(ANYSHMEM_CPU_WAVE_SIZE) || ANYSHMEM_CPU_WAVE_SIZE == 64
-#define ANYSHMEM_TARGET for_cpu64
+#define ANYSHMEM_TARGET ANYSHMEM_FOR(cpu64)
 #define ANYSHMEM_CPU_LANES 64
 #elif ANYSHMEM_CPU_WAVE_SIZE == 32
-#define ANYSHMEM_TARGET for_cpu32
+#define ANYSHMEM_TARGET ANYSHMEM_FOR(cpu32)
 #define ANYSHMEM_CPU_LANES 32
 #else
 #error "ANYSHMEM_CPU_WAVE_SIZE must be 32 or 64"
@@ -22,8 +30,13 @@
 
 #if defined(__HIP__) || defined(__CUDACC__)
 #define ANYSHMEM_HAS_KERNELS 1
+#ifdef __CUDACC_RTC__
+#define ANYSHMEM_ON_BOTH __device__
+#define ANYSHMEM_ON_DEVICE __device__
+#else
 #define ANYSHMEM_ON_BOTH __attribute__((host)) __attribute__((device))
 #define ANYSHMEM_ON_DEVICE __attribute__((device))
+#endif
 #else
 #ifdef ANYSHMEM_CPU_KERNELS
 #define ANYSHMEM_HAS_KERNELS 1
@@ -32,6 +45,14 @@
 #endif
 #define ANYSHMEM_ON_BOTH
 #define ANYSHMEM_ON_DEVICE
+#endif
+
+// A module is GPU code alone, which the program loads at run time.
+#if defined(__CUDACC_RTC__) || defined(__HIPCC_RTC__) || \
+    (defined(ROCSHMEM_MODULE) && !defined(ANYSHMEM_CPU_KERNELS))
+#define ANYSHMEM_HAS_HOST 0
+#else
+#define ANYSHMEM_HAS_HOST 1
 #endif
 
 // GPU compilers read a file twice: once for the host, and once, the GPU pass, for each GPU.
@@ -52,6 +73,19 @@
 // Callable from the host and kernels, or from kernels alone.
 #define ANYSHMEM_HD ANYSHMEM_ON_BOTH ANYSHMEM_INLINE
 #define ANYSHMEM_D ANYSHMEM_ON_DEVICE ANYSHMEM_INLINE
+
+// The same, for public names, which have C linkage in the bitcode library.
+#ifdef ANYSHMEM_C_LINKAGE
+#if ANYSHMEM_GPU_PASS
+#define ANYSHMEM_PUBLIC_D extern "C" ANYSHMEM_ON_DEVICE __attribute__((always_inline))
+#else
+#define ANYSHMEM_PUBLIC_D extern "C" ANYSHMEM_ON_DEVICE
+#endif
+#define ANYSHMEM_PUBLIC_HD ANYSHMEM_PUBLIC_D
+#else
+#define ANYSHMEM_PUBLIC_D ANYSHMEM_D
+#define ANYSHMEM_PUBLIC_HD ANYSHMEM_HD
+#endif
 
 #define ANYSHMEM_API __attribute__((visibility("default")))
 #define ANYSHMEM_LIKELY(condition) __builtin_expect(static_cast<bool>(condition), 1)

@@ -1,10 +1,10 @@
 // Who the caller is: its PE, and its contexts.
 //
-// No path keeps state per context, so a context is only a name, and they never run out.
+// No path keeps state per context, so a context is only a name and a team, and they never run out.
 #pragma once
 
 #include <anyshmem/group.hpp>
-#include <anyshmem/refuse.hpp>
+#include <anyshmem/team.hpp>
 #include <rocshmem/rocshmem_common.hpp>
 
 namespace anyshmem {
@@ -27,18 +27,33 @@ ANYSHMEM_HD bool is_live(rocshmem::rocshmem_ctx_t ctx) { return ctx.ctx_opaque !
 
 ANYSHMEM_HD Call call_on(const char* name, rocshmem::rocshmem_ctx_t ctx) {
   if (ANYSHMEM_UNLIKELY(!is_live(ctx))) refuse_value({name}, Misuse::bad_context, 0);
-  return {name};
+  return {name, address_of(ctx.team_opaque)};
 }
+
+ANYSHMEM_HD Handle team_of(rocshmem::rocshmem_ctx_t ctx) {
+  return Handle::of(is_live(ctx) ? ctx.team_opaque : nullptr);
+}
+
+ANYSHMEM_HD int get_team(rocshmem::rocshmem_ctx_t ctx, rocshmem::rocshmem_team_t* team) {
+  if (team == nullptr) return rocshmem::ROCSHMEM_ERROR;
+  *team = team_of(ctx).team();
+  return is_live(ctx) ? rocshmem::ROCSHMEM_SUCCESS : rocshmem::ROCSHMEM_ERROR;
+}
+
+// Stands for a pointer to contexts of the world that init has made.
+struct ContextArray {
+  // NOLINTNEXTLINE(google-explicit-constructor): programs index it.
+  ANYSHMEM_HD operator rocshmem::rocshmem_ctx_t*() const {
+    return static_cast<rocshmem::rocshmem_ctx_t*>(target::view().contexts);
+  }
+};
 
 #if ANYSHMEM_HAS_KERNELS
 ANYSHMEM_D int create_work_group_context(rocshmem::rocshmem_team_t team,
                                          rocshmem::rocshmem_ctx_t* ctx) {
-  const bool valid =
-      team == rocshmem::ROCSHMEM_TEAM_WORLD || team == rocshmem::ROCSHMEM_TEAM_SHARED;
+  const bool valid = is_team(Handle::of(team));
   // The block and the handle's place in it tell live contexts apart.
-  const std::uint64_t block =
-      blockIdx.x + std::uint64_t{gridDim.x} * (blockIdx.y + gridDim.y * blockIdx.z);
-  const std::uint64_t name = (block + 1) << 32 | static_cast<std::uint32_t>(address_of(ctx));
+  const std::uint64_t name = (block_rank() + 1) << 32 | static_cast<std::uint32_t>(address_of(ctx));
 
   const WorkGroup group;
   group.sync();  // No thread is still using the handle's earlier value.

@@ -22,6 +22,22 @@ struct Thread {
 
 #if ANYSHMEM_HAS_KERNELS
 
+// Threads that share out work and never wait for each other: some waves of a block, or a grid.
+struct Threads {
+  static constexpr unsigned kLanes = target::kWaveSize;
+
+  unsigned my_rank;
+  unsigned count;
+
+  ANYSHMEM_D unsigned rank() const { return my_rank; }
+  ANYSHMEM_D unsigned size() const { return count; }
+};
+
+// The caller's work-group, counted across the grid.
+ANYSHMEM_D std::uint64_t block_rank() {
+  return blockIdx.x + std::uint64_t{gridDim.x} * (blockIdx.y + gridDim.y * blockIdx.z);
+}
+
 struct WorkGroup {
   static constexpr unsigned kLanes = target::kWaveSize;
 

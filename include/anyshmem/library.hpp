@@ -4,6 +4,12 @@
 #include <anyshmem/compiler.hpp>
 #include <anyshmem/request.hpp>
 #include <anyshmem/view.hpp>
+#include <anyshmem/work.hpp>
+
+#if ANYSHMEM_HAS_HOST
+namespace anyshmem {
+class Launcher;
+}
 
 namespace anyshmem::library {
 
@@ -19,10 +25,32 @@ ANYSHMEM_API void idle(Call call, std::int64_t& since);
 // The path through the GPU. Operands may be in any memory.
 ANYSHMEM_API void copy_through_gpu(Call call, void* to, const void* from, std::size_t bytes,
                                    Done done);
+ANYSHMEM_API void copy_elements_through_gpu(Call call, char* to, const char* from, Axis elements,
+                                            unsigned size);
 ANYSHMEM_API std::uint64_t atomic_through_gpu(Call call, AtomicRequest request, Done done);
 ANYSHMEM_API void quiet_gpu(Call call);
 // A copy of GPU memory that the CPU can read, valid until this thread's next one.
 ANYSHMEM_API const void* snapshot(Call call, const void* from, std::size_t bytes);
+
+// The host's collectives. The first returns ROCSHMEM_SUCCESS or ROCSHMEM_ERROR.
+ANYSHMEM_API int run_collective(Call call, OnFault on_fault, const Collective& request,
+                                ReductionId reduction);
+ANYSHMEM_API void run_on_active_set(Call call, ActiveSet members, Collective request,
+                                    ReductionId reduction);
+
+// Stream calls. They check their arguments now, and allocate nothing and wait for nothing.
+ANYSHMEM_API void enqueue_transfer(Call call, StreamHandle stream, const StreamTransfer& transfer);
+ANYSHMEM_API void enqueue_wait(Call call, StreamHandle stream, std::uint64_t* address, int cmp,
+                               std::uint64_t value);
+ANYSHMEM_API void enqueue_quiet(Call call, StreamHandle stream);
+ANYSHMEM_API void enqueue_barrier(Call call, StreamHandle stream, const void* team);
+ANYSHMEM_API int enqueue_collective(Call call, StreamHandle stream, OnFault on_fault,
+                                    const Collective& request, ReductionId reduction);
+
+// These return ROCSHMEM_SUCCESS, or print a line and return ROCSHMEM_ERROR.
+ANYSHMEM_API int init_module(Call call, void* module, StreamHandle stream);
+ANYSHMEM_API int reject_launch(Call call, const char* problem);
+ANYSHMEM_API int check_grid(Call call, double blocks, int most);
 
 // A file with kernels holds one of these for as long as it is loaded.
 class ANYSHMEM_API Enrolment {
@@ -30,11 +58,9 @@ class ANYSHMEM_API Enrolment {
   enum Target { cpu, cuda, hip };
   // Queues a copy of `view` to the file's constant block. Returns null, or why it could not.
   using Fill = const char* (*)(const GpuView* view, void* stream);
-  // Waits for the kernels that have been launched.
-  using Drain = void (*)();
 
   Enrolment(Target gpu, Fill fill) noexcept;
-  explicit Enrolment(Drain drain_cpu_kernels) noexcept;
+  explicit Enrolment(Launcher& cpu_target) noexcept;
   Enrolment(const Enrolment&) = delete;
   Enrolment& operator=(const Enrolment&) = delete;
   ~Enrolment();
@@ -44,3 +70,4 @@ class ANYSHMEM_API Enrolment {
 ANYSHMEM_API void fill_late_files();
 
 }  // namespace anyshmem::library
+#endif

@@ -2,59 +2,132 @@
 #pragma once
 
 #include <anyshmem/context.hpp>
-#include <cstddef>
-#include <cstdint>
 
-// Each list calls X(name, type).
+// Each list calls X(form, stem, type). Its last entry gives the generic name, which is a template.
 // clang-format off
-#define ANYSHMEM_AMO_BITWISE_TYPES(X) \
-  X(uint, unsigned int)               \
-  X(ulong, unsigned long)             \
-  X(ulonglong, unsigned long long)    \
-  X(int32, std::int32_t)              \
-  X(int64, std::int64_t)              \
-  X(uint32, std::uint32_t)            \
-  X(uint64, std::uint64_t)
+#define ANYSHMEM_AMO_BITWISE_TYPES(X)        \
+  X(NAMED, uint_, unsigned int)              \
+  X(NAMED, ulong_, unsigned long)            \
+  X(NAMED, ulonglong_, unsigned long long)   \
+  X(NAMED, int32_, std::int32_t)             \
+  X(NAMED, int64_, std::int64_t)             \
+  X(NAMED, uint32_, std::uint32_t)           \
+  X(NAMED, uint64_, std::uint64_t)           \
+  X(GENERIC, , T)
 
 #define ANYSHMEM_AMO_STANDARD_TYPES(X) \
-  ANYSHMEM_AMO_BITWISE_TYPES(X)        \
-  X(int, int)                          \
-  X(long, long)                        \
-  X(longlong, long long)               \
-  X(size, std::size_t)                 \
-  X(ptrdiff, std::ptrdiff_t)
+  X(NAMED, int_, int)                  \
+  X(NAMED, long_, long)                \
+  X(NAMED, longlong_, long long)       \
+  X(NAMED, size_, std::size_t)         \
+  X(NAMED, ptrdiff_, std::ptrdiff_t)   \
+  ANYSHMEM_AMO_BITWISE_TYPES(X)
 
 #define ANYSHMEM_AMO_EXTENDED_TYPES(X) \
-  ANYSHMEM_AMO_STANDARD_TYPES(X)       \
-  X(float, float)                      \
-  X(double, double)
+  X(NAMED, float_, float)              \
+  X(NAMED, double_, double)            \
+  ANYSHMEM_AMO_STANDARD_TYPES(X)
 
-#define ANYSHMEM_RMA_TYPES(X)    \
-  ANYSHMEM_AMO_EXTENDED_TYPES(X) \
-  X(char, char)                  \
-  X(schar, signed char)          \
-  X(uchar, unsigned char)        \
-  X(short, short)                \
-  X(ushort, unsigned short)      \
-  X(int8, std::int8_t)           \
-  X(int16, std::int16_t)         \
-  X(uint8, std::uint8_t)         \
-  X(uint16, std::uint16_t)
+#define ANYSHMEM_WAIT_TYPES(X)         \
+  X(NAMED, char_, char)                \
+  X(NAMED, schar_, signed char)        \
+  X(NAMED, uchar_, unsigned char)      \
+  X(NAMED, short_, short)              \
+  X(NAMED, ushort_, unsigned short)    \
+  X(NAMED, int8_, std::int8_t)         \
+  X(NAMED, int16_, std::int16_t)       \
+  X(NAMED, uint8_, std::uint8_t)       \
+  X(NAMED, uint16_, std::uint16_t)     \
+  ANYSHMEM_AMO_EXTENDED_TYPES(X)
+
+#define ANYSHMEM_FLOAT16_TYPES(X)          \
+  X(NAMED, half_, anyshmem::VendorHalf)    \
+  X(NAMED, bfloat16_, anyshmem::VendorBFloat16)
+
+#define ANYSHMEM_RMA_TYPES(X) \
+  ANYSHMEM_FLOAT16_TYPES(X)   \
+  ANYSHMEM_WAIT_TYPES(X)
+
+// These call X(form, stem, type, operation), with a stem such as int_sum_.
+#define ANYSHMEM_ARITHMETIC(X, form, TN, T) \
+  X(form, TN##sum_, T, ROCSHMEM_SUM)        \
+  X(form, TN##prod_, T, ROCSHMEM_PROD)      \
+  X(form, TN##min_, T, ROCSHMEM_MIN)        \
+  X(form, TN##max_, T, ROCSHMEM_MAX)
+
+#define ANYSHMEM_ALL_OPERATIONS(X, form, TN, T) \
+  ANYSHMEM_ARITHMETIC(X, form, TN, T)           \
+  X(form, TN##and_, T, ROCSHMEM_AND)            \
+  X(form, TN##or_, T, ROCSHMEM_OR)              \
+  X(form, TN##xor_, T, ROCSHMEM_XOR)
+
+#define ANYSHMEM_EACH_REDUCTION(X)                                   \
+  ANYSHMEM_ARITHMETIC(X, NAMED, half_, anyshmem::VendorHalf)         \
+  ANYSHMEM_ARITHMETIC(X, NAMED, bfloat16_, anyshmem::VendorBFloat16) \
+  ANYSHMEM_ARITHMETIC(X, NAMED, float_, float)                       \
+  ANYSHMEM_ARITHMETIC(X, NAMED, double_, double)                     \
+  ANYSHMEM_ALL_OPERATIONS(X, NAMED, short_, short)                   \
+  ANYSHMEM_ALL_OPERATIONS(X, NAMED, int_, int)                       \
+  ANYSHMEM_ALL_OPERATIONS(X, NAMED, long_, long)                     \
+  ANYSHMEM_ALL_OPERATIONS(X, NAMED, longlong_, long long)            \
+  ANYSHMEM_ALL_OPERATIONS(X, GENERIC, , T)
+
+// Calls X(bits) for the names such as put32.
+#define ANYSHMEM_SIZES(X) X(8) X(16) X(32) X(64) X(128)
 // clang-format on
+
+// How a name of each form is declared, for the host and kernels (HD), for either alone (H, D), or
+// for a stream (S), where what null means is each file's choice.
+#define ANYSHMEM_NAMED_HD ANYSHMEM_PUBLIC_HD
+#define ANYSHMEM_NAMED_D ANYSHMEM_PUBLIC_D
+#define ANYSHMEM_NAMED_H inline
+#define ANYSHMEM_NAMED_S [[maybe_unused]] static inline
+#define ANYSHMEM_GENERIC_HD \
+  template <class T>        \
+  ANYSHMEM_HD
+#define ANYSHMEM_GENERIC_D \
+  template <class T>       \
+  ANYSHMEM_D
+#define ANYSHMEM_GENERIC_H template <class T>
+#define ANYSHMEM_GENERIC_S \
+  template <class T>       \
+  static
+
+// A generic name takes its context as an overload, as OpenSHMEM's do.
+#define ANYSHMEM_NAMED_ON_CTX(name) rocshmem_ctx_##name
+#define ANYSHMEM_GENERIC_ON_CTX(name) rocshmem_##name
 
 #define ANYSHMEM_UNPARENTHESISE(...) __VA_ARGS__
 
 // Defines rocshmem_<name>. The last argument is a call into namespace anyshmem, and may use `call`.
-#define ANYSHMEM_DEFINE_ONE(where, Result, name, parameters, ...) \
-  where Result rocshmem_##name parameters {                       \
-    const anyshmem::Call call{"rocshmem_" #name};                 \
-    return anyshmem::__VA_ARGS__;                                 \
+#define ANYSHMEM_DEFINE_ONE(form, where, Result, name, parameters, ...) \
+  ANYSHMEM_##form##_##where Result rocshmem_##name parameters {         \
+    const anyshmem::Call call{"rocshmem_" #name};                       \
+    return static_cast<Result>(anyshmem::__VA_ARGS__);                  \
   }
 
-// The same, with the twin rocshmem_ctx_<name> that takes a context first.
-#define ANYSHMEM_DEFINE(where, Result, name, parameters, ...)                                \
-  ANYSHMEM_DEFINE_ONE(where, Result, name, parameters, __VA_ARGS__)                          \
-  where Result rocshmem_ctx_##name(rocshmem_ctx_t ctx, ANYSHMEM_UNPARENTHESISE parameters) { \
-    const anyshmem::Call call = anyshmem::call_on("rocshmem_ctx_" #name, ctx);               \
-    return anyshmem::__VA_ARGS__;                                                            \
+// The same for rocshmem_ctx_<name>, which takes a context first.
+#define ANYSHMEM_DEFINE_ON_CTX(form, where, Result, name, parameters, ...)     \
+  ANYSHMEM_##form##_##where Result ANYSHMEM_##form##_ON_CTX(name)(             \
+      rocshmem_ctx_t ctx, ANYSHMEM_UNPARENTHESISE parameters) {                \
+    const anyshmem::Call call = anyshmem::call_on("rocshmem_ctx_" #name, ctx); \
+    return static_cast<Result>(anyshmem::__VA_ARGS__);                         \
   }
+
+#define ANYSHMEM_DEFINE(...) ANYSHMEM_DEFINE_ONE(__VA_ARGS__) ANYSHMEM_DEFINE_ON_CTX(__VA_ARGS__)
+
+namespace anyshmem {
+inline namespace ANYSHMEM_TARGET {
+
+// The bytes that a count of one stands for. A file without kernels may not have the vendors' types.
+template <class T>
+inline constexpr unsigned kSizeOf = sizeof(T);
+template <>
+inline constexpr unsigned kSizeOf<void> = 1;
+template <>
+inline constexpr unsigned kSizeOf<VendorHalf> = 2;
+template <>
+inline constexpr unsigned kSizeOf<VendorBFloat16> = 2;
+
+}  // namespace ANYSHMEM_TARGET
+}  // namespace anyshmem

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <anyshmem/refuse.hpp>
+#include <anyshmem/statistics.hpp>
 
 namespace anyshmem {
 inline namespace ANYSHMEM_TARGET {
@@ -15,12 +16,14 @@ ANYSHMEM_HD void finish_pending([[maybe_unused]] Call call) {
 }
 
 ANYSHMEM_HD void fence(Call call) {
+  tally(Thread{}, Counter::fence);
   finish_pending(call);
   target::fence_acq_rel();  // Earlier puts and atomics before later ones.
   target::yield_lane();
 }
 
 ANYSHMEM_HD void quiet(Call call) {
+  tally(Thread{}, Counter::quiet);
   finish_pending(call);
   target::fence_seq_cst();  // Earlier puts and atomics before everything later, gets included.
   target::yield_lane();

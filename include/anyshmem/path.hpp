@@ -1,6 +1,7 @@
 // Where a PE's copy of an address is, and how the caller gets at it.
 #pragma once
 
+#include <anyshmem/handle.hpp>
 #include <anyshmem/refuse.hpp>
 
 namespace anyshmem {
@@ -34,7 +35,9 @@ ANYSHMEM_HD char* translate(SegmentId id, const void* symmetric, int pe) {
 
 // Mapped if `pe` exists and the range lies in one segment.
 ANYSHMEM_HD Place locate(const void* symmetric, std::size_t bytes, int pe) {
-  const SegmentId id = is_in(kGpuHeap, symmetric, bytes) ? kGpuHeap : kHostHeap;
+  const SegmentId id = is_in(kGpuHeap, symmetric, bytes)    ? kGpuHeap
+                       : is_in(kHostHeap, symmetric, bytes) ? kHostHeap
+                                                            : kRegistered;
   return {is_pe(pe) && is_in(id, symmetric, bytes), id, translate(id, symmetric, pe)};
 }
 
@@ -51,14 +54,14 @@ enum class Path {
 };
 
 // CPU and GPU atomics on one word can lose updates, so each segment has one agent that executes
-// them all: the GPU for its heap, the CPU for the host's.
+// them all: the CPU for the host's heap, and the GPU for the others.
 ANYSHMEM_HD Path choose_path(Access access, SegmentId segment) {
   const bool has_gpu = ANYSHMEM_GPU_PASS != 0 || target::view().has_gpu;
   if (!has_gpu) return Path::direct;
   if (target::in_kernel()) {
     return access == Access::atomic && segment == kHostHeap ? Path::queued : Path::direct;
   }
-  return segment == kGpuHeap || access == Access::buffer ? Path::through_gpu : Path::direct;
+  return segment != kHostHeap || access == Access::buffer ? Path::through_gpu : Path::direct;
 }
 
 struct Route {
@@ -77,14 +80,15 @@ ANYSHMEM_HD const W* readable([[maybe_unused]] Call call, Route range,
   return static_cast<const W*>(words);
 }
 
-// Calls `use(route)`. Ends the job unless `pe` exists and the range is symmetric, and aligned if it
-// is an atomic's.
+// Calls `use(route)`. Ends the job unless the call's team has that rank and the range is
+// symmetric, and aligned if it is an atomic's.
 //
 // On a GPU, a branch that is taken costs as much as all of this arithmetic. So the usual case, the
 // caller's own kind of memory, is one test, and has a copy of `use` to itself.
 template <class Use>
 ANYSHMEM_HD auto with_route(Call call, Access access, const void* symmetric, std::size_t bytes,
-                            int pe, Use use) {
+                            int rank, Use use) {
+  const int pe = Handle{call.team}.pe(rank);
   constexpr SegmentId usual = ANYSHMEM_GPU_PASS != 0 ? kGpuHeap : kHostHeap;
   constexpr SegmentId other = ANYSHMEM_GPU_PASS != 0 ? kHostHeap : kGpuHeap;
   const bool aligned = access != Access::atomic || address_of(symmetric) % bytes == 0;
@@ -95,19 +99,20 @@ ANYSHMEM_HD auto with_route(Call call, Access access, const void* symmetric, std
   if (ANYSHMEM_LIKELY(is_usual)) {
     return use(Route{usual_address, choose_path(access, usual)});
   }
+  const SegmentId id = is_in(other, symmetric, bytes) ? other : kRegistered;
   // An empty range needs no address.
-  if (!all_of(aligned, is_pe(pe), is_in(other, symmetric, bytes) || bytes == 0)) {
-    refuse(call,
-           {aligned ? Misuse::unreachable : Misuse::misaligned, pe, address_of(symmetric), bytes});
+  if (!all_of(aligned, is_pe(pe), is_in(id, symmetric, bytes) || bytes == 0)) {
+    refuse(call, {aligned ? Misuse::unreachable : Misuse::misaligned, rank, address_of(symmetric),
+                  bytes});
   }
-  return use(Route{translate(other, symmetric, pe),
-                   bytes == 0 ? Path::direct : choose_path(access, other)});
+  return use(
+      Route{translate(id, symmetric, pe), bytes == 0 ? Path::direct : choose_path(access, id)});
 }
 
 // For callers whose code is too long to have twice.
 ANYSHMEM_HD Route route(Call call, Access access, const void* symmetric, std::size_t bytes,
-                        int pe) {
-  return with_route(call, access, symmetric, bytes, pe, [](Route found) { return found; });
+                        int rank) {
+  return with_route(call, access, symmetric, bytes, rank, [](Route found) { return found; });
 }
 
 }  // namespace ANYSHMEM_TARGET

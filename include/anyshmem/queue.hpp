@@ -52,6 +52,7 @@ ANYSHMEM_HD void queue_report(Call call, Misuse misuse) {
   submit(call, [&](QueueSlot& slot) {
     slot.kind = QueueSlot::report;
     slot.misuse = misuse;
+    slot.team = call.team;
     std::size_t length = 0;
     ANYSHMEM_NO_UNROLL
     for (; call.name[length] != '\0' && length + 1 < sizeof slot.call; ++length) {

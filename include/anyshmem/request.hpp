@@ -1,14 +1,14 @@
 // Work that inline code hands to another agent: the library, its service thread or its kernel.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
+#include <anyshmem/standard.hpp>
 
 namespace anyshmem {
 
-// The public function being served, for error messages.
+// The public function being served.
 struct Call {
   const char* name;
+  std::uint64_t team = 0;  // Whose ranks its `pe` arguments are: a handle, or 0 for the world.
 };
 
 // When an operation's local buffer, or a posted atomic, is done with.
@@ -24,14 +24,36 @@ struct AtomicRequest {
   std::uint32_t bytes;
 };
 
+// `count` steps, of so many bytes at each end of a copy.
+struct Axis {
+  std::size_t count;
+  std::ptrdiff_t to;
+  std::ptrdiff_t from;
+};
+
+struct Signal {
+  std::uint64_t* address;
+  std::uint64_t value;
+  int op;
+};
+
 struct Misuse {
   enum Kind : std::uint32_t {
+    none,
     unreachable,  // The library works out which of init, `pe` and the range is at fault.
     misaligned,
     null_buffer,
     bad_comparison,
     bad_signal_op,
     bad_context,
+    bad_team,
+    bad_root,
+    bad_count,
+    bad_stride,
+    null_dest,
+    null_source,
+    overlap,
+    too_much_sent,
     split_barrier  // Only the CPU target can tell.
   };
 
@@ -54,7 +76,8 @@ struct alignas(64) QueueSlot {
     AtomicRequest request;
     Misuse misuse;
   };
-  char call[64];  // Reports only.
+  std::uint64_t team;  // With `call`, for reports only.
+  char call[64];
 };
 
 // What the service thread reads, in pinned host memory. Kernels only load and store it: their

@@ -3,6 +3,7 @@
 
 #include <anyshmem/copy.hpp>
 #include <anyshmem/path.hpp>
+#include <anyshmem/statistics.hpp>
 
 namespace anyshmem {
 inline namespace ANYSHMEM_TARGET {
@@ -33,6 +34,7 @@ template <Direction Way, class Group>
 ANYSHMEM_HD void transfer(Call call, Group group, void* dest, const void* source, std::size_t bytes,
                           int pe, [[maybe_unused]] Done done) {
   constexpr bool is_put = Way == Direction::put;
+  tally(group, is_put ? Counter::put : Counter::get, bytes);
   const Route remote = route(call, Access::buffer, is_put ? dest : source, bytes, pe);
   char* to = is_put ? remote.address : static_cast<char*>(dest);
   const char* from = is_put ? static_cast<const char*>(source) : remote.address;
@@ -55,6 +57,7 @@ ANYSHMEM_HD void transfer(Call call, Group group, void* dest, const void* source
 template <class T>
 ANYSHMEM_HD void put_value(Call call, T* dest, T value, int pe) {
   using W = Word<sizeof(T)>;
+  tally(Thread{}, Counter::put, sizeof(T));
   const Route remote = route(call, Access::value, dest, sizeof(T), pe);
 #if !ANYSHMEM_GPU_PASS
   if (remote.path == Path::through_gpu) {
@@ -68,6 +71,7 @@ ANYSHMEM_HD void put_value(Call call, T* dest, T value, int pe) {
 
 template <class T>
 ANYSHMEM_HD T get_value(Call call, const T* source, int pe) {
+  tally(Thread{}, Counter::get, sizeof(T));
   target::pace_reads();
   return with_route(call, Access::value, source, sizeof(T), pe, [&](Route remote) {
     return bit_cast<T>(target::load_relaxed(readable<Word<sizeof(T)>>(call, remote, sizeof(T))));

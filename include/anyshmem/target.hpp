@@ -8,7 +8,9 @@
 //   fence_acq_rel()                        all but earlier stores before later loads
 //   fence_seq_cst()                        all earlier accesses before all later ones
 //   drain_stores()                         lets another thread's fence cover the caller's stores
-//   untype(to, from)                       the compiler moves no typed access past a copy's words
+//   untype([to, from])                     the compiler moves no typed access past a copy's words
+// Arithmetic.
+//   leading_zeros(n); on GPUs widen_half(bits), narrow_to_half(f)
 // The caller.
 //   view(), size_of(segment), in_kernel()
 //   Backoff::pause(call)                   between the polls of a wait
@@ -18,6 +20,9 @@
 //   any_lane(b)                            b of any lane that runs in lockstep with the caller
 // Kernels only.
 //   kWaveSize, sync_work_group(), sync_wave(), read_first_lane(w)
+// The host's side of kernels.
+//   Stream, Module, handle_of(stream)
+//   resident_blocks(kernel, ...), launch_resident(kernel, ...)
 #pragma once
 
 #include <anyshmem/compiler.hpp>
@@ -32,4 +37,8 @@
 
 #if !ANYSHMEM_GPU_PASS
 #include <anyshmem/target/host.hpp>
+#endif
+
+#if !ANYSHMEM_HAS_KERNELS
+#include <anyshmem/target/no_kernels.hpp>
 #endif

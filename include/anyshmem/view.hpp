@@ -1,16 +1,15 @@
 // What the library tells inline code about the job. These layouts are its binary interface.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
+#include <anyshmem/standard.hpp>
 
 namespace anyshmem {
 
 inline constexpr int kMaxPes = 512;
-inline constexpr int kMaxGpuPes = 64;  // Keeps a file's constant block near 1 KiB.
+inline constexpr int kMaxGpuPes = 64;  // Keeps a file's constant block under 2 KiB.
 
 // A segment is a range of symmetric addresses in one kind of memory.
-enum SegmentId : int { kGpuHeap, kHostHeap, kSegmentCount };
+enum SegmentId : int { kGpuHeap, kHostHeap, kRegistered, kSegmentCount };
 
 template <int MaxPes>
 struct Segment {
@@ -19,10 +18,20 @@ struct Segment {
   std::ptrdiff_t offsets[MaxPes];  // From this PE's copy of an address to each PE's.
 };
 
-// One barrier's flags, in symmetric memory.
-struct SyncState {
-  std::uint64_t arrived[kMaxPes];  // The last epoch that each peer has entered; written by it.
-  std::uint64_t entered[kMaxPes];  // The last epoch that this PE has told each peer of.
+// Symmetric memory with a slot for each team. team.hpp lays a slot out.
+struct TeamPool {
+  char* slots;
+  SegmentId segment;
+  std::uint32_t slot_bytes;
+  std::uint32_t ranks;  // Room for this many members.
+  std::uint32_t cells;  // In the messages that one PE receives in a round. A power of two.
+};
+
+struct Counter {
+  enum Kind { put, get, atomic, wait, fence, quiet, barrier, collective, stream, kKinds };
+
+  std::uint64_t calls;
+  std::uint64_t bytes;
 };
 
 struct Mailbox;
@@ -36,10 +45,15 @@ struct BasicView {
 
   int my_pe;
   int n_pes;
-  bool has_gpu;  // Kernels and the CPU are two agents, whose atomics may not mix.
-  bool crowded;  // There are more PEs than cores, so a waiting thread gives way at once.
-  SyncState* host_sync;
-  SyncState* kernel_sync;
+  bool has_gpu;     // Kernels and the CPU are two agents, whose atomics may not mix.
+  bool crowded;     // There are more PEs than cores, so a waiting thread gives way at once.
+  int gpu_sharers;  // The PEs on this PE's GPU.
+  TeamPool host_teams;
+  TeamPool kernel_teams;
+  const std::uint64_t* live_teams;  // The handle of each slot's team. Only the CPU can read it.
+  void* contexts;                   // rocshmem_ctx_array.
+  Counter* host_counters;
+  Counter* kernel_counters;
   Mailbox* mailbox;
   QueueTurns* queue_turns;
   Segment<MaxPes> segments[kSegmentCount];

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <anyshmem/path.hpp>
+#include <anyshmem/statistics.hpp>
 #include <rocshmem/rocshmem_common.hpp>
 
 namespace anyshmem {
@@ -60,17 +61,43 @@ struct Watch {
 
   ANYSHMEM_HD std::size_t wait_for_some(std::size_t* indices, std::size_t most = SIZE_MAX) const {
     std::size_t found = 0;
-    spin_until(call, [&] {
-      const W* words = readable<W>(call, variables, count * sizeof(T));
-      bool any_watched = false;
-      for (std::size_t i = 0; i < count && found < most; ++i) {
-        if (!is_watched(i)) continue;
-        any_watched = true;
-        if (is_met(words, i)) indices[found++] = i;
-      }
-      return found != 0 || !any_watched;
-    });
+    spin_until(call, [&] { return !scan(indices, most, found) || found != 0; });
     return found;
+  }
+
+  ANYSHMEM_HD std::size_t test_any() const {
+    std::size_t index = SIZE_MAX;
+    test_some(&index, 1);
+    return index;
+  }
+
+  ANYSHMEM_HD std::size_t test_some(std::size_t* indices, std::size_t most = SIZE_MAX) const {
+    std::size_t found = 0;
+    scan(indices, most, found);
+    if (found == 0) target::give_way();
+    return found;
+  }
+
+  // For one variable. Returns the value that met the condition.
+  ANYSHMEM_HD T wait_for_value() const {
+    T seen{};
+    spin_until(call, [&] {
+      seen = bit_cast<T>(target::load_acquire(readable<W>(call, variables, sizeof(T))));
+      return compare<T>(seen, cmp, wanted);
+    });
+    return seen;
+  }
+
+  // Lists the variables that meet their condition. Returns whether any is watched.
+  ANYSHMEM_HD bool scan(std::size_t* indices, std::size_t most, std::size_t& found) const {
+    const W* words = readable<W>(call, variables, count * sizeof(T));
+    bool any_watched = false;
+    for (std::size_t i = 0; i < count && found < most; ++i) {
+      if (!is_watched(i)) continue;
+      any_watched = true;
+      if (is_met(words, i)) indices[found++] = i;
+    }
+    return any_watched;
   }
 
   ANYSHMEM_HD std::size_t first_unmet(std::size_t i) const {
@@ -97,6 +124,7 @@ struct Watch {
 template <class T, class Wanted>
 ANYSHMEM_HD Watch<T, Wanted> watch(Call call, const T* variables, std::size_t count,
                                    const int* left_out, int cmp, Wanted wanted) {
+  tally(Thread{}, Counter::wait);
   Route own{reinterpret_cast<char*>(const_cast<T*>(variables)), Path::direct};
   if (!target::in_kernel()) {
     own = route(call, Access::value, variables, bytes_of<sizeof(T)>(count), target::view().my_pe);

@@ -2,9 +2,7 @@
 #pragma once
 
 #include <anyshmem/compiler.hpp>
-#include <cstddef>
-#include <cstdint>
-#include <type_traits>
+#include <anyshmem/standard.hpp>
 
 namespace anyshmem {
 
@@ -20,6 +18,15 @@ using Word = std::conditional_t<Bytes == 1, std::uint8_t,
              std::conditional_t<Bytes == 4, std::uint32_t,
              std::conditional_t<Bytes == 8, std::uint64_t, Chunk>>>>;
 // clang-format on
+
+// T, for a parameter that takes no part in deduction.
+template <class T>
+using Exactly = std::enable_if_t<true, T>;
+
+template <class T>
+ANYSHMEM_HD constexpr T lesser(T a, Exactly<T> b) {
+  return b < a ? b : a;
+}
 
 template <class To, class From>
 ANYSHMEM_HD To bit_cast(From from) {

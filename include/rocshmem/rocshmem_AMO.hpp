@@ -1,35 +1,39 @@
-// Atomics, on the host or in a kernel. Every name has a `ctx_` twin. Those that return a value
-// give the earlier one; the others are complete after a quiet.
+// Atomics, on the host or in a kernel. Every name has a `ctx_` twin. Those that return a value, or
+// store it in `fetch`, give the earlier one; the others are complete after a quiet.
 #pragma once
 
 #include <anyshmem/atomics.hpp>
 #include <anyshmem/names.hpp>
 
-#define ANYSHMEM_FETCHING(T, name, op, parameters, ...) \
-  ANYSHMEM_DEFINE(ANYSHMEM_HD, T, name, parameters,     \
-                  fetch_atomic<anyshmem::AtomicOp::op>(call, dest, pe, __VA_ARGS__))
-#define ANYSHMEM_POSTED(name, op, parameters, operand) \
-  ANYSHMEM_DEFINE(ANYSHMEM_HD, void, name, parameters, \
+#define ANYSHMEM_FETCHING(form, T, name, op, parameters, ...)                                  \
+  ANYSHMEM_DEFINE(form, HD, T, name, parameters,                                               \
+                  fetch_atomic<anyshmem::AtomicOp::op>(call, dest, pe, __VA_ARGS__))           \
+  ANYSHMEM_DEFINE(form, HD, void, name##_nbi, (T * fetch, ANYSHMEM_UNPARENTHESISE parameters), \
+                  fetch_atomic_into<anyshmem::AtomicOp::op>(call, fetch, dest, pe, __VA_ARGS__))
+#define ANYSHMEM_POSTED(form, name, op, parameters, operand) \
+  ANYSHMEM_DEFINE(form, HD, void, name, parameters,          \
                   post_atomic<anyshmem::AtomicOp::op>(call, dest, pe, operand))
-#define ANYSHMEM_BOTH_FORMS(T, fetching_name, posted_name, op)                \
-  ANYSHMEM_FETCHING(T, fetching_name, op, (T * dest, T value, int pe), value) \
-  ANYSHMEM_POSTED(posted_name, op, (T * dest, T value, int pe), value)
+#define ANYSHMEM_BOTH_FORMS(form, T, fetching_name, posted_name, op)                            \
+  ANYSHMEM_FETCHING(form, T, fetching_name, op, (T * dest, anyshmem::Exactly<T> value, int pe), \
+                    value)                                                                      \
+  ANYSHMEM_POSTED(form, posted_name, op, (T * dest, anyshmem::Exactly<T> value, int pe), value)
 
-#define ANYSHMEM_EXTENDED_ATOMICS(TN, T)                                               \
-  ANYSHMEM_FETCHING(T, TN##_atomic_fetch, read, (T * dest, int pe), static_cast<T>(0)) \
-  ANYSHMEM_BOTH_FORMS(T, TN##_atomic_swap, TN##_atomic_set, swap)
+#define ANYSHMEM_EXTENDED_ATOMICS(form, TN, T)                                              \
+  ANYSHMEM_FETCHING(form, T, TN##atomic_fetch, read, (T * dest, int pe), static_cast<T>(0)) \
+  ANYSHMEM_BOTH_FORMS(form, T, TN##atomic_swap, TN##atomic_set, swap)
 
-#define ANYSHMEM_STANDARD_ATOMICS(TN, T)                                                  \
-  ANYSHMEM_FETCHING(T, TN##_atomic_compare_swap, compare_swap,                            \
-                    (T * dest, T cond, T value, int pe), value, cond)                     \
-  ANYSHMEM_FETCHING(T, TN##_atomic_fetch_inc, add, (T * dest, int pe), static_cast<T>(1)) \
-  ANYSHMEM_POSTED(TN##_atomic_inc, add, (T * dest, int pe), static_cast<T>(1))            \
-  ANYSHMEM_BOTH_FORMS(T, TN##_atomic_fetch_add, TN##_atomic_add, add)
+#define ANYSHMEM_STANDARD_ATOMICS(form, TN, T)                                                 \
+  ANYSHMEM_FETCHING(form, T, TN##atomic_compare_swap, compare_swap,                            \
+                    (T * dest, anyshmem::Exactly<T> cond, anyshmem::Exactly<T> value, int pe), \
+                    value, cond)                                                               \
+  ANYSHMEM_FETCHING(form, T, TN##atomic_fetch_inc, add, (T * dest, int pe), static_cast<T>(1)) \
+  ANYSHMEM_POSTED(form, TN##atomic_inc, add, (T * dest, int pe), static_cast<T>(1))            \
+  ANYSHMEM_BOTH_FORMS(form, T, TN##atomic_fetch_add, TN##atomic_add, add)
 
-#define ANYSHMEM_BITWISE_ATOMICS(TN, T)                                   \
-  ANYSHMEM_BOTH_FORMS(T, TN##_atomic_fetch_and, TN##_atomic_and, bit_and) \
-  ANYSHMEM_BOTH_FORMS(T, TN##_atomic_fetch_or, TN##_atomic_or, bit_or)    \
-  ANYSHMEM_BOTH_FORMS(T, TN##_atomic_fetch_xor, TN##_atomic_xor, bit_xor)
+#define ANYSHMEM_BITWISE_ATOMICS(form, TN, T)                                 \
+  ANYSHMEM_BOTH_FORMS(form, T, TN##atomic_fetch_and, TN##atomic_and, bit_and) \
+  ANYSHMEM_BOTH_FORMS(form, T, TN##atomic_fetch_or, TN##atomic_or, bit_or)    \
+  ANYSHMEM_BOTH_FORMS(form, T, TN##atomic_fetch_xor, TN##atomic_xor, bit_xor)
 
 namespace rocshmem {
 inline namespace ANYSHMEM_TARGET {

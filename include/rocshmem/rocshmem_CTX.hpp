@@ -7,57 +7,68 @@
 
 namespace rocshmem {
 
+#if ANYSHMEM_HAS_HOST
 // Not collective, and there is no limit on their number. Destroying one quiets it.
 ANYSHMEM_API int rocshmem_ctx_create(std::int64_t options, rocshmem_ctx_t* ctx);
+ANYSHMEM_API int rocshmem_team_create_ctx(rocshmem_team_t team, long options, rocshmem_ctx_t* ctx);
 ANYSHMEM_API void rocshmem_ctx_destroy(rocshmem_ctx_t ctx);
 
 // Deprecated by rocSHMEM: ROCSHMEM_CTX_DEFAULT's `ctx_opaque`.
 ANYSHMEM_API void* rocshmem_get_device_ctx();
+#endif
 
 inline namespace ANYSHMEM_TARGET {
 
 // Earlier puts and atomics land before later ones.
-ANYSHMEM_HD void rocshmem_fence() { anyshmem::fence(anyshmem::Call{"rocshmem_fence"}); }
-ANYSHMEM_HD void rocshmem_ctx_fence(rocshmem_ctx_t ctx) {
+ANYSHMEM_PUBLIC_HD void rocshmem_fence() { anyshmem::fence(anyshmem::Call{"rocshmem_fence"}); }
+ANYSHMEM_PUBLIC_HD void rocshmem_ctx_fence(rocshmem_ctx_t ctx) {
   anyshmem::fence(anyshmem::call_on("rocshmem_ctx_fence", ctx));
 }
 
 // Earlier operations are complete, with those of threads that the caller has synchronised with.
-ANYSHMEM_HD void rocshmem_quiet() { anyshmem::quiet(anyshmem::Call{"rocshmem_quiet"}); }
-ANYSHMEM_HD void rocshmem_ctx_quiet(rocshmem_ctx_t ctx) {
+ANYSHMEM_PUBLIC_HD void rocshmem_quiet() { anyshmem::quiet(anyshmem::Call{"rocshmem_quiet"}); }
+ANYSHMEM_PUBLIC_HD void rocshmem_ctx_quiet(rocshmem_ctx_t ctx) {
   anyshmem::quiet(anyshmem::call_on("rocshmem_ctx_quiet", ctx));
 }
 
+// The context's team, and the caller's rank in it. The last two give -1 for ROCSHMEM_CTX_INVALID.
+ANYSHMEM_PUBLIC_HD int rocshmem_ctx_get_team(rocshmem_ctx_t ctx, rocshmem_team_t* team) {
+  return anyshmem::get_team(ctx, team);
+}
+ANYSHMEM_DEFINE_ONE(NAMED, HD, int, ctx_my_pe, (rocshmem_ctx_t ctx),
+                    rank_in(call, anyshmem::team_of(ctx)))
+ANYSHMEM_DEFINE_ONE(NAMED, HD, int, ctx_n_pes, (rocshmem_ctx_t ctx),
+                    size_of(call, anyshmem::team_of(ctx)))
+
 #if ANYSHMEM_HAS_KERNELS
 // Hardware fences cover every target, so these cost the same as the calls above.
-ANYSHMEM_DEFINE(ANYSHMEM_D, void, fence, (int /*pe*/), fence(call))
-ANYSHMEM_DEFINE(ANYSHMEM_D, void, pe_quiet, (const int* /*pes*/, std::size_t /*npes*/), quiet(call))
+#ifdef ANYSHMEM_C_LINKAGE
+ANYSHMEM_DEFINE(NAMED, D, void, fence_pe, (int /*pe*/), fence(call))
+#else
+ANYSHMEM_DEFINE(NAMED, D, void, fence, (int /*pe*/), fence(call))
+#endif
+ANYSHMEM_DEFINE(NAMED, D, void, pe_quiet, (const int* /*pes*/, std::size_t /*npes*/), quiet(call))
 
-ANYSHMEM_D void rocshmem_threadfence_system() { anyshmem::target::fence_seq_cst(); }
-ANYSHMEM_D void rocshmem_ctx_threadfence_system(rocshmem_ctx_t /*ctx*/) {
+ANYSHMEM_PUBLIC_D void rocshmem_threadfence_system() { anyshmem::target::fence_seq_cst(); }
+ANYSHMEM_PUBLIC_D void rocshmem_ctx_threadfence_system(rocshmem_ctx_t /*ctx*/) {
   rocshmem_threadfence_system();
 }
 
 // By the whole work-group; ends in a work-group barrier. Gives -1 and ROCSHMEM_CTX_INVALID only
 // for an invalid team.
-ANYSHMEM_D int rocshmem_wg_team_create_ctx(rocshmem_team_t team, long /*options*/,
-                                           rocshmem_ctx_t* ctx) {
+ANYSHMEM_PUBLIC_D int rocshmem_wg_team_create_ctx(rocshmem_team_t team, long /*options*/,
+                                                  rocshmem_ctx_t* ctx) {
   return anyshmem::create_work_group_context(team, ctx);
 }
-ANYSHMEM_D int rocshmem_wg_ctx_create(std::int64_t /*options*/, rocshmem_ctx_t* ctx) {
+ANYSHMEM_PUBLIC_D int rocshmem_wg_ctx_create(std::int64_t /*options*/, rocshmem_ctx_t* ctx) {
   return anyshmem::create_work_group_context(ROCSHMEM_TEAM_WORLD, ctx);
 }
 
 // A kernel's context holds no resource, so there is nothing to release.
-ANYSHMEM_D void rocshmem_wg_ctx_destroy(rocshmem_ctx_t* /*ctx*/) {}
+ANYSHMEM_PUBLIC_D void rocshmem_wg_ctx_destroy(rocshmem_ctx_t* /*ctx*/) {}
 
-// Both teams, WORLD and SHARED, hold every PE. -1 for ROCSHMEM_CTX_INVALID.
-ANYSHMEM_D int rocshmem_ctx_my_pe(rocshmem_ctx_t ctx) {
-  return anyshmem::is_live(ctx) ? anyshmem::my_pe() : -1;
-}
-ANYSHMEM_D int rocshmem_ctx_n_pes(rocshmem_ctx_t ctx) {
-  return anyshmem::is_live(ctx) ? anyshmem::n_pes() : -1;
-}
+// Contexts of the world, ready made: ROCSHMEM_MAX_NUM_CONTEXTS of them, and at least 1,024.
+ANYSHMEM_CONSTANT anyshmem::ContextArray rocshmem_ctx_array{};
 #endif
 
 }  // namespace ANYSHMEM_TARGET

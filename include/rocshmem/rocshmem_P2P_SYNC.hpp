@@ -6,33 +6,39 @@
 #include <anyshmem/wait.hpp>
 
 // `operand` declares `val`: one value for all elements, or an array with one for each.
-#define ANYSHMEM_SET_WAITS(TN, T, suffix, operand)                                                \
-  ANYSHMEM_DEFINE_ONE(ANYSHMEM_HD, void, TN##_wait_until_all##suffix,                             \
+#define ANYSHMEM_ON_SET(form, T, verb, method, suffix, operand)                                   \
+  ANYSHMEM_DEFINE_ONE(form, HD, std::size_t, verb##_any##suffix,                                  \
                       (T * ivars, std::size_t nelems, const int* status, int cmp, operand),       \
-                      watch(call, ivars, nelems, status, cmp, val).wait_for_all())                \
-  ANYSHMEM_DEFINE_ONE(ANYSHMEM_HD, std::size_t, TN##_wait_until_any##suffix,                      \
-                      (T * ivars, std::size_t nelems, const int* status, int cmp, operand),       \
-                      watch(call, ivars, nelems, status, cmp, val).wait_for_any())                \
+                      watch(call, ivars, nelems, status, cmp, val).method##_any())                \
   ANYSHMEM_DEFINE_ONE(                                                                            \
-      ANYSHMEM_HD, std::size_t, TN##_wait_until_some##suffix,                                     \
+      form, HD, std::size_t, verb##_some##suffix,                                                 \
       (T * ivars, std::size_t nelems, std::size_t* indices, const int* status, int cmp, operand), \
-      watch(call, ivars, nelems, status, cmp, val).wait_for_some(indices))
+      watch(call, ivars, nelems, status, cmp, val).method##_some(indices))
+#define ANYSHMEM_ON_ALL(form, T, Result, verb, method, suffix, operand)                     \
+  ANYSHMEM_DEFINE_ONE(form, HD, Result, verb##_all##suffix,                                 \
+                      (T * ivars, std::size_t nelems, const int* status, int cmp, operand), \
+                      watch(call, ivars, nelems, status, cmp, val).method##_all())          \
+  ANYSHMEM_ON_SET(form, T, verb, method, suffix, operand)
 
-#define ANYSHMEM_WAITS(TN, T)                                                         \
-  ANYSHMEM_DEFINE_ONE(ANYSHMEM_HD, void, TN##_wait_until, (T * ivar, int cmp, T val), \
-                      watch(call, ivar, 1, nullptr, cmp, val).wait_for_all())         \
-  ANYSHMEM_DEFINE_ONE(ANYSHMEM_HD, int, TN##_test, (T * ivar, int cmp, T val),        \
-                      watch(call, ivar, 1, nullptr, cmp, val).test_all())             \
-  ANYSHMEM_SET_WAITS(TN, T, , T val)                                                  \
-  ANYSHMEM_SET_WAITS(TN, T, _vector, T* val)
+#define ANYSHMEM_WATCHES(form, T, Result, verb, method)                                      \
+  ANYSHMEM_DEFINE_ONE(form, HD, Result, verb, (T * ivar, int cmp, anyshmem::Exactly<T> val), \
+                      watch(call, ivar, 1, nullptr, cmp, val).method##_all())                \
+  ANYSHMEM_ON_ALL(form, T, Result, verb, method, , anyshmem::Exactly<T> val)                 \
+  ANYSHMEM_ON_ALL(form, T, Result, verb, method, _vector, T* val)
+
+#define ANYSHMEM_WAITS(form, TN, T)                         \
+  ANYSHMEM_WATCHES(form, T, void, TN##wait_until, wait_for) \
+  ANYSHMEM_WATCHES(form, T, int, TN##test, test)
 
 namespace rocshmem {
 inline namespace ANYSHMEM_TARGET {
 
-ANYSHMEM_RMA_TYPES(ANYSHMEM_WAITS)
+ANYSHMEM_WAIT_TYPES(ANYSHMEM_WAITS)
 
 }  // namespace ANYSHMEM_TARGET
 }  // namespace rocshmem
 
 #undef ANYSHMEM_WAITS
-#undef ANYSHMEM_SET_WAITS
+#undef ANYSHMEM_WATCHES
+#undef ANYSHMEM_ON_ALL
+#undef ANYSHMEM_ON_SET

@@ -6,15 +6,15 @@
 
 #if ANYSHMEM_HAS_KERNELS
 
-#define ANYSHMEM_GROUP_RMA(put_stem, get_stem, T, size)                    \
-  ANYSHMEM_TRANSFERS(ANYSHMEM_D, Wave, _wave, put_stem, get_stem, T, size) \
-  ANYSHMEM_TRANSFERS(ANYSHMEM_D, WorkGroup, _wg, put_stem, get_stem, T, size)
-#define ANYSHMEM_TYPED_GROUP_RMA(TN, T) ANYSHMEM_GROUP_RMA(TN##_put, TN##_get, T, sizeof(T))
+#define ANYSHMEM_GROUP_RMA(form, put_stem, get_stem, T)                                 \
+  ANYSHMEM_TRANSFERS(form, D, Wave, _wave, put_stem, get_stem, T, anyshmem::kSizeOf<T>) \
+  ANYSHMEM_TRANSFERS(form, D, WorkGroup, _wg, put_stem, get_stem, T, anyshmem::kSizeOf<T>)
+#define ANYSHMEM_TYPED_GROUP_RMA(form, TN, T) ANYSHMEM_GROUP_RMA(form, TN##put, TN##get, T)
 
 namespace rocshmem {
 inline namespace ANYSHMEM_TARGET {
 
-ANYSHMEM_GROUP_RMA(putmem, getmem, void, 1)
+ANYSHMEM_GROUP_RMA(NAMED, putmem, getmem, void)
 ANYSHMEM_RMA_TYPES(ANYSHMEM_TYPED_GROUP_RMA)
 
 }  // namespace ANYSHMEM_TARGET

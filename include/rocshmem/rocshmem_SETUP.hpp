@@ -10,6 +10,7 @@
 
 namespace rocshmem {
 
+#if ANYSHMEM_HAS_HOST
 // Collective. Joins the job that the launcher started, or makes a job of one PE. The PE takes the
 // current GPU; if CUDA has none, number `PE % count`. Calls nest.
 ANYSHMEM_API void rocshmem_init();
@@ -34,6 +35,10 @@ ANYSHMEM_API void rocshmem_vendor_get_version_info(int* major, int* minor, int* 
 
 ANYSHMEM_API BackendType rocshmem_query_backend_type();
 
+// Print and clear this PE's counts of the calls in files compiled with ROCSHMEM_PROFILE.
+ANYSHMEM_API void rocshmem_dump_stats();
+ANYSHMEM_API void rocshmem_reset_stats();
+
 #if defined(HAVE_EXTERNAL_MPI) || defined(MPI_VERSION)
 // MPI_COMM_NULL means the world.
 inline void rocshmem_init(MPI_Comm comm) {
@@ -48,20 +53,23 @@ inline int rocshmem_init_thread(int /*requested*/, int* provided, MPI_Comm comm)
   return ROCSHMEM_SUCCESS;
 }
 #endif
+#endif
 
 inline namespace ANYSHMEM_TARGET {
 
 // On the host, -1 before init.
-ANYSHMEM_HD int rocshmem_my_pe() { return anyshmem::my_pe(); }
-ANYSHMEM_HD int rocshmem_n_pes() { return anyshmem::n_pes(); }
+ANYSHMEM_PUBLIC_HD int rocshmem_my_pe() { return anyshmem::my_pe(); }
+ANYSHMEM_PUBLIC_HD int rocshmem_n_pes() { return anyshmem::n_pes(); }
 
-ANYSHMEM_HD void rocshmem_query_thread(int* provided) { *provided = ROCSHMEM_THREAD_MULTIPLE; }
+ANYSHMEM_PUBLIC_HD void rocshmem_query_thread(int* provided) {
+  *provided = ROCSHMEM_THREAD_MULTIPLE;
+}
 
 #if ANYSHMEM_HAS_KERNELS
 // Deprecated by rocSHMEM: a kernel needs no set-up.
-ANYSHMEM_D void rocshmem_wg_init() {}
-ANYSHMEM_D void rocshmem_wg_finalize() {}
-ANYSHMEM_D void rocshmem_wg_init_thread(int /*requested*/, int* provided) {
+ANYSHMEM_PUBLIC_D void rocshmem_wg_init() {}
+ANYSHMEM_PUBLIC_D void rocshmem_wg_finalize() {}
+ANYSHMEM_PUBLIC_D void rocshmem_wg_init_thread(int /*requested*/, int* provided) {
   rocshmem_query_thread(provided);
 }
 #endif

@@ -4,9 +4,7 @@
 #include <rocshmem/rocshmem_config.h>
 
 #include <anyshmem/compiler.hpp>
-#include <array>
-#include <cstddef>
-#include <cstdint>
+#include <anyshmem/standard.hpp>
 
 namespace rocshmem {
 

@@ -60,8 +60,9 @@ bool release(void* block) {
 
 void enqueue_copy(Stream* stream, void* to, const void* from, std::size_t bytes) {
   if (bytes == 0) return;
-  const bool waits = is_pageable(to);
-  if (!waits && is_pageable(from)) {
+  const bool is_eager = !is_capturing(stream);
+  const bool waits = is_eager && is_pageable(to);
+  if (is_eager && !waits && is_pageable(from)) {
     const auto* first = static_cast<const char*>(from);
     enqueue(stream, [to, staged = std::vector(first, first + bytes)] {
       std::memcpy(to, staged.data(), staged.size());

@@ -19,6 +19,9 @@ class Stream {
   bool is_blocking() const { return blocking_; }
   const Completion& last() const { return last_; }
 
+  // What it has been given since a capture began. Guarded by the device's mutex.
+  std::unique_ptr<Graph> captured;
+
   Completion push(std::vector<Completion> after, std::function<void()> work) {
     std::promise<void> done;
     last_ = done.get_future();
@@ -102,12 +105,33 @@ void destroy_stream(Stream* stream) {
 
 Completion enqueue(Stream* stream, std::function<void()> work) {
   const std::scoped_lock lock(device().mutex);
+  if (stream != nullptr && stream->captured) {
+    stream->captured->push_back(std::move(work));
+    return stream->last();
+  }
   return device().resolve(stream).push(device().predecessors(stream), std::move(work));
 }
 
 Completion last_work(Stream* stream) {
   const std::scoped_lock lock(device().mutex);
   return device().resolve(stream).last();
+}
+
+bool begin_capture(Stream* stream) {
+  const std::scoped_lock lock(device().mutex);
+  if (stream == nullptr || stream->captured) return false;
+  stream->captured = std::make_unique<Graph>();
+  return true;
+}
+
+Graph* end_capture(Stream* stream) {
+  const std::scoped_lock lock(device().mutex);
+  return device().resolve(stream).captured.release();
+}
+
+bool is_capturing(Stream* stream) {
+  const std::scoped_lock lock(device().mutex);
+  return device().resolve(stream).captured != nullptr;
 }
 
 void synchronize_all() {

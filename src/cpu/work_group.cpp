@@ -203,8 +203,7 @@ void run(const Launch& launch) {
     in_kernel = false;
     current = nullptr;
   };
-  const auto resident = std::min<std::uint64_t>(
-      {blocks, kMaxResidentGroups, kMaxResidentThreads / volume(launch.block)});
+  const auto resident = std::min<std::uint64_t>(blocks, resident_groups(volume(launch.block)));
   std::vector<std::jthread> helpers;
   while (helpers.size() + 1 < resident) helpers.emplace_back(work);
   work();

@@ -8,6 +8,7 @@
 #include "gpu/cuda_memory.hpp"
 #include "gpu/embed.hpp"
 #include "gpu/gpu.hpp"
+#include "gpu/grid.hpp"
 
 ANYSHMEM_EMBED(anyshmem_cuda_kernels, ANYSHMEM_CUDA_KERNELS);
 
@@ -15,8 +16,6 @@ namespace anyshmem {
 namespace {
 
 using Uuid = std::array<char, sizeof(CUuuid)>;
-
-CUdeviceptr on_device(const void* address) { return reinterpret_cast<CUdeviceptr>(address); }
 
 std::vector<CUdevice> visible_devices() {
   ANYSHMEM_CUDA(cuInit, 0);  // Fails if there is none.
@@ -55,7 +54,17 @@ CUcontext choose_context(int pe) {
   return context;
 }
 
-class CudaGpu final : public Gpu {
+// Zero for memory that the driver does not know.
+unsigned memory_type(const void* address) {
+  // The plural call, because it takes ordinary memory without an error.
+  CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
+  unsigned type = 0;
+  void* answer = &type;
+  ANYSHMEM_CUDA(cuPointerGetAttributes, 1, &attribute, &answer, on_device(address));
+  return type;
+}
+
+class CudaGpu final : public Gpu, private Launcher {
  public:
   explicit CudaGpu(int pe) : context_(choose_context(pe)) {
     ANYSHMEM_CUDA(cuCtxGetDevice, &device_);
@@ -67,6 +76,7 @@ class CudaGpu final : public Gpu {
     // Loaded now, because loading later could wait for a kernel that is waiting for this one.
     ANYSHMEM_CUDA(cuModuleLoadData, &module_, anyshmem_cuda_kernels);
     ANYSHMEM_CUDA(cuModuleGetFunction, &atomic_kernel_, module_, "anyshmem_atomic");
+    ANYSHMEM_CUDA(cuModuleGetFunction, &stream_kernel_, module_, "anyshmem_stream");
   }
 
   ~CudaGpu() override {
@@ -89,14 +99,23 @@ class CudaGpu final : public Gpu {
            "milliseconds; anyshmem run starts MPS where nvidia-cuda-mps-control is installed";
   }
 
-  std::unique_ptr<Backing> make_heap(const Mesh& mesh,
+  int meet_peers(const Mesh& mesh) override {
+    int processors = 0;
+    ANYSHMEM_CUDA(cuDeviceGetAttribute, &processors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
+                  device_);
+    return share_gpu(mesh, uuid_of(device_), processors, shape_);
+  }
+
+  std::unique_ptr<Backing> make_heap(const Mesh& mesh, std::size_t /*library_bytes*/,
                                      std::optional<std::size_t> /*cap*/) override {
     const std::vector<Uuid> uuids = mesh.gather(uuid_of(device_));
     for (int pe = 0; pe < mesh.n_pes(); ++pe) {
       if (uuids[pe] != uuids[mesh.my_pe()]) require_link(uuids[pe], pe);
     }
-    return std::make_unique<CudaMemory>(mesh, context_, device_);
+    return make_cuda_heap(mesh, context_, device_);
   }
+
+  std::unique_ptr<Aliases> make_aliases() override { return make_cuda_aliases(context_, device_); }
 
   bool cpu_maps_heap() const override { return false; }
 
@@ -136,17 +155,27 @@ class CudaGpu final : public Gpu {
   }
 
   bool is_gpu_memory(const void* address) const override {
-    // The plural call, because it takes ordinary memory without an error.
-    CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
-    unsigned type = 0;
-    void* answer = &type;
-    ANYSHMEM_CUDA(cuPointerGetAttributes, 1, &attribute, &answer, on_device(address));
-    return type == CU_MEMORYTYPE_DEVICE;
+    return memory_type(address) == CU_MEMORYTYPE_DEVICE;
   }
 
   void enqueue_copy(void* to, const void* from, std::size_t bytes) override {
+    copy(stream_, to, from, bytes);
+  }
+
+  void enqueue_rows(void* to, const void* from, Axis rows, std::size_t width) override {
+    CUDA_MEMCPY2D plane{};
+    plane.srcMemoryType = is_gpu_memory(from) ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST;
+    plane.srcHost = from;
+    plane.srcDevice = on_device(from);
+    plane.srcPitch = rows.from;
+    plane.dstMemoryType = is_gpu_memory(to) ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST;
+    plane.dstHost = to;
+    plane.dstDevice = on_device(to);
+    plane.dstPitch = rows.to;
+    plane.WidthInBytes = width;
+    plane.Height = rows.count;
     const CudaScope scope(context_);
-    ANYSHMEM_CUDA(cuMemcpyAsync, on_device(to), on_device(from), bytes, stream_);
+    ANYSHMEM_CUDA(cuMemcpy2DAsync, &plane, stream_);
   }
 
   void enqueue_clear(void* start, std::size_t bytes) override {
@@ -168,12 +197,50 @@ class CudaGpu final : public Gpu {
 
   void wait_for_stream() override { ANYSHMEM_CUDA(cuStreamSynchronize, stream_); }
 
+  Launcher* launcher() override { return this; }
+
+  void set_view(const GpuView& view) override {
+    enqueue_copy(find_global(module_, "anyshmem_view").value_or(Global{}).address, &view,
+                 sizeof view);
+    wait_for_stream();
+  }
+
+ private:
+  Shape shape() const override { return shape_; }
+
+  void launch(void* stream, const StreamWork& work, unsigned blocks, unsigned threads) override {
+    const CudaScope scope(context_);
+    void* argument = const_cast<StreamWork*>(&work);
+    ANYSHMEM_CUDA(cuLaunchKernel, stream_kernel_, blocks, 1, 1, threads, 1, 1, 0,
+                  static_cast<CUstream>(stream), &argument, nullptr);
+  }
+
+  void copy(void* stream, void* to, const void* from, std::size_t bytes) override {
+    const CudaScope scope(context_);
+    ANYSHMEM_CUDA(cuMemcpyAsync, on_device(to), on_device(from), bytes,
+                  static_cast<CUstream>(stream));
+  }
+
+  bool reaches(const void* address) const override { return memory_type(address) != 0; }
+
+  void* thread_stream() const override { return CU_STREAM_PER_THREAD; }
+
+  std::optional<Global> find_global(void* module, const char* name) const override {
+    const CudaScope scope(context_);
+    CUdeviceptr address = 0;
+    std::size_t bytes = 0;
+    const CUresult result =
+        cuda().cuModuleGetGlobal(&address, &bytes, static_cast<CUmodule>(module), name);
+    if (result == CUDA_ERROR_NOT_FOUND) return std::nullopt;
+    cuda().check(result, "cuModuleGetGlobal");
+    return Global{reinterpret_cast<void*>(address), bytes};
+  }
+
   void wait_for_device() override {
     const CudaScope scope(context_);
     cuda().check(cuda().cuCtxSynchronize(), "cuCtxSynchronize");
   }
 
- private:
   void require_link(const Uuid& uuid, int pe) const {
     constexpr const char* kRemedy = "; set ROCSHMEM_HEAP_ALLOCATOR_TYPE=host to use host memory";
     const std::vector<CUdevice> devices = visible_devices();
@@ -196,6 +263,8 @@ class CudaGpu final : public Gpu {
   CUstream stream_ = nullptr;
   CUmodule module_ = nullptr;
   CUfunction atomic_kernel_ = nullptr;
+  CUfunction stream_kernel_ = nullptr;
+  Shape shape_{};
 };
 
 }  // namespace

@@ -36,6 +36,7 @@ struct CudaDriver {
   ANYSHMEM_IMPORT(cuModuleLoadData);
   ANYSHMEM_IMPORT(cuModuleUnload);
   ANYSHMEM_IMPORT(cuModuleGetFunction);
+  ANYSHMEM_IMPORT(cuModuleGetGlobal);
   ANYSHMEM_IMPORT(cuLaunchKernel);
   ANYSHMEM_IMPORT(cuMemAlloc);
   ANYSHMEM_IMPORT(cuMemFree);
@@ -44,12 +45,15 @@ struct CudaDriver {
   ANYSHMEM_IMPORT(cuMemHostRegister);
   ANYSHMEM_IMPORT(cuMemHostUnregister);
   ANYSHMEM_IMPORT(cuMemcpyAsync);
+  ANYSHMEM_IMPORT(cuMemcpy2DAsync);
   ANYSHMEM_IMPORT(cuMemsetD8Async);
   ANYSHMEM_IMPORT(cuPointerGetAttributes);
   ANYSHMEM_IMPORT(cuMemAddressReserve);
   ANYSHMEM_IMPORT(cuMemAddressFree);
   ANYSHMEM_IMPORT(cuMemGetAllocationGranularity);
   ANYSHMEM_IMPORT(cuMemCreate);
+  ANYSHMEM_IMPORT(cuMemRetainAllocationHandle);
+  ANYSHMEM_IMPORT(cuMemGetAddressRange);
   ANYSHMEM_IMPORT(cuMemRelease);
   ANYSHMEM_IMPORT(cuMemExportToShareableHandle);
   ANYSHMEM_IMPORT(cuMemImportFromShareableHandle);
@@ -71,6 +75,8 @@ inline const CudaDriver& cuda() {
 }
 
 #define ANYSHMEM_CUDA(function, ...) cuda().check(cuda().function(__VA_ARGS__), #function)
+
+inline CUdeviceptr on_device(const void* address) { return reinterpret_cast<CUdeviceptr>(address); }
 
 // Makes a context current on this thread, whatever the program has there, for a scope.
 class CudaScope {

@@ -15,10 +15,11 @@ class EmulatedGpu final : public Gpu {
  public:
   std::string name() const override { return "an emulated GPU"; }
 
-  std::unique_ptr<Backing> make_heap(const Mesh& mesh,
+  std::unique_ptr<Backing> make_heap(const Mesh& mesh, std::size_t library_bytes,
                                      std::optional<std::size_t> /*cap*/) override {
-    return std::make_unique<HostMemory>(mesh, nullptr);
+    return std::make_unique<HostMemory>(mesh, nullptr, library_bytes);
   }
+  std::unique_ptr<Aliases> make_aliases() override { return make_host_aliases(); }
   bool cpu_maps_heap() const override { return true; }
 
   Buffer allocate(std::size_t bytes) override { return allocate_pinned(bytes); }
@@ -32,6 +33,12 @@ class EmulatedGpu final : public Gpu {
 
   void enqueue_copy(void* to, const void* from, std::size_t bytes) override {
     enqueue([=] { std::memmove(to, from, bytes); });
+  }
+  void enqueue_rows(void* to, const void* from, Axis rows, std::size_t width) override {
+    for (std::size_t row = 0; row < rows.count; ++row) {
+      enqueue_copy(static_cast<char*>(to) + row * rows.to,
+                   static_cast<const char*>(from) + row * rows.from, width);
+    }
   }
   void enqueue_clear(void* start, std::size_t bytes) override {
     enqueue([=] { std::memset(start, 0, bytes); });
@@ -48,7 +55,6 @@ class EmulatedGpu final : public Gpu {
     const std::scoped_lock lock(mutex_);
     run_pending();
   }
-  void wait_for_device() override { wait_for_stream(); }
 
  private:
   void enqueue(std::function<void()> work) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <anyshmem/request.hpp>
+#include <anyshmem/view.hpp>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -9,7 +10,9 @@
 #include <vector>
 
 #include "bootstrap/mesh.hpp"
+#include "heap/aliases.hpp"
 #include "heap/backing.hpp"
+#include "launcher.hpp"
 
 namespace anyshmem {
 
@@ -27,8 +30,14 @@ class Gpu {
   // Collective. Says why the job will be slow, if it will.
   virtual std::optional<std::string> warning(const Mesh& /*mesh*/) const { return std::nullopt; }
 
-  // Collective. Throws unless the PEs' GPUs can load, store and update each other's memory.
-  virtual std::unique_ptr<Backing> make_heap(const Mesh& mesh, std::optional<std::size_t> cap) = 0;
+  // Collective. Returns how many PEs have this GPU.
+  virtual int meet_peers(const Mesh& /*mesh*/) { return 1; }
+
+  // Collective. Throws unless the PEs' GPUs can load, store and update each other's memory. `cap`
+  // does not count the library's share.
+  virtual std::unique_ptr<Backing> make_heap(const Mesh& mesh, std::size_t library_bytes,
+                                             std::optional<std::size_t> cap) = 0;
+  virtual std::unique_ptr<Aliases> make_aliases() = 0;
   virtual bool cpu_maps_heap() const = 0;
 
   // Memory of this PE alone, not cleared. Pinned memory has one address on both sides.
@@ -40,14 +49,17 @@ class Gpu {
 
   // These go, in order, on a private stream that waits for none of the program's.
   virtual void enqueue_copy(void* to, const void* from, std::size_t bytes) = 0;
+  // Each step is at least `width`, and less than 2 GiB.
+  virtual void enqueue_rows(void* to, const void* from, Axis rows, std::size_t width) = 0;
   virtual void enqueue_clear(void* start, std::size_t bytes) = 0;
   virtual void enqueue_atomic(AtomicRequest request, std::uint64_t* pinned_reply) = 0;
   // Calls `work` now, with this GPU current.
   virtual void enqueue_with(const std::function<void(void* stream)>& work) = 0;
   virtual void wait_for_stream() = 0;
 
-  // Waits for the program's kernels too.
-  virtual void wait_for_device() = 0;
+  // Null if it runs no kernels. It is ready once it has the view, which must outlast it.
+  virtual Launcher* launcher() { return nullptr; }
+  virtual void set_view(const GpuView& /*view*/) {}
 };
 
 struct Vendor {

@@ -22,6 +22,18 @@ class GpuPath {
     }
   }
 
+  // Done on return.
+  void copy_rows(char* to, const char* from, Axis rows, std::size_t width) {
+    const auto fits = [&](std::size_t step) { return step >= width && step <= INT32_MAX; };
+    if (fits(rows.to) && fits(rows.from)) {
+      gpu_.enqueue_rows(to, from, rows, width);
+    } else {
+      for (std::size_t row = 0; row < rows.count; ++row)
+        gpu_.enqueue_copy(to + row * rows.to, from + row * rows.from, width);
+    }
+    gpu_.wait_for_stream();
+  }
+
   std::uint64_t atomic(AtomicRequest request, Done done) {
     if (done == Done::after_quiet) {
       gpu_.enqueue_atomic(request, nullptr);

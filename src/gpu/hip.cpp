@@ -1,21 +1,16 @@
 // AMD GPUs, through the HIP runtime. Compiled and linked, but not yet run on AMD hardware.
-#include <hip/hip_runtime_api.h>
-#include <hip/hip_version.h>
-
 #include <array>
-#include <type_traits>
 
-#include "dynamic_library.hpp"
 #include "gpu/embed.hpp"
 #include "gpu/gpu.hpp"
+#include "gpu/grid.hpp"
+#include "gpu/hip_memory.hpp"
+#include "gpu/hip_runtime.hpp"
 
 ANYSHMEM_EMBED(anyshmem_hip_kernels, ANYSHMEM_HIP_KERNELS);
 
 namespace anyshmem {
 namespace {
-
-// Structures change between major versions, so it is the one whose headers were used.
-std::string runtime_file() { return concat("libamdhip64.so.", HIP_VERSION_MAJOR); }
 
 #ifdef hipDeviceMallocUncached
 constexpr unsigned kUncached = hipDeviceMallocUncached;
@@ -23,117 +18,22 @@ constexpr unsigned kUncached = hipDeviceMallocUncached;
 constexpr unsigned kUncached = hipDeviceMallocFinegrained;  // Uncached, before there was a choice.
 #endif
 
-struct HipRuntime {
-  void* library = load_library(runtime_file().c_str());
-  ANYSHMEM_IMPORT(hipGetErrorString);
-  ANYSHMEM_IMPORT(hipGetLastError);
-  ANYSHMEM_IMPORT(hipGetDevice);
-  ANYSHMEM_IMPORT(hipSetDevice);
-  ANYSHMEM_IMPORT(hipGetDeviceCount);
-  ANYSHMEM_IMPORT(hipDeviceGetName);
-  ANYSHMEM_IMPORT(hipDeviceGetStreamPriorityRange);
-  ANYSHMEM_IMPORT(hipDeviceSynchronize);
-  ANYSHMEM_IMPORT(hipStreamCreateWithPriority);
-  ANYSHMEM_IMPORT(hipStreamDestroy);
-  ANYSHMEM_IMPORT(hipStreamSynchronize);
-  ANYSHMEM_IMPORT(hipModuleLoadData);
-  ANYSHMEM_IMPORT(hipModuleUnload);
-  ANYSHMEM_IMPORT(hipModuleGetFunction);
-  ANYSHMEM_IMPORT(hipModuleLaunchKernel);
-  ANYSHMEM_IMPORT_AS(hipError_t (*)(void**, size_t, unsigned), hipExtMallocWithFlags);
-  ANYSHMEM_IMPORT_AS(hipError_t (*)(void**, size_t, unsigned), hipHostMalloc);
-  ANYSHMEM_IMPORT_AS(hipError_t (*)(void**, void*, unsigned), hipHostGetDevicePointer);
-  ANYSHMEM_IMPORT(hipFree);
-  ANYSHMEM_IMPORT(hipHostFree);
-  ANYSHMEM_IMPORT(hipHostRegister);
-  ANYSHMEM_IMPORT(hipHostUnregister);
-  ANYSHMEM_IMPORT(hipPointerGetAttribute);
-  ANYSHMEM_IMPORT(hipMemcpyAsync);
-  ANYSHMEM_IMPORT(hipMemsetAsync);
-  ANYSHMEM_IMPORT(hipIpcGetMemHandle);
-  ANYSHMEM_IMPORT(hipIpcOpenMemHandle);
-  ANYSHMEM_IMPORT(hipIpcCloseMemHandle);
-
-  // HIP keeps a failure for the program's next hipGetLastError, which should not see the library's.
-  bool succeeded(hipError_t result) const {
-    if (result != hipSuccess) std::ignore = hipGetLastError();
-    return result == hipSuccess;
-  }
-
-  void check(hipError_t result, const char* function) const {
-    if (!succeeded(result)) throw Error(function, " failed: ", hipGetErrorString(result));
-  }
-};
-
-const HipRuntime& hip() {
-  static const HipRuntime runtime;
-  return runtime;
-}
-
-#define ANYSHMEM_HIP(function, ...) hip().check(hip().function(__VA_ARGS__), #function)
-
-// Makes a device current on this thread for a scope.
-class HipScope {
- public:
-  explicit HipScope(int device) noexcept {
-    hip().succeeded(hip().hipGetDevice(&earlier_));
-    hip().succeeded(hip().hipSetDevice(device));
-  }
-  HipScope(const HipScope&) = delete;
-  HipScope& operator=(const HipScope&) = delete;
-  ~HipScope() { hip().succeeded(hip().hipSetDevice(earlier_)); }
-
- private:
-  int earlier_ = 0;
-};
-
 std::string name_of(int device) {
   std::array<char, 256> name{};
   ANYSHMEM_HIP(hipDeviceGetName, name.data(), name.size(), device);
   return name.data();
 }
 
-// One allocation of a fixed size: a heap that grows is reported to lose the uncached attribute.
-class HipMemory final : public Backing {
- public:
-  HipMemory(const Mesh& mesh, Gpu& gpu, std::size_t bytes)
-      : mesh_(mesh), gpu_(gpu), bytes_(bytes) {}
+// Nothing for memory that the runtime does not know.
+std::optional<unsigned> memory_type(const void* address) {
+  unsigned type = 0;
+  const bool known = hip().succeeded(hip().hipPointerGetAttribute(
+      &type, HIP_POINTER_ATTRIBUTE_MEMORY_TYPE, const_cast<void*>(address)));
+  // Since HIP 6 such memory is no error, but has the type 0.
+  return known && (HIP_VERSION_MAJOR < 6 || type != 0) ? std::optional(type) : std::nullopt;
+}
 
-  Shape shape() const override { return {bytes_, bytes_, false}; }
-  char* window(int pe) const override { return static_cast<char*>(windows_[pe].get()); }
-
-  std::optional<std::string> push_chunk(std::size_t /*offset*/, std::size_t bytes) override {
-    windows_.resize(mesh_.n_pes());
-    Gpu::Buffer& mine = windows_[mesh_.my_pe()];
-    hipIpcMemHandle_t handle{};
-    const auto failure = mesh_.first_failure([&] {
-      mine = gpu_.allocate(bytes);
-      ANYSHMEM_HIP(hipIpcGetMemHandle, &handle, mine.get());
-    });
-    if (failure) return *failure + "; ROCSHMEM_HEAP_SIZE sets its size";
-
-    const std::vector<hipIpcMemHandle_t> handles = mesh_.gather(handle);
-    return mesh_.first_failure([&] {
-      for (int pe = 0; pe < mesh_.n_pes(); ++pe) {
-        if (pe == mesh_.my_pe()) continue;
-        void* start = nullptr;
-        ANYSHMEM_HIP(hipIpcOpenMemHandle, &start, handles[pe], hipIpcMemLazyEnablePeerAccess);
-        windows_[pe] = {start,
-                        [](void* window) { hip().succeeded(hip().hipIpcCloseMemHandle(window)); }};
-      }
-    });
-  }
-
-  void pop_chunk() override { windows_.clear(); }
-
- private:
-  const Mesh& mesh_;
-  Gpu& gpu_;
-  std::size_t bytes_;
-  std::vector<Gpu::Buffer> windows_;
-};
-
-class HipGpu final : public Gpu {
+class HipGpu final : public Gpu, private Launcher {
  public:
   HipGpu() {
     ANYSHMEM_HIP(hipGetDevice, &device_);
@@ -143,6 +43,7 @@ class HipGpu final : public Gpu {
     ANYSHMEM_HIP(hipStreamCreateWithPriority, &stream_, hipStreamNonBlocking, highest);
     ANYSHMEM_HIP(hipModuleLoadData, &module_, anyshmem_hip_kernels);
     ANYSHMEM_HIP(hipModuleGetFunction, &atomic_kernel_, module_, "anyshmem_atomic");
+    ANYSHMEM_HIP(hipModuleGetFunction, &stream_kernel_, module_, "anyshmem_stream");
   }
 
   ~HipGpu() override {
@@ -152,11 +53,21 @@ class HipGpu final : public Gpu {
 
   std::string name() const override { return concat("GPU ", device_, " (", name_of(device_), ")"); }
 
-  std::unique_ptr<Backing> make_heap(const Mesh& mesh, std::optional<std::size_t> cap) override {
-    constexpr std::size_t kLibraryShare = 2 * kMiB;
-    return std::make_unique<HipMemory>(mesh, *this,
-                                       round_up(cap.value_or(kGiB), kLibraryShare) + kLibraryShare);
+  int meet_peers(const Mesh& mesh) override {
+    std::array<char, 32> bus{};
+    int processors = 0;
+    ANYSHMEM_HIP(hipDeviceGetPCIBusId, bus.data(), bus.size(), device_);
+    ANYSHMEM_HIP(hipDeviceGetAttribute, &processors, hipDeviceAttributeMultiprocessorCount,
+                 device_);
+    return share_gpu(mesh, bus, processors, shape_);
   }
+
+  std::unique_ptr<Backing> make_heap(const Mesh& mesh, std::size_t library_bytes,
+                                     std::optional<std::size_t> cap) override {
+    return make_hip_heap(mesh, *this, round_up(library_bytes + cap.value_or(kGiB), 2 * kMiB));
+  }
+
+  std::unique_ptr<Aliases> make_aliases() override { return make_hip_aliases(device_); }
 
   bool cpu_maps_heap() const override { return true; }
 
@@ -188,15 +99,17 @@ class HipGpu final : public Gpu {
   void unpin(void* start) noexcept override { hip().succeeded(hip().hipHostUnregister(start)); }
 
   bool is_gpu_memory(const void* address) const override {
-    unsigned type = 0;
-    return hip().succeeded(hip().hipPointerGetAttribute(&type, HIP_POINTER_ATTRIBUTE_MEMORY_TYPE,
-                                                        const_cast<void*>(address))) &&
-           type == hipMemoryTypeDevice;
+    return memory_type(address) == hipMemoryTypeDevice;
   }
 
   void enqueue_copy(void* to, const void* from, std::size_t bytes) override {
+    copy(stream_, to, from, bytes);
+  }
+
+  void enqueue_rows(void* to, const void* from, Axis rows, std::size_t width) override {
     const HipScope scope(device_);
-    ANYSHMEM_HIP(hipMemcpyAsync, to, from, bytes, hipMemcpyDefault, stream_);
+    ANYSHMEM_HIP(hipMemcpy2DAsync, to, rows.to, from, rows.from, width, rows.count,
+                 hipMemcpyDefault, stream_);
   }
 
   void enqueue_clear(void* start, std::size_t bytes) override {
@@ -218,16 +131,55 @@ class HipGpu final : public Gpu {
 
   void wait_for_stream() override { ANYSHMEM_HIP(hipStreamSynchronize, stream_); }
 
+  Launcher* launcher() override { return this; }
+
+  void set_view(const GpuView& view) override {
+    enqueue_copy(find_global(module_, "anyshmem_view").value_or(Global{}).address, &view,
+                 sizeof view);
+    wait_for_stream();
+  }
+
+ private:
+  Shape shape() const override { return shape_; }
+
+  void launch(void* stream, const StreamWork& work, unsigned blocks, unsigned threads) override {
+    const HipScope scope(device_);
+    void* argument = const_cast<StreamWork*>(&work);
+    ANYSHMEM_HIP(hipModuleLaunchKernel, stream_kernel_, blocks, 1, 1, threads, 1, 1, 0,
+                 static_cast<hipStream_t>(stream), &argument, nullptr);
+  }
+
+  void copy(void* stream, void* to, const void* from, std::size_t bytes) override {
+    const HipScope scope(device_);
+    ANYSHMEM_HIP(hipMemcpyAsync, to, from, bytes, hipMemcpyDefault,
+                 static_cast<hipStream_t>(stream));
+  }
+
+  bool reaches(const void* address) const override { return memory_type(address).has_value(); }
+
+  void* thread_stream() const override { return hipStreamPerThread; }
+
+  std::optional<Global> find_global(void* module, const char* name) const override {
+    const HipScope scope(device_);
+    void* address = nullptr;
+    std::size_t bytes = 0;
+    if (!hip().succeeded(
+            hip().hipModuleGetGlobal(&address, &bytes, static_cast<hipModule_t>(module), name)))
+      return std::nullopt;
+    return Global{address, bytes};
+  }
+
   void wait_for_device() override {
     const HipScope scope(device_);
     hip().check(hip().hipDeviceSynchronize(), "hipDeviceSynchronize");
   }
 
- private:
   int device_ = 0;
   hipStream_t stream_ = nullptr;
   hipModule_t module_ = nullptr;
   hipFunction_t atomic_kernel_ = nullptr;
+  hipFunction_t stream_kernel_ = nullptr;
+  Shape shape_{};
 };
 
 }  // namespace

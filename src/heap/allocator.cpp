@@ -49,6 +49,19 @@ std::optional<std::size_t> Allocator::allocate(std::size_t bytes, std::size_t al
   return offset;
 }
 
+bool Allocator::resize(std::size_t offset, std::size_t bytes) {
+  std::size_t& size = blocks_.at(offset);
+  std::size_t room = size;
+  const auto after = seams_.contains(offset + size) ? gaps_.end() : gaps_.find(offset + size);
+  if (after != gaps_.end()) room += after->second;
+  if (bytes > room) return false;
+  if (after != gaps_.end()) remove_gap(after);
+  add_gap(offset + bytes, room - bytes);
+  in_use_ += bytes - size;
+  size = bytes;
+  return true;
+}
+
 void Allocator::release(std::size_t offset) {
   const std::size_t bytes = blocks_.extract(offset).mapped();
   in_use_ -= bytes;

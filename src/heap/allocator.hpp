@@ -26,6 +26,9 @@ class Allocator {
 
   std::optional<std::size_t> allocate(std::size_t bytes, std::size_t alignment);
   bool is_block(std::size_t offset) const { return blocks_.contains(offset); }
+  std::size_t size_of(std::size_t offset) const { return blocks_.at(offset); }
+  // Returns whether the block could have that size where it is.
+  bool resize(std::size_t offset, std::size_t bytes);
   void release(std::size_t offset);
 
  private:

@@ -10,27 +10,36 @@ constexpr std::size_t kMaxSpare = 256 * kMiB;
 
 }  // namespace
 
-Heap::Heap(const Mesh& mesh, std::unique_ptr<Backing> backing)
-    : mesh_(mesh), backing_(std::move(backing)), shape_(backing_->shape()) {
-  if (const auto failure = add_chunk(shape_.granule)) {
+Heap::Heap(const Mesh& mesh, std::unique_ptr<Backing> backing, std::size_t library_bytes)
+    : mesh_(mesh),
+      backing_(std::move(backing)),
+      shape_(backing_->shape()),
+      library_bytes_(library_bytes) {
+  if (const auto failure = add_chunk(round_up(library_bytes, shape_.granule))) {
     throw Error("cannot make the heap: ", *failure);
   }
+  allocator_.allocate(library_bytes, kBlockAlignment);
   // An aligned offset is an aligned address only as far as every PE's window is aligned.
   const std::uintptr_t bits = address_of(base()) | kMaxAlignment;
   max_alignment_ = mesh.minimum(bits & -bits);
 }
 
 void* Heap::allocate(std::size_t bytes, std::size_t alignment) {
-  if (alignment > max_alignment_) throw OutOfMemory("the largest alignment is ", max_alignment_);
+  if (alignment > max_alignment_) throw Refused("the largest alignment is ", max_alignment_);
   if (bytes > shape_.capacity) {
-    throw OutOfMemory("the heap can hold at most ", shape_.capacity, " bytes");
+    throw Refused("the heap can hold at most ", shape_.capacity, " bytes");
   }
   if (const std::size_t room = limit_ - allocator_.bytes_in_use(); bytes > room) {
-    throw OutOfMemory("ROCSHMEM_HEAP_SIZE leaves room for ", room);
+    throw Refused("ROCSHMEM_HEAP_SIZE leaves room for ", room);
   }
   for (;; grow(bytes, alignment)) {
     if (const auto offset = allocator_.allocate(bytes, alignment)) return base() + *offset;
   }
+}
+
+bool Heap::resize(const void* block, std::size_t bytes) {
+  return bytes <= limit_ - (allocator_.bytes_in_use() - size_of(block)) &&
+         allocator_.resize(offset_of(block), bytes);
 }
 
 void Heap::grow(std::size_t bytes, std::size_t alignment) {
@@ -41,17 +50,17 @@ void Heap::grow(std::size_t bytes, std::size_t alignment) {
   const std::size_t needed = round_up(round_up(start, alignment) + bytes - size(), shape_.granule);
   const std::size_t room = shape_.capacity - size();
   if (needed > room) {
-    throw OutOfMemory("the heap can hold at most ", shape_.capacity,
-                      " bytes, and has no such gap left");
+    throw Refused("the heap can hold at most ", shape_.capacity,
+                  " bytes, and has no such gap left");
   }
 
-  const std::size_t spare =
-      std::min({size() / 2, kMaxSpare, room, limit_ - allocator_.bytes_in_use()});
+  const std::size_t spare = std::min(
+      {(size() - library_bytes_) / 2, kMaxSpare, room, limit_ - allocator_.bytes_in_use()});
   if (const std::size_t generous = round_up(spare, shape_.granule);
       generous > needed && !add_chunk(generous)) {
     return;
   }
-  if (const auto failure = add_chunk(needed)) throw OutOfMemory(*failure);
+  if (const auto failure = add_chunk(needed)) throw Refused(*failure);
 }
 
 std::optional<std::string> Heap::add_chunk(std::size_t bytes) {

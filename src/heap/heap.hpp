@@ -12,30 +12,32 @@
 
 namespace anyshmem {
 
-class OutOfMemory : public Error {
- public:
-  using Error::Error;
-};
-
 class Heap {
  public:
   static constexpr std::size_t kBlockAlignment = 128;
 
-  // Collective.
-  Heap(const Mesh& mesh, std::unique_ptr<Backing> backing);
+  // Collective. The first `library_bytes` are never handed out.
+  Heap(const Mesh& mesh, std::unique_ptr<Backing> backing, std::size_t library_bytes);
+
+  char* base() const { return backing_->window(mesh_.my_pe()); }
 
   // From now on at most `bytes` more may be in use. Every PE passes the same number.
   void cap(std::size_t bytes) { limit_ = allocator_.bytes_in_use() + bytes; }
 
   // Every PE makes the same calls in the same order; they talk only to grow the heap. `bytes` and
-  // `alignment` are multiples of kBlockAlignment. Throws OutOfMemory on all PEs or on none.
+  // `alignment` are multiples of kBlockAlignment. Throws Refused on all PEs or on none.
   void* allocate(std::size_t bytes, std::size_t alignment);
+  // Returns whether the block could have that size where it is.
+  bool resize(const void* block, std::size_t bytes);
+  std::size_t size_of(const void* block) const { return allocator_.size_of(offset_of(block)); }
   void release(const void* block) { allocator_.release(offset_of(block)); }
 
   std::size_t offset_of(const void* address) const {
     return address_of(address) - address_of(base());
   }
-  bool is_block(const void* address) const { return allocator_.is_block(offset_of(address)); }
+  bool is_block(const void* address) const {
+    return address != base() && allocator_.is_block(offset_of(address));
+  }
 
   // The bytes that have memory behind them.
   std::size_t size() const { return allocator_.end(); }
@@ -54,13 +56,13 @@ class Heap {
   }
 
  private:
-  char* base() const { return backing_->window(mesh_.my_pe()); }
   void grow(std::size_t bytes, std::size_t alignment);
   std::optional<std::string> add_chunk(std::size_t bytes);
 
   const Mesh& mesh_;
   std::unique_ptr<Backing> backing_;
   Backing::Shape shape_;
+  std::size_t library_bytes_;
   Allocator allocator_;
   std::size_t limit_ = SIZE_MAX;
   std::size_t max_alignment_;

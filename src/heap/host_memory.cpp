@@ -10,24 +10,26 @@
 
 namespace anyshmem {
 
-HostMemory::HostMemory(const Mesh& mesh, Gpu* gpu) : mesh_(mesh), gpu_(gpu) {
+HostMemory::HostMemory(const Mesh& mesh, Gpu* gpu, std::size_t library_bytes)
+    : mesh_(mesh), gpu_(gpu) {
   // Heaps are equal, so none can outgrow its share of the machine.
-  stride_ = reserve_windows(
-      installed_memory() / mesh.n_pes(), [&](std::size_t window, std::size_t alignment) {
-        const std::size_t bytes = window * mesh.n_pes() + alignment;
-        void* start =
-            mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-        if (start == MAP_FAILED) return false;
-        reservation_ = {start, Unmap{bytes}};
-        first_window_ = static_cast<char*>(start) + -address_of(start) % alignment;
-        return true;
-      });
+  stride_ =
+      reserve_windows(installed_memory() / mesh.n_pes() + library_bytes,
+                      [&](std::size_t window, std::size_t alignment) {
+                        const std::size_t bytes = window * mesh.n_pes() + alignment;
+                        void* start = mmap(nullptr, bytes, PROT_NONE,
+                                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+                        if (start == MAP_FAILED) return false;
+                        reservation_ = {start, Unmap{bytes}};
+                        first_window_ = static_cast<char*>(start) + -address_of(start) % alignment;
+                        return true;
+                      });
   rlimit file_size{};
   check(getrlimit(RLIMIT_FSIZE, &file_size), "getrlimit");
   capacity_ =
       mesh.minimum(std::min(stride_, file_size.rlim_cur / mesh.n_pes() / kGranule * kGranule));
-  if (capacity_ < 2 * kGranule) {
-    throw Error("ulimit -f leaves no room for the heap, which is a file in memory");
+  if (capacity_ < library_bytes + kGranule) {
+    throw Error("ulimit -v or ulimit -f leaves no room for the heap, which is a file in memory");
   }
   file_ = mesh.share_file("anyshmem-heap", capacity_ * mesh.n_pes());
 }
@@ -41,9 +43,10 @@ HostMemory::~HostMemory() {
 Backing::Shape HostMemory::shape() const { return {capacity_, kGranule, gpu_ != nullptr}; }
 
 std::optional<std::string> HostMemory::push_chunk(std::size_t offset, std::size_t bytes) {
+  const std::size_t taken = offset == 0 ? 0 : bytes;
   // Asking the kernel for too much would wake the out-of-memory killer rather than fail.
   auto failure = mesh_.first_failure([&] {
-    if (const std::size_t free = available_memory(); bytes > free / mesh_.n_pes()) {
+    if (const std::size_t free = available_memory(); taken > free / mesh_.n_pes()) {
       throw Error("the machine has ", free / kMiB, " MiB of memory left for ", mesh_.n_pes(),
                   " PEs");
     }
@@ -55,7 +58,7 @@ std::optional<std::string> HostMemory::push_chunk(std::size_t offset, std::size_
   failure = mesh_.first_failure([&] {
     const auto start = static_cast<off_t>(mesh_.my_pe() * capacity_ + offset);
     // In steps, since a signal undoes the whole of a call.
-    for (std::size_t done = 0; done < bytes; done += 2 * kMiB) {
+    for (std::size_t done = 0; done < taken; done += 2 * kMiB) {
       const auto step = static_cast<off_t>(std::min(bytes - done, 2 * kMiB));
       check(TEMP_FAILURE_RETRY(fallocate(file_.get(), 0, start + static_cast<off_t>(done), step)),
             "allocating shared memory");

@@ -14,9 +14,9 @@ class HostMemory final : public Backing {
  public:
   static constexpr std::size_t kGranule = 64 * kKiB;
 
-  // Collective. Chunks are pinned for `gpu`, if there is one. The first is not: it is for the
-  // host's own barrier, and pinning is slow.
-  HostMemory(const Mesh& mesh, Gpu* gpu);
+  // Collective. Chunks are pinned for `gpu`, if there is one. The first, of `library_bytes`, is
+  // not, and takes pages only as they are touched, since most teams' slots never are.
+  HostMemory(const Mesh& mesh, Gpu* gpu, std::size_t library_bytes);
   ~HostMemory() override;
 
   Shape shape() const override;

@@ -5,6 +5,11 @@
 #include <cstddef>
 #include <functional>
 #include <future>
+#include <vector>
+
+namespace anyshmem {
+class Launcher;
+}
 
 namespace anyshmem::cpu {
 
@@ -12,6 +17,11 @@ inline constexpr unsigned kMaxGroupSize = 1024;
 // A launch keeps this many work-groups running at once, or as many as make this many threads.
 inline constexpr unsigned kMaxResidentGroups = 64;
 inline constexpr unsigned kMaxResidentThreads = 16384;
+
+constexpr unsigned resident_groups(unsigned group_size) {
+  const unsigned by_threads = kMaxResidentThreads / group_size;
+  return by_threads < kMaxResidentGroups ? by_threads : kMaxResidentGroups;
+}
 
 struct Launch {
   dim3 grid;
@@ -37,5 +47,17 @@ ANYSHMEM_API Completion enqueue(Stream* stream, std::function<void()> work);
 // The end of its work so far.
 ANYSHMEM_API Completion last_work(Stream* stream);
 ANYSHMEM_API void synchronize_all();
+
+// Work that one stream was given during a capture, and did not run.
+using Graph = std::vector<std::function<void()>>;
+
+// Returns false for the default stream, and for one that is capturing.
+ANYSHMEM_API bool begin_capture(Stream* stream);
+// The caller owns the result, which is null if the stream was not capturing.
+ANYSHMEM_API Graph* end_capture(Stream* stream);
+ANYSHMEM_API bool is_capturing(Stream* stream);
+
+// Runs the library's own kernel, for the stream calls.
+ANYSHMEM_API Launcher& launcher();
 
 }  // namespace anyshmem::cpu

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <anyshmem/cpu/lanes.hpp>
+#include <anyshmem/shim/floats.hpp>
 #include <chrono>
 #include <cmath>
 #include <cstring>
@@ -18,6 +19,19 @@
 #define HIP_DYNAMIC_SHARED(type, name)  \
   std::add_pointer_t<type> const name = \
       static_cast<std::add_pointer_t<type>>(anyshmem::cpu::dynamic_shared);
+
+// Structures rather than aliases, as files without kernels declare them.
+struct __half : anyshmem::Float16<anyshmem::Half> {
+  using Float16::Float16;
+};
+struct __hip_bfloat16 : anyshmem::Float16<anyshmem::BFloat16> {
+  using Float16::Float16;
+};
+
+inline __half __float2half(float value) { return value; }
+inline float __half2float(__half value) { return value; }
+inline __hip_bfloat16 __float2bfloat16(float value) { return value; }
+inline float __bfloat162float(__hip_bfloat16 value) { return value; }
 
 namespace anyshmem::cpu {
 

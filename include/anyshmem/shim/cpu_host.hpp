@@ -13,6 +13,9 @@ enum hipError_t {
   hipErrorInvalidValue = 1,
   hipErrorOutOfMemory = 2,
   hipErrorInvalidConfiguration = 9,
+  hipErrorFileNotFound = 301,
+  hipErrorIllegalState = 401,
+  hipErrorNotFound = 500,
   hipErrorNotReady = 600
 };
 
@@ -42,6 +45,7 @@ struct hipDeviceProp_t {
 inline constexpr unsigned hipStreamDefault = 0;
 inline constexpr unsigned hipStreamNonBlocking = 1;
 inline constexpr unsigned hipHostMallocDefault = 0;
+inline constexpr unsigned hipMemAttachGlobal = 1;
 
 namespace anyshmem::cpu {
 
@@ -50,6 +54,7 @@ struct Event {
 
   Completion reached;
   std::shared_ptr<Time> time;  // Shared with the stream, which may outlive the event.
+  bool was_captured = false;
 };
 
 ANYSHMEM_API inline thread_local hipError_t last_error = hipSuccess;
@@ -79,6 +84,12 @@ inline const char* hipGetErrorString(hipError_t error) {
       return "out of memory";
     case hipErrorInvalidConfiguration:
       return "invalid launch: the grid is empty, or a block does not have 1 to 1024 threads";
+    case hipErrorFileNotFound:
+      return "the module cannot be loaded";
+    case hipErrorIllegalState:
+      return "not possible in the stream's state of capture";
+    case hipErrorNotFound:
+      return "the module has no such function";
     case hipErrorNotReady:
       return "not ready";
   }
@@ -145,6 +156,7 @@ inline hipError_t hipStreamQuery(hipStream_t stream) {
   return anyshmem::cpu::has_ended(anyshmem::cpu::last_work(stream)) ? hipSuccess : hipErrorNotReady;
 }
 inline hipError_t hipStreamSynchronize(hipStream_t stream) {
+  if (anyshmem::cpu::is_capturing(stream)) return anyshmem::cpu::remember(hipErrorIllegalState);
   // The default stream also waits for the blocking ones.
   (stream == nullptr ? anyshmem::cpu::enqueue(stream, [] {}) : anyshmem::cpu::last_work(stream))
       .wait();
@@ -160,6 +172,7 @@ inline hipError_t hipEventDestroy(hipEvent_t event) {
   return hipSuccess;
 }
 inline hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream = nullptr) {
+  event->was_captured = anyshmem::cpu::is_capturing(stream);
   event->time = std::make_shared<anyshmem::cpu::Event::Time>();
   event->reached = anyshmem::cpu::enqueue(
       stream, [time = event->time] { *time = std::chrono::steady_clock::now(); });
@@ -169,7 +182,9 @@ inline hipError_t hipEventSynchronize(hipEvent_t event) {
   if (event->reached.valid()) event->reached.wait();
   return hipSuccess;
 }
+// A capture cannot spread to another stream.
 inline hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned /*flags*/ = 0) {
+  if (event->was_captured) return anyshmem::cpu::remember(hipErrorIllegalState);
   if (event->reached.valid()) {
     anyshmem::cpu::enqueue(stream, [reached = event->reached] { reached.wait(); });
   }
@@ -226,18 +241,18 @@ inline hipError_t hipMemset(void* start, int value, size_t bytes) {
 
 // The arguments are copied now, and again for each thread.
 template <class Kernel, class... Arguments>
-void anyshmem_launch(Kernel kernel, dim3 grid, dim3 block, size_t shared_bytes, hipStream_t stream,
-                     Arguments... arguments) {
+hipError_t anyshmem_launch(Kernel kernel, dim3 grid, dim3 block, size_t shared_bytes,
+                           hipStream_t stream, Arguments... arguments) {
   const double threads = 1.0 * block.x * block.y * block.z;
   const double groups = 1.0 * grid.x * grid.y * grid.z;
   if (threads < 1 || threads > anyshmem::cpu::kMaxGroupSize || groups < 1 || groups > 0x1p62) {
-    anyshmem::cpu::remember(hipErrorInvalidConfiguration);
-    return;
+    return anyshmem::cpu::remember(hipErrorInvalidConfiguration);
   }
   anyshmem::cpu::enqueue(stream, [=] {
     anyshmem::cpu::run(
         {grid, block, shared_bytes, ANYSHMEM_CPU_LANES, [&] { kernel(arguments...); }});
   });
+  return hipSuccess;
 }
 
 }  // namespace ANYSHMEM_TARGET

@@ -1,13 +1,22 @@
 // HIP's names for CUDA's.
 #pragma once
 
+#include <cuda.h>
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
 #include <cuda_runtime.h>
+#include <dlfcn.h>
 
+using __hip_bfloat16 = __nv_bfloat16;
 using hipError_t = cudaError_t;
 using hipStream_t = cudaStream_t;
 using hipEvent_t = cudaEvent_t;
 using hipDeviceProp_t = cudaDeviceProp;
 using hipMemcpyKind = cudaMemcpyKind;
+using hipGraph_t = cudaGraph_t;
+using hipGraphExec_t = cudaGraphExec_t;
+using hipModule_t = CUmodule;
+using hipFunction_t = CUfunction;
 
 #define hipSuccess cudaSuccess
 #define hipErrorInvalidValue cudaErrorInvalidValue
@@ -27,6 +36,7 @@ using hipMemcpyKind = cudaMemcpyKind;
 #define hipHostMalloc cudaMallocHost
 #define hipHostFree cudaFreeHost
 #define hipHostMallocDefault cudaHostAllocDefault
+#define hipMemAttachGlobal cudaMemAttachGlobal
 #define hipMemcpyAsync cudaMemcpyAsync
 #define hipMemsetAsync cudaMemsetAsync
 #define hipMemcpyHostToHost cudaMemcpyHostToHost
@@ -48,6 +58,16 @@ using hipMemcpyKind = cudaMemcpyKind;
 #define hipEventRecord cudaEventRecord
 #define hipEventSynchronize cudaEventSynchronize
 #define hipEventElapsedTime cudaEventElapsedTime
+
+#define hipStreamBeginCapture cudaStreamBeginCapture
+#define hipStreamEndCapture cudaStreamEndCapture
+#define hipStreamCaptureModeGlobal cudaStreamCaptureModeGlobal
+#define hipStreamCaptureModeThreadLocal cudaStreamCaptureModeThreadLocal
+#define hipStreamCaptureModeRelaxed cudaStreamCaptureModeRelaxed
+#define hipGraphInstantiate cudaGraphInstantiate
+#define hipGraphLaunch cudaGraphLaunch
+#define hipGraphDestroy cudaGraphDestroy
+#define hipGraphExecDestroy cudaGraphExecDestroy
 
 #define HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];
 #define hipLaunchKernelGGL(kernel, grid, block, shared_bytes, stream, ...) \
@@ -77,6 +97,23 @@ inline hipError_t hipFree(void* block) {
   if (error != hipSuccess) return error;
   return attributes.type == cudaMemoryTypeHost ? cudaFreeHost(block) : cudaFree(block);
 }
+
+// Modules are the driver's business. It is loaded at run time, so programs need not link it, and
+// its error numbers are the runtime's.
+template <class Function, class... Arguments>
+hipError_t anyshmem_call_driver(const char* name, Arguments... arguments) {
+  // Freeing nothing makes the runtime's context current.
+  static void* const driver =
+      cudaFree(nullptr) == cudaSuccess ? dlopen("libcuda.so.1", RTLD_NOW) : nullptr;
+  if (driver == nullptr) return cudaErrorInsufficientDriver;
+  return static_cast<hipError_t>(reinterpret_cast<Function*>(dlsym(driver, name))(arguments...));
+}
+#define ANYSHMEM_DRIVER(name, ...) anyshmem_call_driver<decltype(name)>(#name, __VA_ARGS__)
+#define hipModuleLoad(...) ANYSHMEM_DRIVER(cuModuleLoad, __VA_ARGS__)
+#define hipModuleLoadData(...) ANYSHMEM_DRIVER(cuModuleLoadData, __VA_ARGS__)
+#define hipModuleUnload(...) ANYSHMEM_DRIVER(cuModuleUnload, __VA_ARGS__)
+#define hipModuleGetFunction(...) ANYSHMEM_DRIVER(cuModuleGetFunction, __VA_ARGS__)
+#define hipModuleLaunchKernel(...) ANYSHMEM_DRIVER(cuLaunchKernel, __VA_ARGS__)
 
 enum hipDeviceAttribute_t {
   hipDeviceAttributeWarpSize = cudaDevAttrWarpSize,

@@ -1,7 +1,11 @@
 // NVIDIA GPUs, from compute capability 7.0.
 #pragma once
 
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+#ifndef __CUDACC_RTC__
 #include <cuda_runtime.h>
+#endif
 
 #ifdef ANYSHMEM_HIP_ON_CUDA
 #include <anyshmem/shim/hip/hip_runtime.h>
@@ -13,18 +17,61 @@
 #error "AnySHMEM needs compute capability 7.0 or later: pass -arch=sm_70 or newer"
 #endif
 
+struct CUmod_st;
+
 namespace anyshmem {
 inline namespace ANYSHMEM_TARGET {
+
+using VendorHalf = __half;
+using VendorBFloat16 = __nv_bfloat16;
+
 namespace target {
 
+#if ANYSHMEM_HAS_HOST
 // Compiled into each file, because each shared object has a CUDA runtime of its own.
 static const char* fill(const GpuView* view, void* stream) {
   const cudaError_t error =
-      cudaMemcpyToSymbolAsync(constant_view, view, sizeof *view, 0, cudaMemcpyHostToDevice,
+      cudaMemcpyToSymbolAsync(anyshmem_view, view, sizeof *view, 0, cudaMemcpyHostToDevice,
                               static_cast<cudaStream_t>(stream));
   return error == cudaSuccess ? nullptr : cudaGetErrorString(cudaGetLastError());
 }
 static const library::Enrolment enrolment(library::Enrolment::cuda, fill);
+
+using Stream = cudaStream_t;
+using Module = CUmod_st*;
+
+// Static, because what null means is each file's choice.
+static inline void* handle_of(Stream stream) {
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+  if (stream == nullptr) stream = cudaStreamPerThread;
+#endif
+  return stream;
+}
+
+// These two return null, or why they failed.
+static inline const char* resident_blocks(const void* kernel, int threads, std::size_t shared_bytes,
+                                          int& blocks) {
+  int device = 0;
+  int processors = 0;
+  const bool found =
+      cudaGetDevice(&device) == cudaSuccess &&
+      cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, device) == cudaSuccess &&
+      cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, threads, shared_bytes) ==
+          cudaSuccess;
+  blocks *= processors;
+  return found ? nullptr : cudaGetErrorString(cudaGetLastError());
+}
+
+template <class... Parameters>
+static const char* launch_resident(void (*kernel)(Parameters...), dim3 grid, dim3 block,
+                                   std::size_t shared_bytes, Stream stream,
+                                   Exactly<Parameters>... arguments) {
+  void* addresses[] = {static_cast<void*>(&arguments)..., nullptr};
+  const cudaError_t error = cudaLaunchCooperativeKernel(reinterpret_cast<const void*>(kernel), grid,
+                                                        block, addresses, shared_bytes, stream);
+  return error == cudaSuccess ? nullptr : cudaGetErrorString(cudaGetLastError());
+}
+#endif
 
 inline constexpr unsigned kWaveSize = 32;
 
@@ -41,6 +88,11 @@ ANYSHMEM_HD void drain_stores() {}
 
 // Lanes are scheduled independently, so none has to wait for another to leave a loop.
 ANYSHMEM_HD bool any_lane(bool value) { return value; }
+
+ANYSHMEM_HD float widen_half(std::uint16_t bits) { return __half2float(__ushort_as_half(bits)); }
+ANYSHMEM_HD std::uint16_t narrow_to_half(float value) {
+  return __half_as_ushort(__float2half_rn(value));
+}
 
 [[noreturn]] ANYSHMEM_HD void trap() {
   __trap();

@@ -8,15 +8,23 @@ namespace anyshmem {
 inline namespace ANYSHMEM_TARGET {
 namespace target {
 
+#if !ANYSHMEM_HAS_HOST
+// rocshmem_hipmodule_init finds a module's block by this name.
+extern "C" {
+#ifdef __clang__
+__attribute__((weak, used))
+#endif
+__constant__ GpuView anyshmem_view;  // NOLINT(misc-definitions-in-headers)
+}
+#elif defined(__CUDACC_RDC__)
 // Files linked with -rdc share one 64 KiB constant bank, so they share the block too.
-#ifdef __CUDACC_RDC__
-inline __constant__ GpuView constant_view;
+inline __constant__ GpuView anyshmem_view;
 #else
-static __constant__ GpuView constant_view;
+static __constant__ GpuView anyshmem_view;
 #endif
 
 #if ANYSHMEM_GPU_PASS
-ANYSHMEM_HD const GpuView& view() { return constant_view; }
+ANYSHMEM_HD const GpuView& view() { return anyshmem_view; }
 
 // A GPU's view covers the whole reservation, so growth leaves running kernels alone.
 ANYSHMEM_HD std::size_t size_of(const Segment<kMaxGpuPes>& segment) { return segment.size; }
@@ -26,7 +34,10 @@ ANYSHMEM_HD void yield_lane() {}
 ANYSHMEM_HD void pace_reads() {}
 ANYSHMEM_HD void give_way() {}
 
-ANYSHMEM_HD void untype(char* /*to*/, const char* /*from*/) { asm volatile("" ::: "memory"); }
+ANYSHMEM_HD void untype() { asm volatile("" ::: "memory"); }
+ANYSHMEM_HD void untype(char* /*to*/, const char* /*from*/) { untype(); }
+
+ANYSHMEM_HD unsigned leading_zeros(unsigned number) { return __clz(static_cast<int>(number)); }
 
 ANYSHMEM_HD void flag_long_wait() {
   *static_cast<volatile std::uint32_t*>(&view().mailbox->long_wait) = 1;

@@ -2,20 +2,70 @@
 #pragma once
 
 #include <hip/hip_runtime.h>
+// It needs the runtime's header first.
+#include <hip/hip_fp16.h>
+
+#if __has_include(<hip/hip_bf16.h>)
+#include <hip/hip_bf16.h>
+#else
+#include <anyshmem/shim/floats.hpp>
+using __hip_bfloat16 = anyshmem::Float16<anyshmem::BFloat16>;
+#endif
 
 #include <anyshmem/target/gpu.hpp>
 
 namespace anyshmem {
 inline namespace ANYSHMEM_TARGET {
+
+using VendorHalf = __half;
+using VendorBFloat16 = __hip_bfloat16;
+
 namespace target {
 
+#if ANYSHMEM_HAS_HOST
 static const char* fill(const GpuView* view, void* stream) {
   const hipError_t error =
-      hipMemcpyToSymbolAsync(HIP_SYMBOL(constant_view), view, sizeof *view, 0,
+      hipMemcpyToSymbolAsync(HIP_SYMBOL(anyshmem_view), view, sizeof *view, 0,
                              hipMemcpyHostToDevice, static_cast<hipStream_t>(stream));
   return error == hipSuccess ? nullptr : hipGetErrorString(hipGetLastError());
 }
 static const library::Enrolment enrolment(library::Enrolment::hip, fill);
+
+using Stream = hipStream_t;
+using Module = hipModule_t;
+
+// Static, because what null means is each file's choice.
+static inline void* handle_of(Stream stream) {
+#ifdef HIP_API_PER_THREAD_DEFAULT_STREAM
+  if (stream == nullptr) stream = hipStreamPerThread;
+#endif
+  return stream;
+}
+
+// These two return null, or why they failed.
+inline const char* resident_blocks(const void* kernel, int threads, std::size_t shared_bytes,
+                                   int& blocks) {
+  int device = 0;
+  int processors = 0;
+  const bool found = hipGetDevice(&device) == hipSuccess &&
+                     hipDeviceGetAttribute(&processors, hipDeviceAttributeMultiprocessorCount,
+                                           device) == hipSuccess &&
+                     hipOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, threads,
+                                                                  shared_bytes) == hipSuccess;
+  blocks *= processors;
+  return found ? nullptr : hipGetErrorString(hipGetLastError());
+}
+
+template <class... Parameters>
+const char* launch_resident(void (*kernel)(Parameters...), dim3 grid, dim3 block,
+                            std::size_t shared_bytes, Stream stream,
+                            Exactly<Parameters>... arguments) {
+  void* addresses[] = {static_cast<void*>(&arguments)..., nullptr};
+  const hipError_t error = hipLaunchCooperativeKernel(reinterpret_cast<const void*>(kernel), grid,
+                                                      block, addresses, shared_bytes, stream);
+  return error == hipSuccess ? nullptr : hipGetErrorString(hipGetLastError());
+}
+#endif
 
 #if defined(__AMDGCN_WAVEFRONT_SIZE__)
 inline constexpr unsigned kWaveSize = __AMDGCN_WAVEFRONT_SIZE__;
@@ -60,6 +110,11 @@ ANYSHMEM_D std::uint64_t read_first_lane(std::uint64_t value) {
 #if ANYSHMEM_GPU_PASS
 
 ANYSHMEM_HD bool any_lane(bool value) { return __ballot(value) != 0; }
+
+ANYSHMEM_HD float widen_half(std::uint16_t bits) { return bit_cast<_Float16>(bits); }
+ANYSHMEM_HD std::uint16_t narrow_to_half(float value) {
+  return bit_cast<std::uint16_t>(static_cast<_Float16>(value));
+}
 
 [[noreturn]] ANYSHMEM_HD void trap() { __builtin_trap(); }
 

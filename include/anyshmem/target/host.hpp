@@ -130,6 +130,10 @@ ANYSHMEM_HD void untype(char*& to, const char*& from) {
   asm volatile("" : "+r"(to), "+r"(from)::"memory");
 }
 
+ANYSHMEM_HD void untype() { asm volatile("" ::: "memory"); }
+
+ANYSHMEM_HD unsigned leading_zeros(unsigned number) { return __builtin_clz(number); }
+
 ANYSHMEM_HD void drain_stores() {}
 
 ANYSHMEM_HD void fence_acq_rel() {

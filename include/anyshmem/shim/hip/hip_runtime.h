@@ -5,6 +5,7 @@
 #include <anyshmem/shim/cuda.hpp>
 #elif defined(ANYSHMEM_CPU_KERNELS)
 #include <anyshmem/shim/cpu_device.hpp>
+#include <anyshmem/shim/cpu_graphs.hpp>
 #include <anyshmem/shim/cpu_host.hpp>
 #else
 #error "this <hip/hip_runtime.h> is for nvcc, or for the CPU target (-DANYSHMEM_CPU_KERNELS)"

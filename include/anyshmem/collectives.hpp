@@ -1,0 +1,345 @@
+// The collectives that move data. Each has two forms, and `run` chooses between them by size.
+//
+//   by_messages(group)  Rounds of messages, between buffers in any memory.
+//   move(movers)        Loads and stores on the peers' buffers, between two barriers.
+//
+// Before the first barrier come prepare(group), and note_for(member) for each member. After it,
+// can_move() says from the notes, alike on every member, whether the second form will do.
+//
+// The host's group has overloads of copy, copy_elements, fan_out and exchange that reach GPU
+// memory.
+#pragma once
+
+#include <anyshmem/barrier.hpp>
+#include <anyshmem/messages.hpp>
+#include <anyshmem/reduction.hpp>
+#include <anyshmem/strided.hpp>
+
+namespace anyshmem {
+inline namespace ANYSHMEM_TARGET {
+
+#if ANYSHMEM_HAS_KERNELS
+// Calls `use(threads, job, offset, length)` so as to cover `bytes` of each job.
+//
+// Jobs too small for all the threads go to different waves, so that their round trips overlap.
+// Large ones take turns piece by piece, which keeps a source that they share in the cache.
+template <class Use>
+ANYSHMEM_D void fan_out(Threads all, unsigned jobs, std::size_t bytes, Use use) {
+  constexpr unsigned least_piece = 32 << 10;
+  const unsigned one_batch = all.size() * kBatch * sizeof(Chunk);
+  const unsigned piece = one_batch < least_piece ? least_piece / one_batch * one_batch : one_batch;
+  const unsigned waves = all.size() / Threads::kLanes;
+  unsigned parts = 1;
+  unsigned first = 0;
+  Threads part = all;
+  if (waves > 1 && bytes <= one_batch / 2) {
+    parts = lesser(waves, jobs);
+    part.count = waves / parts * Threads::kLanes;
+    part.my_rank = all.rank() % part.count;
+    first = all.rank() / part.count;
+    if (first >= parts) return;
+  }
+  ANYSHMEM_NO_UNROLL
+  for (std::size_t offset = 0; offset < bytes; offset += piece) {
+    ANYSHMEM_NO_UNROLL
+    for (unsigned job = first; job < jobs; job += parts) {
+      use(part, job, offset, lesser(bytes - offset, piece));
+    }
+  }
+}
+#endif
+
+// Says where an address is in terms that hold on every PE.
+struct Whereabouts {
+  static ANYSHMEM_HD Note nowhere() { return {kSegmentCount, 0}; }
+  static ANYSHMEM_HD bool is_known(Note note) { return note.low != kSegmentCount; }
+
+  static ANYSHMEM_HD Note of(const void* address, std::size_t bytes) {
+    const Place place = locate(address, bytes, target::view().my_pe);
+    if (!place.is_mapped) return nowhere();
+    return {static_cast<std::uint64_t>(place.segment),
+            address_of(address) - target::view().segments[place.segment].base};
+  }
+
+  static ANYSHMEM_HD char* on(int pe, Note note) {
+    const auto segment = static_cast<SegmentId>(note.low);
+    const std::uintptr_t mine = target::view().segments[segment].base + note.high;
+    return translate(segment, reinterpret_cast<const void*>(mine), pe);
+  }
+};
+
+// The operands of a collective, and the steps that most leave as they are.
+struct Operands {
+  static constexpr bool kHasMessages = true;
+  static constexpr bool kHasNotes = true;
+
+  Call call;
+  Team team;
+  char* dest;  // Symmetric.
+  const char* source;
+  std::size_t bytes;   // For each member.
+  std::size_t stride;  // From one member's block to the next.
+
+  template <class Group>
+  ANYSHMEM_HD void prepare(Group /*group*/) {}
+  ANYSHMEM_HD bool can_move() const { return true; }
+
+  ANYSHMEM_HD SegmentId dest_segment() const { return locate(dest, 0, 0).segment; }
+
+  // Peers can read only symmetric memory, so any other source goes to `dest` first.
+  template <class Group>
+  ANYSHMEM_HD void stage_source(Group group) {
+    if (ANYSHMEM_LIKELY(Whereabouts::is_known(Whereabouts::of(source, bytes)))) return;
+    copy<Direction::put>(group, dest, source, bytes);
+    source = dest;
+  }
+};
+
+// Each member reads from the root, so the root's threads are no bottleneck.
+struct Broadcast : Operands {
+  int root;
+
+  template <class Group>
+  ANYSHMEM_HD void by_messages(Group group) const {
+    exchange(call, group, team, {dest, source, 0, 0, static_cast<unsigned>(bytes), root});
+  }
+
+  template <class Group>
+  ANYSHMEM_HD void prepare(Group group) {
+    if (team.rank == root) stage_source(group);
+  }
+  ANYSHMEM_HD Note note_for(int /*member*/) const { return Whereabouts::of(source, bytes); }
+
+  template <class Movers>
+  ANYSHMEM_HD void move(Movers movers) const {
+    const char* from = Whereabouts::on(team.pe(root), team.notes()[root]);
+    if (from != dest) copy<Direction::get>(movers, dest, from, bytes);
+  }
+};
+
+// Each member writes to the others: the same block to all for fcollect, one each for alltoall.
+struct Spread : Operands {
+  static constexpr bool kHasNotes = false;
+
+  std::size_t source_stride;
+
+  template <class Group>
+  ANYSHMEM_HD void by_messages(Group group) const {
+    exchange(call, group, team,
+             {dest, source, stride, source_stride, static_cast<unsigned>(bytes)});
+  }
+
+  template <class Movers>
+  ANYSHMEM_HD void move(Movers movers) const {
+    send(movers, team.rank * stride);
+  }
+
+  template <class Movers>
+  ANYSHMEM_HD void send(Movers movers, std::size_t place) const {
+    const SegmentId segment = dest_segment();
+    fan_out(movers, team.size, bytes,
+            [&](auto threads, unsigned job, std::size_t offset, std::size_t length) {
+              const int member = team.after_me(job + 1);
+              char* to = translate(segment, dest + place + offset, team.pe(member));
+              const char* from = source + member * source_stride + offset;
+              if (to != from) copy<Direction::put>(threads, to, from, length);
+            });
+  }
+};
+
+// fcollect with blocks of different sizes, which the notes give.
+struct Collect : Spread {
+  static constexpr bool kHasMessages = false;
+  static constexpr bool kHasNotes = true;
+
+  ANYSHMEM_HD Note note_for(int /*member*/) const { return {bytes, 0}; }
+
+  template <class Movers>
+  ANYSHMEM_HD void move(Movers movers) const {
+    std::size_t place = 0;
+    for (int member = 0; member < team.rank; ++member) place += team.notes()[member].low;
+    if (bytes == 0) return;
+    route(call, Access::buffer, dest, place + bytes, target::view().my_pe);
+    send(movers, place);
+  }
+};
+
+// alltoall of elements that lie apart.
+struct AlltoallStrided : Operands {
+  static constexpr bool kHasMessages = false;
+  static constexpr bool kHasNotes = false;
+
+  Axis elements;
+  unsigned element_bytes;
+
+  template <class Movers>
+  ANYSHMEM_HD void move(Movers movers) const {
+    const SegmentId segment = dest_segment();
+    ANYSHMEM_NO_UNROLL
+    for (int steps = 1; steps <= team.size; ++steps) {
+      const int member = team.after_me(steps);
+      char* to =
+          translate(segment, dest + team.rank * elements.count * elements.to, team.pe(member));
+      copy_elements<Direction::put>(movers, to, source + member * elements.count * elements.from,
+                                    elements, element_bytes);
+    }
+  }
+};
+
+// Each member tells each other where to write, and how much there is room for.
+struct AlltoallVaried : Operands {
+  static constexpr bool kHasMessages = false;
+
+  // In elements, by rank.
+  struct Blocks {
+    const std::size_t* counts;
+    const std::size_t* places;
+  };
+
+  Blocks received;
+  Blocks sent;
+  unsigned element_bytes;
+
+  ANYSHMEM_HD Note note_for(int member) const {
+    return {received.counts[member] * element_bytes, received.places[member] * element_bytes};
+  }
+
+  template <class Movers>
+  ANYSHMEM_HD void move(Movers movers) const {
+    const Place place = locate(dest, 0, target::view().my_pe);
+    std::size_t longest = 0;
+    ANYSHMEM_NO_UNROLL
+    for (int member = 0; member < team.size; ++member) {
+      const std::size_t length = sent.counts[member] * element_bytes;
+      if (length == 0) continue;
+      const std::size_t room = team.notes()[member].low;
+      Misuse misuse{Misuse::none, member, room, length};
+      if (length > room) misuse.kind = Misuse::too_much_sent;
+      if (source == nullptr) misuse.kind = Misuse::null_source;
+      if (!place.is_mapped) misuse = {Misuse::unreachable, 0, address_of(dest), length};
+      if (ANYSHMEM_UNLIKELY(misuse.kind != Misuse::none)) refuse(call, misuse);
+      if (length > longest) longest = length;
+    }
+    fan_out(movers, team.size, longest,
+            [&](auto threads, unsigned job, std::size_t offset, std::size_t length) {
+              const int member = team.after_me(job + 1);
+              const std::size_t whole = sent.counts[member] * element_bytes;
+              if (offset >= whole) return;
+              char* to =
+                  translate(place.segment, dest + team.notes()[member].high, team.pe(member));
+              copy<Direction::put>(threads, to + offset,
+                                   source + sent.places[member] * element_bytes + offset,
+                                   lesser(whole - offset, length));
+            });
+  }
+};
+
+// Each member combines one slice of all the sources. For a reduce it writes that to every member;
+// for a reduce-scatter, whose `stride` is not zero, the slice is its own block.
+//
+// Only its owner touches a slice, and it reads a word before it writes it, so it works in place.
+template <class Combiner>
+struct Reduce : Operands {
+  Combiner combiner;
+
+  ANYSHMEM_HD bool scatters() const { return stride != 0; }
+
+  template <class Group>
+  ANYSHMEM_HD void by_messages(Group group) const {
+    const unsigned room = largest_message(team);
+    ANYSHMEM_NO_UNROLL
+    for (std::size_t offset = 0; offset < bytes; offset += room) {
+      const auto length = static_cast<unsigned>(lesser(bytes - offset, room));
+      exchange(call, group, team, {team.landing(), source + offset, room, stride, length});
+      combiner.template combine<Direction::get>(
+          group, places(team.size, [&](int member) { return team.landing() + member * room; }),
+          places(1, [&](int) { return dest + offset; }), length, 0);
+    }
+    group.sync();  // Any member may read `dest`.
+  }
+
+  template <class Group>
+  ANYSHMEM_HD void prepare(Group group) {
+    if (!scatters()) stage_source(group);
+  }
+
+  // A reduce-scatter must not write over a block that a peer is reading.
+  ANYSHMEM_HD Note note_for(int /*member*/) const {
+    const std::size_t all = scatters() ? team.size * stride : bytes;
+    const bool spoils =
+        address_of(dest) - address_of(source) < all && dest != source + team.rank * stride;
+    return spoils ? Whereabouts::nowhere() : Whereabouts::of(source, all);
+  }
+
+  // The sources must be copies of one symmetric range.
+  ANYSHMEM_HD bool can_move() const {
+    const Note* notes = team.notes();
+    bool same = Whereabouts::is_known(notes[0]);
+    for (int member = 1; member < team.size; ++member) {
+      same &= all_of(notes[member].low == notes[0].low, notes[member].high == notes[0].high);
+    }
+    return same;
+  }
+
+  template <class Movers>
+  ANYSHMEM_HD void move(Movers movers) const {
+    const char* from = source + team.rank * stride;
+    char* to = dest;
+    std::size_t length = bytes;
+    if (!scatters()) {
+      constexpr unsigned line = SlotLayout::kLine;
+      const std::size_t slice = ((bytes - 1) / line / team.size + 1) * line;
+      const std::size_t start = lesser(team.rank * slice, bytes);
+      from += start, to += start, length = lesser(bytes - start, slice);
+    }
+    const SegmentId from_segment = locate(source, 0, 0).segment;
+    const SegmentId to_segment = dest_segment();
+    const bool is_aligned = (address_of(from) | address_of(to)) % sizeof(Chunk) == 0;
+    combiner.template combine<Direction::put>(
+        movers,
+        places(team.size,
+               [&](int member) { return translate(from_segment, from, team.pe(member)); }),
+        places(scatters() ? 1 : team.size,
+               [&](int k) { return translate(to_segment, to, team.pe(team.after_me(k))); }),
+        length, is_aligned ? length & -sizeof(Chunk) : 0);
+  }
+};
+
+// A whole GPU cannot wait for a peer without crowding it out, so its steps are separate kernels.
+enum Steps : unsigned { kEnter = 1, kMove = 2, kLeave = 4, kAllSteps = 7, kNotesAgree = 8 };
+
+// Synchronises the group on entry and on exit.
+template <class Group, class Movers, class Algorithm>
+ANYSHMEM_HD void run(Group group, Movers movers, Algorithm algorithm, unsigned steps = kAllSteps) {
+  const Team& team = algorithm.team;
+  bool by_messages = false;
+  if constexpr (Algorithm::kHasMessages) {
+    by_messages = steps == kAllSteps && algorithm.bytes <= largest_message(team);
+  }
+  if (!by_messages) {
+    if ((steps & kEnter) != 0) {
+      if constexpr (Algorithm::kHasNotes) {
+        group.sync();  // The source, and what the notes are made from, may be another's work.
+        algorithm.prepare(group);
+        ANYSHMEM_NO_UNROLL
+        for (int member = group.rank(); member < team.size; member += group.size()) {
+          target::store_relaxed(team.on(member, team.notes() + team.rank),
+                                algorithm.note_for(member));
+        }
+      }
+      barrier(algorithm.call, group, team);  // Every source is ready, and every `dest` is free.
+    }
+    const bool moves = (steps & kNotesAgree) != 0 || algorithm.can_move();
+    if ((steps & kMove) != 0 && moves) algorithm.move(movers);
+    if ((steps & kLeave) != 0) {
+      barrier(algorithm.call, group, team);  // Every `dest` is whole; sources and notes are free.
+      by_messages = !moves;
+    }
+  }
+  if constexpr (Algorithm::kHasMessages) {
+    if (by_messages) algorithm.by_messages(group);
+  }
+}
+
+}  // namespace ANYSHMEM_TARGET
+}  // namespace anyshmem

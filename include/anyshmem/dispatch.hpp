@@ -1,0 +1,157 @@
+// From a collective's arguments to its algorithm, by way of the checks.
+#pragma once
+
+#include <anyshmem/collectives.hpp>
+#include <anyshmem/work.hpp>
+
+namespace anyshmem {
+inline namespace ANYSHMEM_TARGET {
+
+// `count` elements, saturated.
+ANYSHMEM_HD std::size_t block_bytes(const Collective& request) {
+  constexpr std::int64_t most = std::int64_t{1} << 48;
+  return lesser(request.count, most) * request.element_bytes;
+}
+
+// For the calls that count bytes in a size_t.
+ANYSHMEM_HD Collective on_bytes(Collective::Kind kind, const void* team, void* dest,
+                                const void* source, std::size_t bytes, int root = 0) {
+  return {kind, team, dest, source, static_cast<std::int64_t>(lesser(bytes, PTRDIFF_MAX)), 1, root};
+}
+
+// The first thing that is wrong with the arguments, if any is.
+ANYSHMEM_HD Misuse find_misuse(const Collective& request) {
+  const Handle handle = Handle::of(request.team);
+  if (!is_team(handle)) return {Misuse::bad_team, 0, handle.bits, 0};
+  const Team team(handle);
+  const Collective::Kind kind = request.kind;
+  if (!team.has_rank(request.root)) {
+    return {Misuse::bad_root, request.root, static_cast<std::uint64_t>(team.size), 0};
+  }
+  if (request.count < 0)
+    return {Misuse::bad_count, 0, static_cast<std::uint64_t>(request.count), 0};
+  if (const auto least = lesser(request.dest_stride, request.source_stride); least < 1) {
+    return {Misuse::bad_stride, 0, static_cast<std::uint64_t>(least), 0};
+  }
+  if (request.count == 0) return {};
+
+  const bool reads_source = kind != Collective::broadcast || team.rank == request.root;
+  if (request.dest == nullptr) return {Misuse::null_dest, 0, 0, 0};
+  if (request.source == nullptr && reads_source) return {Misuse::null_source, 0, 0, 0};
+
+  const std::size_t block = block_bytes(request);
+  const bool gathers = kind == Collective::fcollect || kind == Collective::alltoall;
+  const bool deals = kind == Collective::reduce_scatter || kind == Collective::alltoall;
+  std::size_t dest_bytes = gathers ? block * team.size : block;
+  const std::size_t source_bytes = deals ? block * team.size : block;
+  if (kind == Collective::alltoalls) {
+    dest_bytes = span_of(request.count * team.size, request.dest_stride, request.element_bytes);
+  }
+  if (!locate(request.dest, dest_bytes, 0).is_mapped) {
+    return {Misuse::unreachable, 0, address_of(request.dest), dest_bytes};
+  }
+
+  const std::size_t ahead = address_of(request.dest) - address_of(request.source);
+  if (reads_source && (ahead < source_bytes || -ahead < dest_bytes)) {
+    bool in_place = ahead == 0;
+    if (kind == Collective::fcollect) in_place = -ahead == team.rank * block;
+    if (kind == Collective::reduce_scatter) in_place |= ahead == team.rank * block;
+    if (kind == Collective::alltoall) in_place = false;
+    // Strided buffers may interleave, and a collect does not yet know where its block goes.
+    if (kind == Collective::alltoalls) in_place = ahead != 0;
+    if (!in_place && kind != Collective::collect) {
+      return {Misuse::overlap, 0, address_of(request.dest), 0};
+    }
+  }
+  return {};
+}
+
+// Returns whether the call may go on. A `dest` that is not symmetric always ends the job.
+ANYSHMEM_HD bool admit(Call call, OnFault on_fault, const Collective& request) {
+  require_init(call);
+  const Misuse misuse = find_misuse(request);
+  if (ANYSHMEM_LIKELY(misuse.kind == Misuse::none)) return true;
+  if (on_fault == OnFault::end_job || misuse.kind == Misuse::unreachable) refuse(call, misuse);
+  return false;
+}
+
+// Only a collect needs a member that has nothing to give.
+ANYSHMEM_HD bool is_empty(const Collective& request) {
+  return request.count == 0 && request.kind != Collective::collect;
+}
+
+ANYSHMEM_HD Operands operands_of(Call call, const Collective& request) {
+  const std::size_t bytes = block_bytes(request);
+  return {call,
+          Team(Handle::of(request.team)),
+          static_cast<char*>(request.dest),
+          static_cast<const char*>(request.source),
+          bytes,
+          request.kind == Collective::reduce ? 0 : bytes};
+}
+
+// Calls `use` with the algorithm for a collective of that kind. Only a reduction uses `combiner`.
+template <Collective::Kind Kind, class Combiner, class Use>
+ANYSHMEM_HD void with_algorithm(const Operands& operands, const Collective& request,
+                                [[maybe_unused]] Combiner combiner, Use use) {
+  if constexpr (Kind == Collective::broadcast) use(Broadcast{operands, request.root});
+  if constexpr (Kind == Collective::fcollect) use(Spread{operands, 0});
+  if constexpr (Kind == Collective::collect) use(Collect{{operands, 0}});
+  if constexpr (Kind == Collective::alltoall) use(Spread{operands, operands.stride});
+  if constexpr (Kind == Collective::alltoalls) {
+    const unsigned size = request.element_bytes;
+    const Axis elements{static_cast<std::size_t>(request.count), request.dest_stride * size,
+                        request.source_stride * size};
+    use(AlltoallStrided{operands, elements, size});
+  }
+  if constexpr (Kind == Collective::reduce || Kind == Collective::reduce_scatter) {
+    use(Reduce<Combiner>{operands, combiner});
+  }
+}
+
+struct NoCombiner {};
+
+// A call that has no status to return ends the job.
+template <class Result>
+inline constexpr OnFault kOnFault =
+    std::is_void_v<Result> ? OnFault::end_job : OnFault::return_error;
+
+#if ANYSHMEM_HAS_HOST
+constexpr ReductionId id_of(NoCombiner /*combiner*/) { return {}; }
+
+// On the host. Only a wave or a work-group takes part in a kernel's.
+template <Collective::Kind Kind, class Result, class Combiner>
+int collective(Call call, Thread group, const Collective& request, Combiner combiner) {
+  const int status = library::run_collective(call, kOnFault<Result>, request, id_of(combiner));
+  if (status == rocshmem::ROCSHMEM_SUCCESS) tally(group, Counter::collective, block_bytes(request));
+  return status;
+}
+#endif
+
+#if ANYSHMEM_HAS_KERNELS
+template <Collective::Kind Kind, class Result, class Group, class Combiner>
+ANYSHMEM_D int collective(Call call, Group group, const Collective& request, Combiner combiner) {
+  if (!admit(call, kOnFault<Result>, request)) return rocshmem::ROCSHMEM_ERROR;
+  tally(group, Counter::collective, block_bytes(request));
+  if (is_empty(request)) return rocshmem::ROCSHMEM_SUCCESS;
+  with_algorithm<Kind>(operands_of(call, request), request, combiner, [&](auto algorithm) {
+    run(group, Threads{group.rank(), group.size()}, algorithm);
+  });
+  return rocshmem::ROCSHMEM_SUCCESS;
+}
+
+template <class Group>
+ANYSHMEM_D void alltoall_varied(Call call, Group group, Handle team, void* dest,
+                                AlltoallVaried::Blocks received, const void* source,
+                                AlltoallVaried::Blocks sent, unsigned element_bytes) {
+  const Operands operands{
+      call, require_team(call, team), static_cast<char*>(dest), static_cast<const char*>(source), 0,
+      0};
+  tally(group, Counter::collective);
+  run(group, Threads{group.rank(), group.size()},
+      AlltoallVaried{operands, received, sent, element_bytes});
+}
+#endif
+
+}  // namespace ANYSHMEM_TARGET
+}  // namespace anyshmem

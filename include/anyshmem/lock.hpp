@@ -1,0 +1,46 @@
+// Locks, first come first served. PE 0's copy of the word holds two counters: the tickets that have
+// been drawn, and the one whose turn it is.
+#pragma once
+
+#include <anyshmem/atomics.hpp>
+#include <anyshmem/order.hpp>
+
+namespace anyshmem {
+inline namespace ANYSHMEM_TARGET {
+
+class Lock {
+ public:
+  ANYSHMEM_HD Lock(Call call, long* word)
+      : call_(call), drawn_(reinterpret_cast<std::uint32_t*>(word)), served_(drawn_ + 1) {}
+
+  ANYSHMEM_HD void set() const {
+    const std::uint32_t ticket = fetch_word<AtomicOp::add>(call_, drawn_, kHome, 1U, 0U);
+    spin_until(call_, [&] { return turn() == ticket; });
+  }
+
+  // 0 if the lock is now the caller's.
+  ANYSHMEM_HD int test() const {
+    const std::uint32_t free = turn();
+    return fetch_word<AtomicOp::compare_swap>(call_, drawn_, kHome, free + 1, free) == free ? 0 : 1;
+  }
+
+  ANYSHMEM_HD void clear() const {
+    quiet(call_);  // The holder's accesses before the next turn.
+    post_word<AtomicOp::add>(call_, served_, kHome, 1U);
+  }
+
+ private:
+  static constexpr int kHome = 0;
+
+  // Acquires what the last holder released.
+  ANYSHMEM_HD std::uint32_t turn() const {
+    return fetch_word<AtomicOp::read>(call_, served_, kHome, 0U, 0U);
+  }
+
+  Call call_;
+  std::uint32_t* drawn_;
+  std::uint32_t* served_;
+};
+
+}  // namespace ANYSHMEM_TARGET
+}  // namespace anyshmem

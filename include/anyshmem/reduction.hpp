@@ -1,0 +1,198 @@
+// The arithmetic of reductions. Terms are combined in rank order, by one PE or by each alike, so a
+// result has the same bits on every PE and in every run.
+#pragma once
+
+#include <anyshmem/copy.hpp>
+#include <anyshmem/floats.hpp>
+#include <anyshmem/work.hpp>
+
+namespace anyshmem {
+inline namespace ANYSHMEM_TARGET {
+
+// The type in which a T is combined.
+template <class T>
+struct Arithmetic {
+  static_assert(std::is_arithmetic_v<T> && sizeof(T) <= 8, "reductions take numbers");
+  using Wide = T;
+  static ANYSHMEM_HD T widen(T value) { return value; }
+  static ANYSHMEM_HD T narrow(T value) { return value; }
+};
+
+template <>
+struct Arithmetic<Half> {
+  using Wide = float;
+#if ANYSHMEM_GPU_PASS
+  static ANYSHMEM_HD float widen(Half value) { return target::widen_half(value.bits); }
+  static ANYSHMEM_HD Half narrow(float value) { return {target::narrow_to_half(value)}; }
+#else
+  static ANYSHMEM_HD float widen(Half value) { return value.widen(); }
+  static ANYSHMEM_HD Half narrow(float value) { return Half::narrow(value); }
+#endif
+};
+
+template <>
+struct Arithmetic<BFloat16> {
+  using Wide = float;
+  static ANYSHMEM_HD float widen(BFloat16 value) { return value.widen(); }
+  static ANYSHMEM_HD BFloat16 narrow(float value) { return BFloat16::narrow(value); }
+};
+
+// Integers wrap.
+template <rocshmem::ROCSHMEM_OP Op, class T>
+ANYSHMEM_HD T apply(T a, T b) {
+  using namespace rocshmem;
+  static_assert(Op <= ROCSHMEM_PROD || (Op <= ROCSHMEM_XOR && std::is_integral_v<T>),
+                "this type has no such reduction");
+  using Unsigned = Word<sizeof(T) == 8 ? 8 : 4>;
+  using Number = std::conditional_t<std::is_integral_v<T>, Unsigned, T>;
+  const auto x = static_cast<Number>(a);
+  const auto y = static_cast<Number>(b);
+  if constexpr (Op == ROCSHMEM_SUM) b = static_cast<T>(x + y);
+  if constexpr (Op == ROCSHMEM_PROD) b = static_cast<T>(x * y);
+  if constexpr (Op == ROCSHMEM_MIN) b = b < a ? b : a;
+  if constexpr (Op == ROCSHMEM_MAX) b = a < b ? b : a;
+  if constexpr (Op == ROCSHMEM_AND) b = static_cast<T>(x & y);
+  if constexpr (Op == ROCSHMEM_OR) b = static_cast<T>(x | y);
+  if constexpr (Op == ROCSHMEM_XOR) b = static_cast<T>(x ^ y);
+  return b;
+}
+
+// `count` addresses, the k-th of which is `at(k)`.
+template <class At>
+struct Places {
+  int count;
+  At at;
+};
+
+template <class At>
+ANYSHMEM_HD Places<At> places(int count, At at) {
+  return {count, at};
+}
+
+template <class T, rocshmem::ROCSHMEM_OP Op>
+struct Reduction {
+  using Element = T;
+  using Wide = typename Arithmetic<T>::Wide;
+  static constexpr rocshmem::ROCSHMEM_OP kOp = Op;
+
+  // The results for one word of elements.
+  template <class W>
+  struct Totals {
+    static constexpr unsigned kCount = sizeof(W) / sizeof(Element);
+    struct Elements {
+      Element values[kCount];
+    };
+
+    Wide values[kCount];
+
+    ANYSHMEM_HD void add(W word, bool is_first) {
+      const auto terms = bit_cast<Elements>(word);
+      ANYSHMEM_UNROLL
+      for (unsigned i = 0; i < kCount; ++i) {
+        const Wide term = Arithmetic<T>::widen(terms.values[i]);
+        values[i] = is_first ? term : apply<Op>(values[i], term);
+      }
+    }
+    ANYSHMEM_HD W word() const {
+      Elements results;
+      ANYSHMEM_UNROLL
+      for (unsigned i = 0; i < kCount; ++i) results.values[i] = Arithmetic<T>::narrow(values[i]);
+      return bit_cast<W>(results);
+    }
+  };
+
+  // A thread's two words, `gap` bytes apart. The second may be the first again.
+  template <class W>
+  struct Pair {
+    std::ptrdiff_t offset;
+    std::ptrdiff_t gap;
+    Totals<W> near{};
+    Totals<W> far{};
+
+    // Terms `first` to `last`, at most `Count` of them. Nesting puts every load before the first
+    // addition.
+    template <unsigned Count, class Terms>
+    ANYSHMEM_HD void add(Terms terms, int first, int last) {
+      const char* from = terms.at(last) + offset;
+      const W near_word = read_word<Direction::get, W>(from);
+      const W far_word = gap == 0 ? near_word : read_word<Direction::get, W>(from + gap);
+      if constexpr (Count > 1) {
+        if (last > first) add<Count - 1>(terms, first, last - 1);
+      }
+      near.add(near_word, last == 0);
+      far.add(far_word, last == 0);
+    }
+
+    template <class Terms>
+    ANYSHMEM_HD void add_all(Terms terms) {
+      // As many as leave a 1024-thread kernel enough registers.
+      constexpr int in_flight = ANYSHMEM_GPU_PASS == 0 ? 1 : sizeof(W) == sizeof(Chunk) ? 2 : 4;
+      ANYSHMEM_NO_UNROLL
+      for (int first = 0; first < terms.count; first += in_flight) {
+        add<in_flight>(terms, first, lesser(first + in_flight, terms.count) - 1);
+      }
+    }
+  };
+
+  template <Direction Way, class W, class Group, class Terms, class Results>
+  static ANYSHMEM_HD void combine_words(Group group, Terms terms, Results results,
+                                        std::ptrdiff_t start, std::ptrdiff_t end) {
+    const unsigned row = group.size() * sizeof(W);
+    ANYSHMEM_NO_UNROLL
+    for (std::ptrdiff_t at = start + group.rank() * unsigned{sizeof(W)}; at < end; at += 2 * row) {
+      Pair<W> pair{at, at + row < end ? row : 0};
+      pair.add_all(terms);
+      const W near = pair.near.word();
+      const W far = pair.far.word();
+      ANYSHMEM_NO_UNROLL
+      for (int k = 0; k < results.count; ++k) {
+        char* to = results.at(k) + at;
+        write_word<Way>(to, near);
+        if (pair.gap != 0) write_word<Way>(to + pair.gap, far);
+      }
+    }
+  }
+
+  // Writes the combination of the terms to each result, which may be one of the terms. The first
+  // `aligned` bytes are whole 16-byte words at every address. `Way` is put if the results are
+  // symmetric. Does not synchronise the group.
+  template <Direction Way, class Group, class Terms, class Results>
+  ANYSHMEM_HD void combine(Group group, Terms terms, Results results, std::size_t bytes,
+                           std::size_t aligned) const {
+    target::untype();
+    combine_words<Way, Chunk>(group, terms, results, 0, aligned);
+    combine_words<Way, Word<sizeof(Element)>>(group, terms, results, aligned, bytes);
+    target::untype();
+  }
+};
+
+// The reduction for a caller's type. Types that combine alike share one, and so share its code.
+template <class T, rocshmem::ROCSHMEM_OP Op>
+using ReductionOf =
+    Reduction<std::conditional_t<
+                  std::is_same_v<T, VendorHalf>, Half,
+                  std::conditional_t<std::is_same_v<T, VendorBFloat16>, BFloat16,
+                                     std::conditional_t<std::is_same_v<T, long long>, long, T>>>,
+              Op>;
+
+// The same, as a value, for the library's code.
+template <class Element, rocshmem::ROCSHMEM_OP Op>
+constexpr ReductionId id_of(Reduction<Element, Op> /*reduction*/) {
+  constexpr bool compares = Op == rocshmem::ROCSHMEM_MIN || Op == rocshmem::ROCSHMEM_MAX;
+  static_assert(sizeof(Element) >= 2 && !(compares && std::is_unsigned_v<Element>),
+                "the host reduces types of 16 to 64 bits, and compares only signed ones");
+  constexpr std::size_t size = sizeof(Element);
+  if (std::is_integral_v<Element>) {
+    return {size == 2   ? ReductionId::int16
+            : size == 4 ? ReductionId::int32
+                        : ReductionId::int64,
+            Op};
+  }
+  if (size == 2) {
+    return {std::is_same_v<Element, Half> ? ReductionId::half : ReductionId::bfloat16, Op};
+  }
+  return {size == 4 ? ReductionId::float32 : ReductionId::float64, Op};
+}
+
+}  // namespace ANYSHMEM_TARGET
+}  // namespace anyshmem

@@ -1,0 +1,3 @@
+#pragma once
+
+#include <anyshmem/shim/hip/hip_runtime.h>

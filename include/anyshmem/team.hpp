@@ -1,0 +1,127 @@
+// A team as one of its members sees it: who is in it, and its slot of the pool.
+//
+// The host and kernels have a pool each, so their collectives may be under way together. A slot is
+// the same one on every member, and starts as zeros.
+#pragma once
+
+#include <anyshmem/path.hpp>
+
+namespace anyshmem {
+inline namespace ANYSHMEM_TARGET {
+
+// The first slots. The lanes let the blocks of a stream call each work on a piece, for the world.
+inline constexpr unsigned kWorldSlot = 0;
+inline constexpr unsigned kSharedSlot = 1;
+inline constexpr unsigned kActiveSetSlot = 2;
+inline constexpr unsigned kFirstLaneSlot = 3;
+inline constexpr unsigned kLaneSlots = 32;
+inline constexpr unsigned kFirstSplitSlot = kFirstLaneSlot + kLaneSlots;
+
+// What a member tells a peer as it enters a collective.
+using Note = Chunk;
+
+// Parts that peers write lie apart from those that this PE does, in cache lines of their own.
+struct SlotLayout {
+  static constexpr unsigned kLine = 128;
+  static constexpr unsigned kCellPayload = 4;
+
+  unsigned ranks;
+  unsigned cells;
+
+  ANYSHMEM_HD unsigned entered() const { return kLine; }
+  ANYSHMEM_HD unsigned arrived() const { return entered() + ranks * sizeof(std::uint64_t); }
+  ANYSHMEM_HD unsigned notes() const { return arrived() + ranks * sizeof(std::uint64_t); }
+  ANYSHMEM_HD unsigned landing() const { return notes() + ranks * sizeof(Note); }
+  ANYSHMEM_HD unsigned inbox(unsigned parity) const {
+    return landing() + cells * (kCellPayload + parity * sizeof(std::uint64_t));
+  }
+  ANYSHMEM_HD unsigned bytes() const { return inbox(2); }
+};
+
+class Team : public Members {
+ public:
+  ANYSHMEM_HD Team(Handle handle, unsigned slot)
+      : Members(handle.members(target::view().n_pes)),
+        rank(handle.rank(target::view().my_pe)),
+        state_(pool().slots + std::size_t{slot} * pool().slot_bytes) {}
+  ANYSHMEM_HD explicit Team(Handle handle) : Team(handle, handle.slot()) {}
+
+  static ANYSHMEM_HD const TeamPool& pool() {
+    return target::in_kernel() ? target::view().kernel_teams : target::view().host_teams;
+  }
+
+  // The member `steps` places on, for up to `size` steps. Starting there spreads the traffic.
+  ANYSHMEM_HD int after_me(unsigned steps) const {
+    const int member = rank + static_cast<int>(steps);
+    return member < size ? member : member - size;
+  }
+
+  // A member's copy of something in the slot.
+  template <class T>
+  ANYSHMEM_HD T* on(int member, T* part) const {
+    return reinterpret_cast<T*>(translate(pool().segment, part, pe(member)));
+  }
+
+  // The rounds of messages that this PE has finished.
+  ANYSHMEM_HD std::uint64_t& rounds() const { return *at<std::uint64_t>(0); }
+  // For each peer, the last barrier that this PE has told it of.
+  ANYSHMEM_HD std::uint64_t* entered() const { return at<std::uint64_t>(layout().entered()); }
+  // By rank, the last barrier that each member has entered, and its note. They write these.
+  ANYSHMEM_HD std::uint64_t* arrived() const { return at<std::uint64_t>(layout().arrived()); }
+  ANYSHMEM_HD Note* notes() const { return at<Note>(layout().notes()); }
+  ANYSHMEM_HD std::uint64_t* inbox(std::uint64_t round) const {
+    return at<std::uint64_t>(layout().inbox(round % 2));
+  }
+  // This PE's own room for one round's data.
+  ANYSHMEM_HD char* landing() const { return at<char>(layout().landing()); }
+
+  int rank;
+
+ private:
+  static ANYSHMEM_HD SlotLayout layout() { return {pool().ranks, pool().cells}; }
+
+  template <class T>
+  ANYSHMEM_HD T* at(unsigned offset) const {
+    return reinterpret_cast<T*>(state_ + offset);
+  }
+
+  char* state_;
+};
+
+ANYSHMEM_HD Handle world() { return {(kWorldSlot + 1) << 3}; }
+
+// A GPU cannot tell a destroyed team from a live one.
+ANYSHMEM_HD bool is_team(Handle handle) {
+  if (handle.slot() >= Handle::kMaxSlots) return false;
+  if (handle.is_everyone()) return handle.bits % 8 == 0 && handle.bits <= (kSharedSlot + 1) << 3;
+  return ANYSHMEM_GPU_PASS != 0 ||
+         (target::view().n_pes != 0 &&
+          target::load_acquire(target::view().live_teams + handle.slot()) == handle.bits);
+}
+
+ANYSHMEM_HD Team require_team(Call call, Handle handle) {
+  require_init(call);
+  if (ANYSHMEM_UNLIKELY(!is_team(handle))) refuse(call, {Misuse::bad_team, 0, handle.bits, 0});
+  return Team(handle);
+}
+
+// These three give -1 for what is no team, and for a PE that is not in it.
+
+ANYSHMEM_HD int rank_in(Call call, Handle handle) {
+  require_init(call);
+  return is_team(handle) ? Team(handle).rank : -1;
+}
+
+ANYSHMEM_HD int size_of(Call call, Handle handle) {
+  require_init(call);
+  return is_team(handle) ? Team(handle).size : -1;
+}
+
+ANYSHMEM_HD int translate_rank(Call call, Handle from, int rank, Handle to) {
+  require_init(call);
+  if (!is_team(from) || !is_team(to) || !Team(from).has_rank(rank)) return -1;
+  return Team(to).rank_of(Team(from).pe(rank));
+}
+
+}  // namespace ANYSHMEM_TARGET
+}  // namespace anyshmem

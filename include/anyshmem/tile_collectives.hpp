@@ -1,0 +1,153 @@
+// Collectives on tiles, as algorithms for `run`. Every member passes the same region and strides.
+#pragma once
+
+#include <anyshmem/collectives.hpp>
+#include <anyshmem/tiles.hpp>
+
+namespace anyshmem {
+inline namespace ANYSHMEM_TARGET {
+
+#if ANYSHMEM_HAS_KERNELS
+
+template <int Rank>
+struct TileOperands {
+  static constexpr bool kHasMessages = false;
+  static constexpr bool kHasNotes = false;
+
+  Call call;
+  Team team;
+  Tile<Rank> tile;
+  int root;
+
+  ANYSHMEM_D bool can_move() const { return true; }
+  ANYSHMEM_D bool is_root() const { return team.rank == root; }
+};
+
+// The others read the root's tile if they can. Otherwise the root writes to each.
+template <int Rank>
+struct TileBroadcast : TileOperands<Rank> {
+  static constexpr bool kHasNotes = true;
+
+  ANYSHMEM_D bool is_valid() const {
+    return this->is_root() ? this->tile.has_source : this->tile.has_dest;
+  }
+
+  template <class Group>
+  ANYSHMEM_D void prepare(Group /*group*/) const {}
+  ANYSHMEM_D Note note_for(int /*member*/) const {
+    const Extent source = this->tile.template far_end<Direction::get>();
+    Note note = Whereabouts::of(source.lowest, source.bytes);
+    note.high += this->tile.from - source.lowest;
+    return note;
+  }
+
+  ANYSHMEM_D void move(Threads movers) const {
+    const Team& team = this->team;
+    Tile<Rank> tile = this->tile;
+    if (const Note note = team.notes()[this->root]; Whereabouts::is_known(note)) {
+      tile.from = Whereabouts::on(team.pe(this->root), note);
+      if (!this->is_root()) copy_tile<Direction::get>(movers, tile);
+    } else if (this->is_root()) {
+      const Place place = tile.template locate_far_end<Direction::put>(0);
+      if (!place.is_mapped) refuse(this->call, {Misuse::unreachable, 0, address_of(tile.to), 1});
+      ANYSHMEM_NO_UNROLL
+      for (int steps = 1; steps < team.size; ++steps) {
+        copy_tile<Direction::put>(
+            movers, tile.template on<Direction::put>(place.segment, team.pe(team.after_me(steps))));
+      }
+    }
+  }
+};
+
+template <int Rank>
+struct TileAllgather : TileOperands<Rank> {
+  ANYSHMEM_D Tile<Rank> part_of(int member) const {
+    Tile<Rank> part = this->tile;
+    part.to += static_cast<std::ptrdiff_t>(member * part.axes[0].count) * part.axes[0].to;
+    return part;
+  }
+  ANYSHMEM_D Place locate_dest() const {
+    Tile<Rank> whole = this->tile;
+    whole.axes[0].count *= this->team.size;
+    return whole.template locate_far_end<Direction::put>(0);
+  }
+
+  ANYSHMEM_D bool is_valid() const { return this->tile.has_source && locate_dest().is_mapped; }
+
+  ANYSHMEM_D void move(Threads movers) const {
+    const Team& team = this->team;
+    const SegmentId segment = locate_dest().segment;
+    ANYSHMEM_NO_UNROLL
+    for (int steps = 1; steps <= team.size; ++steps) {
+      copy_tile<Direction::put>(movers, part_of(team.rank).template on<Direction::put>(
+                                            segment, team.pe(team.after_me(steps))));
+    }
+  }
+};
+
+// The root reads every member's tile.
+template <int Rank, class Combiner>
+struct TileReduce : TileOperands<Rank> {
+  ANYSHMEM_D Place locate_source() const {
+    return this->tile.template locate_far_end<Direction::get>(0);
+  }
+  ANYSHMEM_D bool is_valid() const {
+    return locate_source().is_mapped && (this->tile.has_dest || !this->is_root());
+  }
+
+  ANYSHMEM_D void move(Threads movers) const {
+    if (!this->is_root()) return;
+    Tile<Rank> tile = this->tile;
+    tile.template simplify<Direction::get>();
+    target::untype();
+    if (tile.width() == sizeof(Chunk)) {
+      combine<Chunk>(movers, tile);
+    } else {
+      combine<Word<sizeof(typename Combiner::Element)>>(movers, tile);
+    }
+    target::untype();
+  }
+
+  template <class W>
+  ANYSHMEM_D void combine(Threads movers, Tile<Rank> tile) const {
+    const SegmentId segment = locate_source().segment;
+    const auto combine_column = [&](char* to, const char* from, Axis rows) {
+      const auto terms = places(this->team.size, [&](int member) {
+        return translate(segment, from, this->team.pe(member));
+      });
+      ANYSHMEM_NO_UNROLL
+      for (std::size_t row = 0; row < rows.count; row += 2) {
+        typename Combiner::template Pair<W> pair{0, row + 1 < rows.count ? rows.from : 0};
+        pair.add_all(terms);
+        write_word<Direction::get>(to, pair.near.word());
+        if (row + 1 < rows.count) write_word<Direction::get>(to + rows.to, pair.far.word());
+        to += 2 * rows.to;
+        from += 2 * rows.from;
+      }
+    };
+    tile.cut_runs(sizeof(W));
+    tile.template for_each<2>(tile.to, tile.from, [&](char* to, const char* from) {
+      for_each_column(movers, to, from, tile.axes[0], tile.axes[1], combine_column);
+    });
+  }
+};
+
+// `if_empty` is the status for a region with no element.
+template <class Algorithm, class Group, int Rank>
+ANYSHMEM_D int tile_collective(Call call, Group group, Handle handle, const Tile<Rank>& tile,
+                               int root, int if_empty = rocshmem::ROCSHMEM_SUCCESS) {
+  require_init(call);
+  if (!is_team(handle) || tile.is_backward) return rocshmem::ROCSHMEM_ERROR;
+  const Algorithm algorithm{{call, Team(handle), tile, root}};
+  if (!algorithm.team.has_rank(root)) return rocshmem::ROCSHMEM_ERROR;
+  if (tile.is_empty) return if_empty;
+  if (!algorithm.is_valid()) return rocshmem::ROCSHMEM_ERROR;
+  tally(group, Counter::collective, tile.bytes());
+  run(group, Threads{group.rank(), group.size()}, algorithm);
+  return rocshmem::ROCSHMEM_SUCCESS;
+}
+
+#endif
+
+}  // namespace ANYSHMEM_TARGET
+}  // namespace anyshmem

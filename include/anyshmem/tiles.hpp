@@ -1,0 +1,205 @@
+// Tiles: the same region of two tensors of any rank and strides.
+//
+// The axes are put in the order of the peer's memory, so that neighbouring threads make
+// neighbouring accesses there, and those that are contiguous at both ends merge into runs.
+#pragma once
+
+#include <anyshmem/strided.hpp>
+
+namespace anyshmem {
+inline namespace ANYSHMEM_TARGET {
+
+#if ANYSHMEM_HAS_KERNELS
+
+// One tensor's part of a tile.
+struct Extent {
+  const char* lowest;
+  std::size_t bytes;
+};
+
+// Every index into `axes` is a constant after unrolling, which keeps them in registers.
+template <int Rank>
+struct Tile {
+  char* to;
+  const char* from;
+  std::size_t run;      // The bytes at each position.
+  Axis axes[Rank + 1];  // The last is spare.
+  bool has_dest;
+  bool has_source;
+  bool is_backward = false;  // Some boundary lies before its start.
+  bool is_empty = false;
+
+  template <class Dest, class Source, class Tuple>
+  ANYSHMEM_D Tile(Dest dest, Source source, Tuple start, Tuple boundary)
+      : to(reinterpret_cast<char*>(dest.data_handle())),
+        from(reinterpret_cast<const char*>(source.data_handle())),
+        run(sizeof(typename Source::element_type)),
+        has_dest(to != nullptr),
+        has_source(from != nullptr) {
+    static_assert(Rank >= 1 && Dest::ndim == Rank, "the tensors have one rank");
+    static_assert(sizeof(typename Dest::element_type) == sizeof(typename Source::element_type),
+                  "the tensors have one type of element");
+    const auto size = static_cast<std::ptrdiff_t>(run);
+    ANYSHMEM_UNROLL
+    for (int d = 0; d < Rank; ++d) {
+      const auto first = static_cast<std::ptrdiff_t>(start.get(d));
+      const std::ptrdiff_t count = static_cast<std::ptrdiff_t>(boundary.get(d)) - first;
+      axes[d] = {static_cast<std::size_t>(count),
+                 static_cast<std::ptrdiff_t>(dest.stride(d)) * size,
+                 static_cast<std::ptrdiff_t>(source.stride(d)) * size};
+      is_backward |= count < 0;
+      is_empty |= count <= 0;
+      to += first * axes[d].to;
+      from += first * axes[d].from;
+    }
+    axes[Rank] = {1, 0, 0};
+  }
+
+  ANYSHMEM_D std::size_t bytes() const {
+    std::size_t all = run;
+    ANYSHMEM_UNROLL
+    for (int d = 0; d < Rank; ++d) all *= axes[d].count;
+    return all;
+  }
+
+  // The end that is written, for a put, or read, for a get.
+  template <Direction Way>
+  ANYSHMEM_D Extent far_end() const {
+    Extent extent{Way == Direction::put ? to : from, run};
+    ANYSHMEM_UNROLL
+    for (int d = 0; d < Rank; ++d) {
+      const std::ptrdiff_t reach =
+          static_cast<std::ptrdiff_t>(axes[d].count - 1) * far_stride<Way>(axes[d]);
+      extent.lowest += lesser(reach, 0);
+      extent.bytes += magnitude(reach);
+    }
+    return extent;
+  }
+
+  template <Direction Way>
+  ANYSHMEM_D Place locate_far_end(int pe) const {
+    const Extent extent = far_end<Way>();
+    return locate(extent.lowest, extent.bytes, pe);
+  }
+
+  // The same tile, with its far end on `pe`.
+  template <Direction Way>
+  ANYSHMEM_D Tile on(SegmentId segment, int pe) const {
+    Tile moved = *this;
+    if (Way == Direction::put) moved.to = translate(segment, to, pe);
+    if (Way == Direction::get) moved.from = translate(segment, from, pe);
+    return moved;
+  }
+
+  // Leaves the shortest steps first, and the axes that have only one position last.
+  template <Direction Way>
+  ANYSHMEM_D void simplify() {
+    ANYSHMEM_UNROLL
+    for (int pass = 1; pass < Rank; ++pass) {
+      ANYSHMEM_UNROLL
+      for (int d = 0; d + pass < Rank; ++d) {
+        const Axis first = axes[d];
+        const Axis second = axes[d + 1];
+        if (first.count == 1 || (second.count != 1 && magnitude(far_stride<Way>(second)) <
+                                                          magnitude(far_stride<Way>(first)))) {
+          axes[d] = second;
+          axes[d + 1] = first;
+        }
+      }
+    }
+    ANYSHMEM_UNROLL
+    for (int pass = 0; pass < Rank; ++pass) {
+      if (axes[0].to != axes[0].from || axes[0].to != static_cast<std::ptrdiff_t>(run)) break;
+      run *= axes[0].count;
+      ANYSHMEM_UNROLL
+      for (int d = 0; d < Rank; ++d) axes[d] = axes[d + 1];
+    }
+  }
+
+  // The size of the widest word that every run can be cut into.
+  ANYSHMEM_D unsigned width() const {
+    std::uintptr_t bits = address_of(to) | address_of(from) | run;
+    ANYSHMEM_UNROLL
+    for (int d = 0; d < Rank; ++d) bits |= axes[d].count == 1 ? 0 : axes[d].to | axes[d].from;
+    return width_dividing(bits);
+  }
+
+  // Makes an axis of the run's words, if it has several.
+  ANYSHMEM_D void cut_runs(unsigned width) {
+    if (run == width) return;
+    ANYSHMEM_UNROLL
+    for (int d = Rank; d > 0; --d) axes[d] = axes[d - 1];
+    axes[0] = {run / width, width, width};
+    run = width;
+  }
+
+  // Calls `use(to, from)` for each position along the axes from `First` on.
+  template <int First, int Last = Rank, class Use>
+  ANYSHMEM_D void for_each(char* at_to, const char* at_from, Use use) const {
+    if constexpr (Last < First) {
+      use(at_to, at_from);
+    } else {
+      ANYSHMEM_NO_UNROLL
+      for (std::size_t i = 0; i < axes[Last].count; ++i) {
+        for_each<First, Last - 1>(at_to, at_from, use);
+        at_to += axes[Last].to;
+        at_from += axes[Last].from;
+      }
+    }
+  }
+
+ private:
+  template <Direction Way>
+  static ANYSHMEM_D std::ptrdiff_t far_stride(Axis axis) {
+    return Way == Direction::put ? axis.to : axis.from;
+  }
+  static ANYSHMEM_D std::size_t magnitude(std::ptrdiff_t number) {
+    return number < 0 ? -number : number;
+  }
+};
+
+// Does not synchronise the group.
+template <Direction Way, class Group, int Rank>
+ANYSHMEM_D void copy_tile(Group group, Tile<Rank> tile) {
+  tile.template simplify<Way>();
+  const unsigned width = tile.width();
+  // A run that gives each thread as many words as a plane would is better off as a plain copy.
+  if (tile.axes[0].count == 1 || tile.run >= group.size() * width * kPlaneBatch) {
+    return tile.template for_each<0, Rank - 1>(tile.to, tile.from, [&](char* to, const char* from) {
+      copy<Way>(group, to, from, tile.run);
+    });
+  }
+  tile.cut_runs(width);
+  tile.template for_each<2>(tile.to, tile.from, [&](char* to, const char* from) {
+    with_word(width, [&](auto word) {
+      copy_plane<Way, decltype(word)>(group, to, from, tile.axes[0], tile.axes[1]);
+    });
+  });
+}
+
+// Complete on return.
+template <Direction Way, class Group, int Rank>
+ANYSHMEM_D int transfer_tile(Call call, Group group, const Tile<Rank>& tile, int rank) {
+  require_init(call);
+  const int pe = Handle{call.team}.pe(rank);
+  if (!is_pe(pe) || tile.is_backward) return rocshmem::ROCSHMEM_ERROR;
+  if (tile.is_empty) return rocshmem::ROCSHMEM_SUCCESS;
+  const Place place = tile.template locate_far_end<Way>(pe);
+  if (!place.is_mapped || !tile.has_dest || !tile.has_source) return rocshmem::ROCSHMEM_ERROR;
+  tally(group, Way == Direction::put ? Counter::put : Counter::get, tile.bytes());
+
+  group.sync();  // Each member copies what others wrote, or overwrites what they were reading.
+  copy_tile<Way>(group, tile.template on<Way>(place.segment, pe));
+  if (Way == Direction::put) {
+    target::drain_stores();
+    group.sync();
+    if (group.rank() == 0) target::fence_seq_cst();  // The group's stores before all that follows.
+  }
+  group.sync();  // Any member may now use either buffer.
+  return rocshmem::ROCSHMEM_SUCCESS;
+}
+
+#endif
+
+}  // namespace ANYSHMEM_TARGET
+}  // namespace anyshmem

@@ -1,0 +1,52 @@
+// The library's kernel on the CPU target.
+#include <dlfcn.h>
+#include <link.h>
+
+#include <cstring>
+
+#include "launcher.hpp"
+#include "stream_kernel.hpp"
+
+namespace anyshmem::cpu {
+namespace {
+
+class CpuLauncher final : public Launcher {
+ public:
+  // Small, since lanes take turns; but with two waves and several blocks, as on a GPU.
+  Shape shape() const override { return {2 * target::kWaveSize, 1, 4}; }
+
+  void launch(void* stream, const StreamWork& work, unsigned blocks, unsigned threads) override {
+    anyshmem_launch([work] { run_stream_work(work); }, blocks, threads, 0,
+                    static_cast<Stream*>(stream));
+  }
+
+  void copy(void* stream, void* to, const void* from, std::size_t bytes) override {
+    enqueue(static_cast<Stream*>(stream), [=] { std::memcpy(to, from, bytes); });
+  }
+
+  bool reaches(const void* /*address*/) const override { return true; }
+
+  void* thread_stream() const override { return nullptr; }
+
+  std::optional<Global> find_global(void* module, const char* name) const override {
+    void* address = dlsym(module, name);
+    Dl_info info{};
+    void* symbol = nullptr;
+    if (address == nullptr || dladdr1(address, &info, &symbol, RTLD_DL_SYMENT) == 0 ||
+        symbol == nullptr)
+      return std::nullopt;
+    return Global{address, static_cast<const ElfW(Sym)*>(symbol)->st_size};
+  }
+
+  void wait_for_device() override { synchronize_all(); }
+};
+
+}  // namespace
+
+// Never destroyed: the program's own destructors may finalize.
+Launcher& launcher() {
+  static auto* const instance = new CpuLauncher;
+  return *instance;
+}
+
+}  // namespace anyshmem::cpu

@@ -1,0 +1,85 @@
+// The HIP runtime, loaded at run time.
+#pragma once
+
+#include <hip/hip_runtime_api.h>
+#include <hip/hip_version.h>
+
+#include <type_traits>
+
+#include "dynamic_library.hpp"
+
+namespace anyshmem {
+
+// Structures change between major versions, so it is the one whose headers were used.
+inline std::string runtime_file() { return concat("libamdhip64.so.", HIP_VERSION_MAJOR); }
+
+struct HipRuntime {
+  void* library = load_library(runtime_file().c_str());
+  ANYSHMEM_IMPORT(hipGetErrorString);
+  ANYSHMEM_IMPORT(hipGetLastError);
+  ANYSHMEM_IMPORT(hipGetDevice);
+  ANYSHMEM_IMPORT(hipSetDevice);
+  ANYSHMEM_IMPORT(hipGetDeviceCount);
+  ANYSHMEM_IMPORT(hipDeviceGetName);
+  ANYSHMEM_IMPORT(hipDeviceGetPCIBusId);
+  ANYSHMEM_IMPORT(hipDeviceGetAttribute);
+  ANYSHMEM_IMPORT(hipDeviceTotalMem);
+  ANYSHMEM_IMPORT(hipDeviceGetStreamPriorityRange);
+  ANYSHMEM_IMPORT(hipDeviceSynchronize);
+  ANYSHMEM_IMPORT(hipStreamCreateWithPriority);
+  ANYSHMEM_IMPORT(hipStreamDestroy);
+  ANYSHMEM_IMPORT(hipStreamSynchronize);
+  ANYSHMEM_IMPORT(hipModuleLoadData);
+  ANYSHMEM_IMPORT(hipModuleUnload);
+  ANYSHMEM_IMPORT(hipModuleGetFunction);
+  ANYSHMEM_IMPORT(hipModuleGetGlobal);
+  ANYSHMEM_IMPORT(hipModuleLaunchKernel);
+  ANYSHMEM_IMPORT_AS(hipError_t (*)(void**, size_t, unsigned), hipExtMallocWithFlags);
+  ANYSHMEM_IMPORT_AS(hipError_t (*)(void**, size_t, unsigned), hipHostMalloc);
+  ANYSHMEM_IMPORT_AS(hipError_t (*)(void**, void*, unsigned), hipHostGetDevicePointer);
+  ANYSHMEM_IMPORT(hipFree);
+  ANYSHMEM_IMPORT(hipHostFree);
+  ANYSHMEM_IMPORT(hipHostRegister);
+  ANYSHMEM_IMPORT(hipHostUnregister);
+  ANYSHMEM_IMPORT(hipPointerGetAttribute);
+  ANYSHMEM_IMPORT(hipMemcpyAsync);
+  ANYSHMEM_IMPORT(hipMemcpy2DAsync);
+  ANYSHMEM_IMPORT(hipMemsetAsync);
+  ANYSHMEM_IMPORT(hipIpcGetMemHandle);
+  ANYSHMEM_IMPORT(hipIpcOpenMemHandle);
+  ANYSHMEM_IMPORT(hipIpcCloseMemHandle);
+
+  // HIP keeps a failure for the program's next hipGetLastError, which should not see the library's.
+  bool succeeded(hipError_t result) const {
+    if (result != hipSuccess) std::ignore = hipGetLastError();
+    return result == hipSuccess;
+  }
+
+  void check(hipError_t result, const char* function) const {
+    if (!succeeded(result)) throw Error(function, " failed: ", hipGetErrorString(result));
+  }
+};
+
+inline const HipRuntime& hip() {
+  static const HipRuntime runtime;
+  return runtime;
+}
+
+#define ANYSHMEM_HIP(function, ...) hip().check(hip().function(__VA_ARGS__), #function)
+
+// Makes a device current on this thread for a scope.
+class HipScope {
+ public:
+  explicit HipScope(int device) noexcept {
+    hip().succeeded(hip().hipGetDevice(&earlier_));
+    hip().succeeded(hip().hipSetDevice(device));
+  }
+  HipScope(const HipScope&) = delete;
+  HipScope& operator=(const HipScope&) = delete;
+  ~HipScope() { hip().succeeded(hip().hipSetDevice(earlier_)); }
+
+ private:
+  int earlier_ = 0;
+};
+
+}  // namespace anyshmem

@@ -1,0 +1,91 @@
+#include "heap/regions.hpp"
+
+#include "heap/backing.hpp"
+
+namespace anyshmem {
+namespace {
+
+void refuse_on(const std::optional<std::string>& failure) {
+  if (failure) throw Refused(*failure);
+}
+
+}  // namespace
+
+Regions::Regions(const Mesh& mesh, const std::function<std::unique_ptr<Aliases>()>& make_aliases)
+    : mesh_(mesh) {
+  refuse_on(mesh.first_failure([&] {
+    aliases_ = make_aliases();
+    granule_ = aliases_->granule();
+    stride_ = reserve_windows(aliases_->capacity(), [&](std::size_t window, std::size_t alignment) {
+      first_window_ = aliases_->reserve(window * mesh.n_pes(), alignment);
+      return first_window_ != nullptr;
+    });
+  }));
+  granule_ = std::ranges::max(mesh.gather(granule_));
+  slots_.extend(mesh.minimum(stride_), false);
+}
+
+Regions::~Regions() {
+  for (const auto& [address, region] : regions_) release(region);
+}
+
+void* Regions::add(void* buffer, std::size_t bytes, const char* objection) {
+  Region region{address_of(buffer), bytes, {}};
+  try {
+    refuse_on(mesh_.first_failure([&] {
+      if (objection != nullptr) throw Error(objection);
+      for (const auto& [address, other] : regions_) {
+        if (region.buffer - other.buffer < other.bytes || other.buffer - region.buffer < bytes) {
+          throw Error("the buffer overlaps a registered one");
+        }
+      }
+      region.piece = aliases_->share(static_cast<char*>(buffer), bytes);
+    }));
+    map_everywhere(region);
+  } catch (const Refused&) {
+    release(region);
+    throw;
+  }
+  char* address = window(mesh_.my_pe()) + region.offset.value_or(0) +
+                  (static_cast<char*>(buffer) - region.piece.start);
+  regions_.emplace(address, std::move(region));
+  return address;
+}
+
+void Regions::map_everywhere(Region& region) {
+  using Shape = std::array<std::size_t, 2>;
+  const Shape mine{region.buffer - address_of(region.piece.start), region.piece.bytes};
+  if (const std::vector<Shape> all = mesh_.gather(mine);
+      std::ranges::count(all, mine) != std::ssize(all)) {
+    throw Refused("the buffers are not at the same place in allocations of the same size");
+  }
+  const std::optional<std::size_t> offset =
+      slots_.allocate(round_up(region.piece.bytes, granule_), granule_);
+  if (!offset) throw Refused("registered buffers can have at most ", slots_.end(), " bytes");
+  region.offset = offset;
+
+  const std::vector<Descriptor> memories = mesh_.gather_descriptors(region.piece.memory);
+  refuse_on(mesh_.first_failure([&] {
+    for (int& pe = region.mapped_windows; pe < mesh_.n_pes(); ++pe) {
+      aliases_->map(window(pe) + *offset, region.piece.bytes, memories[pe]);
+    }
+  }));
+}
+
+std::optional<std::size_t> Regions::offset_of(const void* address) const {
+  const auto found = regions_.find(address);
+  return found == regions_.end() ? std::nullopt : found->second.offset;
+}
+
+void Regions::remove(const void* address) { release(regions_.extract(address).mapped()); }
+
+void Regions::release(const Region& region) noexcept {
+  if (region.offset) {
+    for (int pe = 0; pe < region.mapped_windows; ++pe)
+      aliases_->unmap(window(pe) + *region.offset, region.piece.bytes);
+    slots_.release(*region.offset);
+  }
+  if (region.piece.bytes != 0) aliases_->unshare(region.piece);
+}
+
+}  // namespace anyshmem

@@ -1,0 +1,193 @@
+// The host's collectives: the algorithms of kernels, with a group that can reach GPU memory too.
+#include <anyshmem/dispatch.hpp>
+#include <array>
+#include <vector>
+
+#include "host_reduction.hpp"
+#include "runtime.hpp"
+#include "streams.hpp"
+
+namespace anyshmem {
+namespace {
+
+// Its copies through the GPU are complete at the next barrier.
+struct Host : Thread {
+  Call call;
+
+  bool needs_gpu(const void* address) const {
+    return library::view.has_gpu && runtime(call).needs_gpu(address);
+  }
+};
+
+template <Direction Way>
+void copy(Host host, char* to, const char* from, std::size_t bytes) {
+  if (!library::view.has_gpu) return copy_on_host(to, from, bytes);
+  library::copy_through_gpu(host.call, to, from, bytes, Done::after_quiet);
+}
+
+template <Direction Way>
+void copy_elements(Host host, char* to, const char* from, Axis elements, unsigned size) {
+  if (!library::view.has_gpu) return copy_elements<Way>(Thread{}, to, from, elements, size);
+  library::copy_elements_through_gpu(host.call, to, from, elements, size);
+}
+
+template <class Use>
+void fan_out(Host host, unsigned jobs, std::size_t bytes, Use use) {
+  for (unsigned job = 0; job < jobs; ++job) use(host, job, 0, bytes);
+}
+
+// Messages to and from GPU memory stop in the host's on the way.
+void exchange(Call call, Host host, const Team& team, Round round) {
+  const bool stages_source = round.bytes_from(team.rank) != 0 && host.needs_gpu(round.source);
+  const bool stages_dest = host.needs_gpu(round.dest);
+  if (!stages_source && !stages_dest) return exchange(call, Thread{}, team, round);
+
+  GpuPath& path = runtime(call).gpu_path();
+  const auto blocks = [&](std::size_t stride) -> std::size_t {
+    return stride == 0 ? 1 : team.size;
+  };
+  const auto step = [](std::size_t stride) { return static_cast<std::ptrdiff_t>(stride); };
+  std::vector<char> sent(team.size * round.bytes);
+  std::vector<char> received(sent.size());
+  Round staged = round;
+  if (stages_source) {
+    staged.source = sent.data();
+    staged.source_stride = round.source_stride == 0 ? 0 : round.bytes;
+    path.copy_rows(sent.data(), round.source,
+                   {blocks(round.source_stride), round.bytes, step(round.source_stride)},
+                   round.bytes);
+  }
+  if (stages_dest) {
+    staged.dest = received.data();
+    staged.dest_stride = round.dest_stride == 0 ? 0 : round.bytes;
+  }
+  exchange(call, Thread{}, team, staged);
+  if (stages_dest) {
+    path.copy_rows(round.dest, received.data(),
+                   {blocks(round.dest_stride), step(round.dest_stride), round.bytes}, round.bytes);
+  }
+}
+
+struct HostCombiner {
+  ReductionId id;
+
+  template <Direction Way, class Terms, class Results>
+  void combine(Host host, Terms terms, Results results, std::size_t bytes,
+               std::size_t /*aligned*/) const {
+    std::array<const char*, kMaxPes> from;
+    std::array<char*, kMaxPes> to;
+    for (int k = 0; k < terms.count; ++k) from[k] = terms.at(k);
+    for (int k = 0; k < results.count; ++k) to[k] = results.at(k);
+    // Terms that came as messages are this PE's own, so the first can hold the result on its way.
+    const bool stages = Way == Direction::get && host.needs_gpu(results.at(0));
+    if (stages) to[0] = const_cast<char*>(from[0]);
+    reduce_on_host(id, std::span(from).first(terms.count), std::span(to).first(results.count),
+                   bytes);
+    if (stages) library::copy_through_gpu(host.call, results.at(0), to[0], bytes, Done::on_return);
+  }
+};
+
+// Leaves the arithmetic on GPU memory to the GPU.
+struct HostReduce : Reduce<HostCombiner> {
+  const Collective& request;
+
+  void move(Host host) const {
+    Gpu* gpu = host.needs_gpu(source) || host.needs_gpu(dest) ? runtime(call).gpu() : nullptr;
+    if (gpu == nullptr || gpu->launcher() == nullptr) return Reduce::move(host);
+    Collective staged = request;
+    staged.source = source;
+    gpu->enqueue_with([&](void* stream) {
+      enqueue_moves(*gpu->launcher(), stream, staged, combiner.id, kMove | kNotesAgree);
+    });
+    gpu->wait_for_stream();
+  }
+};
+
+// An active set's, which leaves the root's `dest` alone.
+struct BroadcastToOthers : Operands {
+  static constexpr bool kHasMessages = false;
+  static constexpr bool kHasNotes = false;
+
+  int root;
+
+  void move(Host host) const {
+    for (int steps = 1; team.rank == root && steps < team.size; ++steps) {
+      copy<Direction::put>(host, translate(dest_segment(), dest, team.pe(team.after_me(steps))),
+                           source, bytes);
+    }
+  }
+};
+
+template <Collective::Kind Kind>
+void run_as(Call call, const Collective& request, ReductionId reduction) {
+  const Host host{{}, call};
+  with_algorithm<Kind>(operands_of(call, request), request, HostCombiner{reduction},
+                       [&](auto algorithm) {
+                         if constexpr (std::is_same_v<decltype(algorithm), Reduce<HostCombiner>>) {
+                           run(host, host, HostReduce{algorithm, request});
+                         } else {
+                           run(host, host, algorithm);
+                         }
+                       });
+}
+
+void run_admitted(Call call, const Collective& request, ReductionId reduction) {
+  if (is_empty(request)) return;
+  switch (request.kind) {
+    case Collective::broadcast:
+      return run_as<Collective::broadcast>(call, request, reduction);
+    case Collective::fcollect:
+      return run_as<Collective::fcollect>(call, request, reduction);
+    case Collective::collect:
+      return run_as<Collective::collect>(call, request, reduction);
+    case Collective::alltoall:
+      return run_as<Collective::alltoall>(call, request, reduction);
+    case Collective::alltoalls:
+      return run_as<Collective::alltoalls>(call, request, reduction);
+    case Collective::reduce:
+    case Collective::reduce_scatter:
+      return run_as<Collective::reduce>(call, request, reduction);
+  }
+}
+
+Members members_of(ActiveSet set) {
+  constexpr int kMostBits = 30;
+  const int n_pes = library::view.n_pes;
+  const int stride = set.size == 1 ? 1 : 1 << std::clamp(set.log_stride, 0, kMostBits);
+  const auto describe = [&] {
+    return concat("the active set (start ", set.start, ", log stride ", set.log_stride, ", size ",
+                  set.size, ")");
+  };
+  if (set.start < 0 || set.log_stride < 0 || set.size < 1 ||
+      set.start + std::int64_t{stride} * (set.size - 1) >= n_pes) {
+    throw Error(describe(), " is not within PEs 0 to ", n_pes - 1);
+  }
+  const Members members{set.start, stride, set.size};
+  if (members.rank_of(library::view.my_pe) < 0) throw Error(describe(), " does not hold this PE");
+  return members;
+}
+
+}  // namespace
+
+int library::run_collective(Call call, OnFault on_fault, const Collective& request,
+                            ReductionId reduction) {
+  if (!admit(call, on_fault, request)) return rocshmem::ROCSHMEM_ERROR;
+  guarded(call, [&] { run_admitted(call, request, reduction); });
+  return rocshmem::ROCSHMEM_SUCCESS;
+}
+
+void library::run_on_active_set(Call call, ActiveSet members, Collective request,
+                                ReductionId reduction) {
+  guarded(call, [&] {
+    Teams& teams = runtime(call).teams();
+    const Handle team = teams.gather_active_set(call, members_of(members));
+    request.team = team.team();
+    admit(call, OnFault::end_job, request);
+    if (request.kind != Collective::broadcast) return run_admitted(call, request, reduction);
+    const Host host{{}, call};
+    if (!is_empty(request))
+      run(host, host, BroadcastToOthers{operands_of(call, request), request.root});
+  });
+}
+
+}  // namespace anyshmem

@@ -1,0 +1,13 @@
+// Reductions by a core, with the widest vectors that it has.
+#pragma once
+
+#include <anyshmem/work.hpp>
+#include <span>
+
+namespace anyshmem {
+
+// Combines the terms, in order, and writes that to each result, which may be one of the terms.
+void reduce_on_host(ReductionId id, std::span<const char* const> terms,
+                    std::span<char* const> results, std::size_t bytes);
+
+}  // namespace anyshmem

@@ -1,0 +1,45 @@
+// Work on the program's own streams and modules, which are passed as the target has them. Any
+// thread may call it, during a capture too; failures throw Error.
+#pragma once
+
+#include <optional>
+
+#include "stream_work.hpp"
+
+namespace anyshmem {
+
+class Launcher {
+ public:
+  struct Shape {
+    unsigned threads;     // In a full block of the library's kernel.
+    unsigned processors;  // Each can run one such block, at least.
+    unsigned lanes;       // So many blocks of every PE fit at once. It is the same on all.
+  };
+
+  Launcher() = default;
+  Launcher(const Launcher&) = delete;
+  Launcher& operator=(const Launcher&) = delete;
+  virtual ~Launcher() = default;
+
+  virtual Shape shape() const = 0;
+
+  virtual void launch(void* stream, const StreamWork& work, unsigned blocks, unsigned threads) = 0;
+  virtual void copy(void* stream, void* to, const void* from, std::size_t bytes) = 0;
+  // Whether kernels can load and store there. Copies take other memory too.
+  virtual bool reaches(const void* address) const = 0;
+
+  // The calling thread's default stream.
+  virtual void* thread_stream() const = 0;
+
+  // A module's variable.
+  struct Global {
+    void* address;
+    std::size_t bytes;
+  };
+  virtual std::optional<Global> find_global(void* module, const char* name) const = 0;
+
+  // Waits for the program's kernels too.
+  virtual void wait_for_device() = 0;
+};
+
+}  // namespace anyshmem

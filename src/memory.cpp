@@ -1,0 +1,220 @@
+#include "memory.hpp"
+
+#include <anyshmem/barrier.hpp>
+#include <atomic>
+#include <cstring>
+
+#include "heap/host_memory.hpp"
+#include "pools.hpp"
+
+namespace anyshmem {
+namespace {
+
+using rocshmem::rocshmem_ctx_t;
+
+std::size_t whole_blocks(std::size_t bytes) {
+  return round_up(std::min(bytes, SIZE_MAX / 2), Heap::kBlockAlignment);
+}
+
+void barrier_all(Call call) { barrier(call, Thread{}, Team(world())); }
+
+}  // namespace
+
+Memory::Memory(const Mesh& mesh, const Settings& settings, Gpu* gpu, bool gpu_heap, unsigned teams)
+    : mesh_(mesh),
+      gpu_(gpu),
+      default_heap_(gpu_heap ? kGpuHeap : kHostHeap),
+      host_teams_(shape_host_pool(mesh.n_pes())),
+      kernel_teams_(shape_kernel_pool(mesh.n_pes())) {
+  const std::size_t cap = mesh.minimum(settings.heap_size.value_or(SIZE_MAX));
+  const auto limit = cap == SIZE_MAX ? std::nullopt : std::optional(whole_blocks(cap));
+  const std::size_t contexts = std::ranges::max(mesh.gather(settings.contexts));
+
+  // The first chunk of host memory takes pages only as they are touched, and no GPU can reach it.
+  const std::size_t host_share = whole_blocks(sizeof(HostState)) + bytes_in(host_teams_, teams);
+  const std::size_t kernel_share =
+      bytes_in(kernel_teams_, teams) + whole_blocks(contexts * sizeof(rocshmem_ctx_t));
+  const std::size_t first_chunk =
+      round_up(host_share + (gpu == nullptr ? kernel_share : 0), HostMemory::kGranule);
+  heaps_[kHostHeap] = std::make_unique<Heap>(
+      mesh, std::make_unique<HostMemory>(mesh, gpu, first_chunk), first_chunk);
+  char* share = heaps_[kHostHeap]->base();
+  host_state_ = reinterpret_cast<HostState*>(share);
+  host_teams_.slots = share + whole_blocks(sizeof(HostState));
+
+  kernel_teams_.segment = default_heap_;
+  if (gpu_heap) {
+    heaps_[kGpuHeap] =
+        std::make_unique<Heap>(mesh, gpu->make_heap(mesh, kernel_share, limit), kernel_share);
+    if (!gpu->cpu_maps_heap()) fault_guard_ = std::make_unique<FaultGuard>(*heaps_[kGpuHeap]);
+    kernel_teams_.slots = heaps_[kGpuHeap]->base();
+    clear(kGpuHeap, kernel_teams_.slots, kernel_share);
+  } else if (gpu != nullptr) {
+    kernel_teams_.slots =
+        static_cast<char*>(heaps_[kHostHeap]->allocate(kernel_share, Heap::kBlockAlignment));
+  } else {
+    kernel_teams_.slots = share + host_share;
+  }
+  contexts_ = kernel_teams_.slots + bytes_in(kernel_teams_, teams);
+  make_contexts(contexts);
+
+  for (const auto& heap : heaps_) {
+    if (heap && limit) heap->cap(*limit);
+  }
+  // A GPU's view never changes, so its windows are reserved now.
+  try {
+    if (gpu != nullptr) make_regions();
+  } catch (const Refused& error) {
+    no_regions_ = error.what();
+  }
+}
+
+void Memory::make_contexts(std::size_t count) {
+  std::vector<rocshmem_ctx_t> contexts(count, rocshmem::ROCSHMEM_CTX_DEFAULT);
+  for (std::uintptr_t name = address_of(contexts[0].ctx_opaque);
+       rocshmem_ctx_t & context : contexts) {
+    context.ctx_opaque = reinterpret_cast<void*>(++name);
+  }
+  copy(default_heap_, contexts_, contexts.data(), count * sizeof(rocshmem_ctx_t));
+}
+
+void Memory::make_regions() {
+  regions_ = std::make_unique<Regions>(
+      mesh_, [&] { return gpu_ != nullptr ? gpu_->make_aliases() : make_host_aliases(); });
+}
+
+template <int MaxPes>
+void Memory::describe(BasicView<MaxPes>& view, std::size_t (Heap::*size)() const) const {
+  view.host_teams = host_teams_;
+  view.kernel_teams = kernel_teams_;
+  view.contexts = contexts_;
+  for (const SegmentId id : {kGpuHeap, kHostHeap}) {
+    if (heaps_[id]) heaps_[id]->describe(view.segments[id], (*heaps_[id].*size)());
+  }
+  if (regions_) regions_->describe(view.segments[kRegistered]);
+}
+
+void Memory::describe(HostView& view) const { describe(view, &Heap::size); }
+void Memory::describe(GpuView& view) const { describe(view, &Heap::capacity); }
+
+void* Memory::allocate(Call call, Allocation allocation) {
+  const SegmentId segment = allocation.on_host ? kHostHeap : default_heap_;
+  const std::size_t bytes = whole_blocks(allocation.bytes);
+  const std::size_t alignment = std::max(allocation.alignment, Heap::kBlockAlignment);
+  // This is the call's barrier too, unless there is growing or clearing to wait for.
+  meet(call, {Intent::allocate, static_cast<std::uint32_t>(segment), bytes, alignment,
+              allocation.zeroed ? 1U : 0U});
+  if (bytes == 0) return nullptr;
+
+  void* block = take(segment, bytes, alignment);
+  if (allocation.zeroed) {
+    clear(segment, block, bytes);
+    barrier_all(call);
+  }
+  return block;
+}
+
+void* Memory::reallocate(Call call, void* block, std::size_t bytes) {
+  if (block == nullptr) return allocate(call, {.bytes = bytes});
+  if (bytes == 0) {
+    release(call, block);
+    return nullptr;
+  }
+  const SegmentId segment = heap_of(block);
+  Heap& heap = *heaps_[segment];
+  bytes = whole_blocks(bytes);
+  meet(call,
+       {Intent::reallocate, static_cast<std::uint32_t>(segment), heap.offset_of(block), bytes});
+  if (heap.resize(block, bytes)) return block;
+
+  void* moved = take(segment, bytes, Heap::kBlockAlignment);
+  copy(segment, moved, block, heap.size_of(block));
+  heap.release(block);
+  barrier_all(call);  // No peer writes to the new block before it has its contents.
+  return moved;
+}
+
+void Memory::release(Call call, void* block) {
+  if (block == nullptr) return meet(call, {.kind = Intent::release_null});
+  const SegmentId segment = heap_of(block);
+  meet(call, {.kind = Intent::release,
+              .segment = static_cast<std::uint32_t>(segment),
+              .amount = heaps_[segment]->offset_of(block)});
+  heaps_[segment]->release(block);
+}
+
+void* Memory::register_buffer(Call call, void* buffer, std::size_t bytes) {
+  meet(call, {.kind = Intent::register_buffer, .amount = bytes});
+  if (no_regions_) throw Refused(*no_regions_);
+  if (!regions_) {
+    make_regions();
+    regions_->describe(library::view.segments[kRegistered]);
+  }
+  const char* objection = nullptr;
+  if (locate(buffer, 1, 0).is_mapped) objection = "the buffer is already symmetric";
+  if (buffer == nullptr || bytes == 0) objection = "the buffer is null or empty";
+  return regions_->add(buffer, bytes, objection);
+}
+
+bool Memory::unregister_buffer(Call call, const void* address) {
+  const std::optional<std::size_t> offset = regions_ ? regions_->offset_of(address) : std::nullopt;
+  meet(call, {.kind = Intent::unregister_buffer, .amount = offset.value_or(SIZE_MAX)});
+  if (offset) regions_->remove(address);
+  return offset.has_value();
+}
+
+// The heap may have changed its size even if it then had no room.
+void* Memory::take(SegmentId segment, std::size_t bytes, std::size_t alignment) {
+  Heap& heap = *heaps_[segment];
+  const auto publish = [&] {
+    std::atomic_ref(library::view.segments[segment].size)
+        .store(heap.size(), std::memory_order_relaxed);
+  };
+  try {
+    void* block = heap.allocate(bytes, alignment);
+    publish();
+    return block;
+  } catch (const Refused&) {
+    publish();
+    throw;
+  }
+}
+
+SegmentId Memory::heap_of(const void* block) const {
+  const auto [is_mapped, segment, address] = locate(block, 1, mesh_.my_pe());
+  if (!is_mapped || segment == kRegistered || !heaps_[segment]->is_block(block)) {
+    throw Error(block, " is not a block of the symmetric heap, or was already freed");
+  }
+  return segment;
+}
+
+void Memory::clear_kernel_slot(unsigned slot) {
+  clear(kernel_teams_.segment, kernel_teams_.slots + std::size_t{slot} * kernel_teams_.slot_bytes,
+        kernel_teams_.slot_bytes);
+}
+
+void Memory::clear(SegmentId segment, void* start, std::size_t bytes) {
+  if (segment == kHostHeap) {
+    std::memset(start, 0, bytes);
+  } else {
+    gpu_->enqueue_clear(start, bytes);
+    gpu_->wait_for_stream();
+  }
+}
+
+void Memory::copy(SegmentId segment, void* to, const void* from, std::size_t bytes) {
+  if (segment == kHostHeap) {
+    std::memcpy(to, from, bytes);
+  } else {
+    gpu_->enqueue_copy(to, from, bytes);
+    gpu_->wait_for_stream();
+  }
+}
+
+bool Memory::needs_gpu(const void* address) const {
+  if (gpu_ == nullptr) return false;
+  if (heaps_[kGpuHeap] && heaps_[kGpuHeap]->spans(address)) return true;
+  return !heaps_[kHostHeap]->spans(address) && gpu_->is_gpu_memory(address);
+}
+
+}  // namespace anyshmem

@@ -1,0 +1,79 @@
+// The segments, and the collective calls that hand them out.
+//
+// Each heap starts with the library's share, which holds the state of the teams.
+#pragma once
+
+#include <array>
+#include <memory>
+
+#include "agreement.hpp"
+#include "gpu/gpu.hpp"
+#include "heap/fault_guard.hpp"
+#include "heap/heap.hpp"
+#include "heap/regions.hpp"
+#include "settings.hpp"
+#include "teams.hpp"
+
+namespace anyshmem {
+
+struct Allocation {
+  std::size_t bytes;
+  std::size_t alignment = Heap::kBlockAlignment;
+  bool on_host = false;
+  bool zeroed = false;
+};
+
+class Memory {
+ public:
+  // Collective. There are slots for `teams` splits.
+  Memory(const Mesh& mesh, const Settings& settings, Gpu* gpu, bool gpu_heap, unsigned teams);
+
+  // Collective. They throw Refused on every PE or on none.
+  void* allocate(Call call, Allocation allocation);
+  void* reallocate(Call call, void* block, std::size_t bytes);
+  void release(Call call, void* block);
+  void* register_buffer(Call call, void* buffer, std::size_t bytes);
+  // False for an address that register_buffer did not give.
+  bool unregister_buffer(Call call, const void* address);
+
+  // Collective.
+  void meet(Call call, Intent intent) { host_state_->agreement.meet(call, intent); }
+
+  SegmentId default_heap() const { return default_heap_; }
+  bool needs_gpu(const void* address) const;
+  Teams::Board& team_board() { return host_state_->teams; }
+  void clear_kernel_slot(unsigned slot);
+
+  // A GPU's view covers the heaps' whole windows, and the host's what has memory behind it.
+  void describe(HostView& view) const;
+  void describe(GpuView& view) const;
+
+ private:
+  struct HostState {
+    Agreement agreement;
+    Teams::Board teams;
+  };
+
+  template <int MaxPes>
+  void describe(BasicView<MaxPes>& view, std::size_t (Heap::*size)() const) const;
+  void make_contexts(std::size_t count);
+  void make_regions();
+  void* take(SegmentId segment, std::size_t bytes, std::size_t alignment);
+  SegmentId heap_of(const void* block) const;
+  void clear(SegmentId segment, void* start, std::size_t bytes);
+  void copy(SegmentId segment, void* to, const void* from, std::size_t bytes);
+
+  const Mesh& mesh_;
+  Gpu* gpu_;
+  SegmentId default_heap_;
+  std::array<std::unique_ptr<Heap>, kRegistered> heaps_;
+  std::unique_ptr<FaultGuard> fault_guard_;
+  std::unique_ptr<Regions> regions_;
+  std::optional<std::string> no_regions_;  // Why a GPU cannot have them.
+  HostState* host_state_ = nullptr;
+  TeamPool host_teams_;
+  TeamPool kernel_teams_;
+  char* contexts_ = nullptr;
+};
+
+}  // namespace anyshmem

@@ -1,0 +1,85 @@
+// The library's kernel for stream calls, for every target.
+#pragma once
+
+#include <anyshmem/dispatch.hpp>
+#include <anyshmem/signal.hpp>
+#include <anyshmem/wait.hpp>
+
+#include "any_reduction.hpp"
+#include "stream_work.hpp"
+
+namespace anyshmem {
+inline namespace ANYSHMEM_TARGET {
+
+struct AnyReduction {
+  ReductionId id;
+
+  template <Direction Way, class Group, class Terms, class Results>
+  ANYSHMEM_HD void combine(Group group, Terms terms, Results results, std::size_t bytes,
+                           std::size_t aligned) const {
+    with_reduction(id, [&](auto reduction) {
+      reduction.template combine<Way>(group, terms, results, bytes, aligned);
+    });
+  }
+};
+
+ANYSHMEM_D Threads whole_grid() {
+  const WorkGroup block;
+  return {blockIdx.x * block.size() + block.rank(), gridDim.x * block.size()};
+}
+
+ANYSHMEM_D void run_stream_collective(Call call, const StreamWork& work) {
+  const WorkGroup block;
+  Operands operands = operands_of(call, work.request);
+  Threads movers = whole_grid();
+  if (work.piece != 0) {
+    const std::size_t offset = blockIdx.x * work.piece;
+    operands.team = Team(world(), kFirstLaneSlot + blockIdx.x);
+    operands.dest += offset;
+    operands.source += offset;
+    operands.bytes = lesser(operands.bytes - offset, work.piece);
+    movers = {block.rank(), block.size()};
+  }
+  const auto go = [&](auto algorithm) { run(block, movers, algorithm, work.steps); };
+  if (work.request.kind == Collective::broadcast) {
+    with_algorithm<Collective::broadcast>(operands, work.request, NoCombiner{}, go);
+  } else if (work.request.kind == Collective::alltoall) {
+    with_algorithm<Collective::alltoall>(operands, work.request, NoCombiner{}, go);
+  } else {
+    with_algorithm<Collective::reduce>(operands, work.request, AnyReduction{work.reduction}, go);
+  }
+}
+
+// What one kernel has stored, a later one's fence covers.
+ANYSHMEM_D void run_stream_work(const StreamWork& work) {
+  const Call call{"a call on a stream"};
+  const WorkGroup block;
+  switch (work.kind) {
+    case StreamWork::put:
+      copy<Direction::put>(whole_grid(), work.to, work.from, work.bytes);
+      if (work.signal.address == nullptr) return;
+      block.sync();  // A put that signals has one block.
+      if (block.rank() == 0) send_signal(call, work.signal, work.pe);
+      return;
+    case StreamWork::get:
+      return copy<Direction::get>(whole_grid(), work.to, work.from, work.bytes);
+    case StreamWork::wait:
+      return Watch<std::uint64_t, std::uint64_t>{
+          call,
+          {reinterpret_cast<char*>(work.signal.address), Path::direct},
+          1,
+          nullptr,
+          work.signal.op,
+          work.signal.value}
+          .wait_for_all();
+    case StreamWork::quiet:
+      return target::fence_seq_cst();  // Earlier kernels' stores before all that follows.
+    case StreamWork::barrier:
+      return barrier(call, block, Team(Handle::of(work.request.team)));
+    case StreamWork::collective:
+      return run_stream_collective(call, work);
+  }
+}
+
+}  // namespace ANYSHMEM_TARGET
+}  // namespace anyshmem

@@ -1,0 +1,30 @@
+// What the library's kernel is asked to do for a stream call. The host has checked it.
+#pragma once
+
+#include <anyshmem/work.hpp>
+
+namespace anyshmem {
+
+// In a full block, on a GPU.
+inline constexpr unsigned kStreamThreads = 512;
+
+struct StreamWork {
+  enum Kind : std::uint32_t { put, get, wait, quiet, barrier, collective };
+
+  Kind kind;
+  // A put or get, between addresses as this process sees them.
+  char* to = nullptr;
+  const char* from = nullptr;
+  std::size_t bytes = 0;
+  // A put's signal to `pe`, unless the address is null; or a wait's word, value and comparison.
+  Signal signal{};
+  int pe = 0;
+  // A barrier has only the team.
+  Collective request{};
+  ReductionId reduction{};
+  unsigned steps = 0;
+  // Unless it is zero, each block makes a collective of its own from this many bytes, on its lane.
+  std::size_t piece = 0;
+};
+
+}  // namespace anyshmem

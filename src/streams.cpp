@@ -1,0 +1,206 @@
+#include "streams.hpp"
+
+#include <algorithm>
+#include <anyshmem/dispatch.hpp>
+#include <anyshmem/signal.hpp>
+#include <anyshmem/wait.hpp>
+#include <iomanip>
+
+#include "runtime.hpp"
+
+namespace anyshmem {
+namespace {
+
+// Up to this many bytes a block, one launch costs less than the two more that the whole GPU needs.
+constexpr std::size_t kMostForBlock = 64 * kKiB;
+// Enough to keep each processor's loads in flight while a block drains.
+constexpr unsigned kBlocksPerProcessor = 4;
+
+std::size_t divide_up(std::size_t value, std::size_t by) { return (value + by - 1) / by; }
+
+// For a grid that waits for nothing. Each thread has a few words.
+unsigned blocks_for(const Launcher& launcher, std::size_t bytes, unsigned words) {
+  const Launcher::Shape shape = launcher.shape();
+  return std::clamp<std::size_t>(divide_up(bytes, shape.threads * sizeof(Chunk) * words), 1,
+                                 shape.processors * kBlocksPerProcessor);
+}
+
+// Calls `on_stream(launcher)`, or for a PE that has no streams `on_host()`.
+template <class OnStream, class OnHost>
+void serve(Call call, StreamHandle stream, OnStream on_stream, OnHost on_host) {
+  guarded(call, [&] {
+    Launcher* launcher = runtime(call).launcher_for(stream);
+    launcher != nullptr ? on_stream(*launcher) : on_host();
+  });
+}
+
+void check_signal(Call call, const StreamTransfer& transfer) {
+  route(call, Access::atomic, transfer.signal.address, sizeof(std::uint64_t), transfer.pe);
+  if (transfer.signal.op != rocshmem::ROCSHMEM_SIGNAL_SET &&
+      transfer.signal.op != rocshmem::ROCSHMEM_SIGNAL_ADD) {
+    refuse_value(call, Misuse::bad_signal_op, transfer.signal.op);
+  }
+}
+
+void launch_transfer(Launcher& launcher, void* stream, StreamWork work, const void* local) {
+  const unsigned threads = launcher.shape().threads;
+  const Signal signal = work.signal;
+  if (work.bytes != 0) {
+    const unsigned blocks = blocks_for(launcher, work.bytes, kBatch);
+    if (!launcher.reaches(local)) {
+      launcher.copy(stream, work.to, work.from, work.bytes);
+    } else if (blocks == 1) {
+      return launcher.launch(stream, work, 1, threads);
+    } else {
+      work.signal = {};
+      launcher.launch(stream, work, blocks, threads);
+    }
+  }
+  if (signal.address != nullptr) {
+    launcher.launch(stream, {.kind = StreamWork::put, .signal = signal, .pe = work.pe}, 1, 1);
+  }
+}
+
+// The bytes that one member reads or writes.
+std::size_t load_of(const Collective& request) {
+  const int size = Team(Handle::of(request.team)).size;
+  return block_bytes(request) * (request.kind == Collective::alltoall ? size : 1);
+}
+
+// The choices here depend on nothing that differs between members.
+void launch_collective(Launcher& launcher, void* stream, Collective request,
+                       ReductionId reduction) {
+  const Handle handle = Handle::of(request.team);
+  const Team team(handle);
+  const Launcher::Shape shape = launcher.shape();
+  const std::size_t bytes = block_bytes(request);
+  const std::size_t lanes = handle.slot() == kWorldSlot ? shape.lanes : 1;
+  const bool takes_whole_gpu = load_of(request) > lanes * kMostForBlock;
+
+  // A kernel stages a source that is not symmetric, but with one block, and only if it can read it.
+  const bool reads_source = request.kind != Collective::broadcast || team.rank == request.root;
+  if (reads_source && !locate(request.source, bytes, 0).is_mapped) {
+    const bool is_reached = launcher.reaches(request.source);
+    if (request.kind == Collective::alltoall) {
+      if (!is_reached)
+        throw Error("the source ", request.source,
+                    " is host memory that is not pinned, so kernels cannot read it");
+    } else if (takes_whole_gpu || !is_reached) {
+      launcher.copy(stream, request.dest, request.source, bytes);
+      request.source = request.dest;
+    }
+  }
+
+  StreamWork work{.kind = StreamWork::collective,
+                  .request = request,
+                  .reduction = reduction,
+                  .steps = kAllSteps};
+  if (takes_whole_gpu) {
+    work.steps = kEnter;
+    launcher.launch(stream, work, 1, shape.threads);
+    enqueue_moves(launcher, stream, request, reduction, kMove);
+    work.steps = kLeave;
+    return launcher.launch(stream, work, 1, shape.threads);
+  }
+  // Messages if the lanes can carry them all. Otherwise at least a word for each thread.
+  std::size_t piece = largest_message(library::view.kernel_teams, team.size);
+  if (bytes > lanes * piece) {
+    const std::size_t least = shape.threads * sizeof(Chunk) / (load_of(request) / bytes);
+    piece = round_up(std::max(divide_up(bytes, lanes), least), SlotLayout::kLine);
+  }
+  if (bytes > piece) work.piece = piece;
+  launcher.launch(stream, work, divide_up(bytes, piece), shape.threads);
+}
+
+}  // namespace
+
+void enqueue_moves(Launcher& launcher, void* stream, const Collective& request,
+                   ReductionId reduction, unsigned steps) {
+  const StreamWork work{
+      .kind = StreamWork::collective, .request = request, .reduction = reduction, .steps = steps};
+  // A thread of a reduce takes two words of the PE's slice at a time.
+  const bool combines =
+      request.kind == Collective::reduce || request.kind == Collective::reduce_scatter;
+  const int slices = request.kind == Collective::reduce ? Team(Handle::of(request.team)).size : 1;
+  launcher.launch(stream, work,
+                  blocks_for(launcher, load_of(request) / slices, combines ? 2 : kBatch),
+                  launcher.shape().threads);
+}
+
+void library::enqueue_transfer(Call call, StreamHandle stream, const StreamTransfer& transfer) {
+  const bool is_put = transfer.is_put;
+  const void* local = is_put ? transfer.source : transfer.dest;
+  char* remote = route(call, Access::buffer, is_put ? transfer.dest : transfer.source,
+                       transfer.bytes, transfer.pe)
+                     .address;
+  if (local == nullptr && transfer.bytes != 0)
+    library::refuse(call, {Misuse::null_buffer, 0, 0, transfer.bytes});
+  if (transfer.has_signal) check_signal(call, transfer);
+  const StreamWork work{.kind = is_put ? StreamWork::put : StreamWork::get,
+                        .to = is_put ? remote : static_cast<char*>(transfer.dest),
+                        .from = is_put ? static_cast<const char*>(transfer.source) : remote,
+                        .bytes = transfer.bytes,
+                        .signal = transfer.signal,
+                        .pe = transfer.pe};
+  serve(
+      call, stream,
+      [&](Launcher& launcher) { launch_transfer(launcher, stream.stream, work, local); },
+      [&] {
+        copy_through_gpu(call, work.to, work.from, work.bytes, Done::on_return);
+        if (transfer.has_signal) send_signal(call, transfer.signal, transfer.pe);
+      });
+}
+
+void library::enqueue_wait(Call call, StreamHandle stream, std::uint64_t* address, int cmp,
+                           std::uint64_t value) {
+  route(call, Access::atomic, address, sizeof *address, view.my_pe);
+  const auto watched = watch(call, address, 1, nullptr, cmp, value);
+  const StreamWork work{.kind = StreamWork::wait, .signal = {address, value, cmp}};
+  serve(
+      call, stream, [&](Launcher& launcher) { launcher.launch(stream.stream, work, 1, 1); },
+      [&] { watched.wait_for_all(); });
+}
+
+void library::enqueue_quiet(Call call, StreamHandle stream) {
+  serve(
+      call, stream,
+      [&](Launcher& launcher) {
+        launcher.launch(stream.stream, {.kind = StreamWork::quiet}, 1, 1);
+      },
+      [&] { quiet(call); });
+}
+
+void library::enqueue_barrier(Call call, StreamHandle stream, const void* team) {
+  if (team == nullptr) return;
+  const Team members = require_team(call, Handle::of(team));
+  StreamWork work{.kind = StreamWork::barrier};
+  work.request.team = team;
+  serve(
+      call, stream,
+      [&](Launcher& launcher) {
+        launcher.launch(stream.stream, work, 1,
+                        std::min<unsigned>(members.size, launcher.shape().threads));
+      },
+      [&] { barrier(call, Thread{}, members); });
+}
+
+int library::enqueue_collective(Call call, StreamHandle stream, OnFault on_fault,
+                                const Collective& request, ReductionId reduction) {
+  if (!admit(call, on_fault, request)) return rocshmem::ROCSHMEM_ERROR;
+  if (is_empty(request)) return rocshmem::ROCSHMEM_SUCCESS;
+  serve(
+      call, stream,
+      [&](Launcher& launcher) { launch_collective(launcher, stream.stream, request, reduction); },
+      [&] { run_collective(call, on_fault, request, reduction); });
+  return rocshmem::ROCSHMEM_SUCCESS;
+}
+
+int library::reject_launch(Call call, const char* problem) { return reject(call, problem); }
+
+int library::check_grid(Call call, double blocks, int most) {
+  if (blocks <= most) return rocshmem::ROCSHMEM_SUCCESS;
+  return reject(call, concat(std::fixed, std::setprecision(0), "a grid of ", blocks,
+                             " blocks cannot run all at once; the largest that can has ", most));
+}
+
+}  // namespace anyshmem

@@ -1,0 +1,77 @@
+// The teams that this PE has split off, and their slots.
+//
+// Members choose a slot that all of them have free, so other PEs need not know. Every write to a
+// slot is one that its PE waits for, which lets a PE give its slot up without telling anyone.
+#pragma once
+
+#include <anyshmem/team.hpp>
+#include <array>
+#include <bitset>
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "settings.hpp"
+
+namespace anyshmem {
+
+// The parent's ranks start, start + stride, and so on, as the program gave them.
+struct Triplet {
+  int start;
+  int stride;
+  int size;
+
+  bool operator==(const Triplet&) const = default;
+};
+
+class Teams {
+ public:
+  // What peers read and write. It lives in the host heap, and starts as zeros.
+  struct Board {
+    // What this PE asks of a split.
+    std::uint64_t parent;
+    std::uint64_t epoch;
+    Triplet triplet;
+    bool has_room;
+    std::bitset<kMostTeams> taken;
+    // By PE, how many active sets it has entered that hold this one.
+    std::array<std::uint64_t, kMaxPes> met;
+  };
+
+  // `clear_kernel_slot` returns when the slot is zeros.
+  Teams(Board& board, unsigned slots, unsigned limit,
+        std::function<void(unsigned slot)> clear_kernel_slot);
+
+  // For the view.
+  const std::uint64_t* live() const { return live_.data(); }
+
+  // Collective over `parent`. Gives a handle of 0 to a PE that its triplet leaves out, and nothing
+  // if the team cannot be made.
+  std::optional<Handle> split(Call call, Handle parent, Triplet triplet,
+                              rocshmem::rocshmem_team_config_t config);
+  void destroy(Handle team);
+  rocshmem::rocshmem_team_config_t config(Handle team) const { return configs_[team.slot()]; }
+
+  // Collective over `members`. A team for one collective on the host.
+  Handle gather_active_set(Call call, Members members);
+
+ private:
+  void offer(const Team& parent, Handle handle, Triplet triplet);
+  unsigned choose_slot(const Team& parent, Members ranks) const;
+  void set_live(unsigned slot, Handle team);
+
+  Board& board_;
+  unsigned slots_;
+  unsigned limit_;
+  std::function<void(unsigned)> clear_kernel_slot_;
+  std::mutex splitting_;
+  std::mutex mutex_;  // Guards the next two.
+  std::bitset<kMostTeams> taken_;
+  std::vector<unsigned> used_slots_;  // Free, but not yet zeros again.
+  std::array<std::uint64_t, Handle::kMaxSlots> live_{};
+  std::vector<rocshmem::rocshmem_team_config_t> configs_;
+  std::array<std::uint64_t, kMaxPes> sets_shared_{};
+};
+
+}  // namespace anyshmem
