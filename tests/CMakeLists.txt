@@ -1,6 +1,6 @@
 find_package(GTest CONFIG REQUIRED)
 
-add_executable(unit_tests unit/allocator.cpp unit/settings.cpp)
+add_executable(unit_tests unit/allocator.cpp unit/floats.cpp unit/settings.cpp)
 target_include_directories(unit_tests PRIVATE ../src)
 target_link_libraries(unit_tests PRIVATE roc::rocshmem_static GTest::gmock_main)
 add_test(NAME unit COMMAND unit_tests)
@@ -39,4 +39,6 @@ if(WITH_CPU)
 endif()
 
 add_subdirectory(job)
+add_subdirectory(modules)
+add_subdirectory(names)
 add_subdirectory(process)

@@ -1,4 +1,5 @@
-add_library(host_test_objects OBJECT main.cpp host_heap.cpp host_info.cpp host_rma.cpp host_typed.cpp)
+add_library(host_test_objects OBJECT main.cpp host_collectives.cpp host_heap.cpp host_info.cpp
+  host_openshmem.cpp host_rma.cpp host_teams.cpp host_typed.cpp script.cpp)
 target_link_libraries(host_test_objects PUBLIC roc::rocshmem GTest::gtest)
 
 add_executable(tests_host)
@@ -6,8 +7,10 @@ target_link_libraries(tests_host PRIVATE host_test_objects)
 
 # Each holds the host's tests too, so it mixes files of two targets or compilers.
 foreach(flavour IN LISTS CPU_FLAVOURS GPU_FLAVOURS)
-  anyshmem_kernel_program(tests ${flavour} kernel_atomics.cpp kernel_contexts.cpp kernel_language.cpp
-    kernel_ordering.cpp kernel_rma.cpp kernel_typed.cpp kernel_typed_groups.cpp)
+  anyshmem_kernel_program(tests ${flavour} kernel_atomics.cpp kernel_collectives.cpp kernel_contexts.cpp
+    kernel_indices.cpp kernel_language.cpp kernel_openshmem.cpp kernel_ordering.cpp kernel_registered.cpp
+    kernel_rma.cpp kernel_statistics.cpp kernel_streams.cpp kernel_tiles.cpp kernel_typed.cpp
+    kernel_typed_groups.cpp)
   target_link_libraries(tests_${flavour} PRIVATE host_test_objects)
 endforeach()
 
@@ -17,6 +20,9 @@ set(kernels --gtest_filter=Kernel*:-KernelHuge*)
 foreach(pes 1 2 8)
   add_job_test(host ${pes} $<TARGET_FILE:tests_host>)
 endforeach()
+foreach(pes 3 4 5 6 7)
+  add_job_test(host.collectives ${pes} $<TARGET_FILE:tests_host> --gtest_filter=HostCollectives*/DefaultHeap)
+endforeach()
 add_job_test(host.emulated_gpu 3 $<TARGET_FILE:tests_host> ${emulated})
 
 if(WITH_CPU)
@@ -25,6 +31,10 @@ if(WITH_CPU)
   add_job_test(cpu32 4 $<TARGET_FILE:tests_cpu32> ${kernels})
   add_job_test(cpu64.emulated_gpu 3 $<TARGET_FILE:tests_cpu64> ${kernels} ${emulated})
   add_job_test(cpu32.emulated_gpu 2 $<TARGET_FILE:tests_cpu32> ${kernels} ${emulated})
+  foreach(pes 5 6 7 8)
+    add_job_test(cpu32.collectives ${pes} $<TARGET_FILE:tests_cpu32>
+                 --gtest_filter=Kernel*SerialModel/DefaultHeap:KernelTiles.Collectives*)
+  endforeach()
   add_job_test(cpu64.halo 5 $<TARGET_FILE:halo_cpu64>)
 endif()
 
@@ -36,6 +46,7 @@ if(RUN_CUDA_TESTS)
                ENVIRONMENT ROCSHMEM_HEAP_ALLOCATOR_TYPE=host)
   add_job_test(cuda.no_mps 2 --no-mps $<TARGET_FILE:tests_cuda>
                --gtest_filter=KernelRma*:KernelAtomics*:KernelOrdering.WorkGroups*)
+  add_job_test(cuda.collectives 8 $<TARGET_FILE:tests_cuda> --gtest_filter=*SerialModel*:KernelStreams*)
   add_job_test(cuda.halo 8 $<TARGET_FILE:halo_cuda>)
 
   find_program(COMPUTE_SANITIZER compute-sanitizer)
@@ -44,7 +55,7 @@ if(RUN_CUDA_TESTS)
     # One test makes a bad launch on purpose, which the tool would report.
     set(left_out *TooLarge*)
     # memcheck runs one kernel of a process at a time, and these need two.
-    set(two_kernels *ShareOneWord/DefaultHeap:*StreamsRunBeside*)
+    set(two_kernels *ShareOneWord/DefaultHeap:*StreamsRunBeside*:*AWaitHolds*)
     foreach(pes 2 4)
       add_job_test(cuda.memcheck ${pes} ${sanitizer} memcheck $<TARGET_FILE:tests_cuda>
                    --gtest_filter=Kernel*:HostTyped*:HostAtomics*:-${left_out}:${two_kernels})

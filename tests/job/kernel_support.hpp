@@ -63,6 +63,31 @@ struct Team {
 // Shapes with one thread, less than a wave, a short last wave, whole waves, and three dimensions.
 const dim3 kShapes[] = {dim3(1), dim3(19), dim3(5, 3, 7), dim3(128), dim3(8, 4, 2)};
 
+// Memory that kernels can use and that is not symmetric.
+template <class T>
+class OnDevice {
+ public:
+  explicit OnDevice(const std::vector<T>& values) : count_(values.size()) {
+    if (count_ == 0) return;
+    EXPECT_HIP(hipMalloc(&data_, count_ * sizeof(T)));
+    EXPECT_HIP(hipMemcpy(data_, values.data(), count_ * sizeof(T), hipMemcpyHostToDevice));
+  }
+  OnDevice(const OnDevice&) = delete;
+  OnDevice& operator=(const OnDevice&) = delete;
+  ~OnDevice() { EXPECT_HIP(hipFree(data_)); }
+
+  T* get() const { return data_; }
+  std::vector<T> values() const {
+    std::vector<T> values(count_);
+    EXPECT_HIP(hipMemcpy(values.data(), data_, count_ * sizeof(T), hipMemcpyDeviceToHost));
+    return values;
+  }
+
+ private:
+  std::size_t count_;
+  T* data_ = nullptr;
+};
+
 // Checks in kernels leave the line of one that failed here.
 class Verdict {
  public:

@@ -61,6 +61,9 @@ void one_pe(const Arguments& arguments) {
   static int not_symmetric = 0;
   init(arguments, 1);
   auto* cell = static_cast<int*>(rocshmem_calloc(2, sizeof(int)));
+  rocshmem_ctx_t ctx = ROCSHMEM_CTX_DEFAULT;
+  rocshmem_team_t alone = nullptr;
+  rocshmem_team_split_strided(ROCSHMEM_TEAM_WORLD, rocshmem_my_pe(), 1, 1, nullptr, 0, &alone);
   std::printf("unflushed %d\n", rocshmem_my_pe());
   rocshmem_barrier_all();
   const std::map<std::string, std::function<void()>> deeds{
@@ -75,6 +78,24 @@ void one_pe(const Arguments& arguments) {
       {"bad_comparison", [&] { rocshmem_int_test(cell, 9, 0); }},
       {"bad_context", [&] { rocshmem_ctx_quiet(ROCSHMEM_CTX_INVALID); }},
       {"foreign_free", [&] { rocshmem_free(cell + 1); }},
+      {"invalid_team",
+       [&] { rocshmem_ctx_int_fcollect(ctx, ROCSHMEM_TEAM_INVALID, cell, cell, 1); }},
+      {"destroyed_team", [&] { rocshmem_team_destroy(alone), rocshmem_barrier(alone); }},
+      {"destroyed_twice", [&] { rocshmem_team_destroy(alone), rocshmem_team_destroy(alone); }},
+      {"bad_root", [&] { rocshmem_broadcastmem_on_stream(alone, cell, cell, 4, 1, nullptr); }},
+      {"negative_count", [&] { rocshmem_ctx_int_alltoall(ctx, alone, cell, cell + 1, -2); }},
+      {"null_dest", [&] { rocshmem_ctx_int_broadcast(ctx, alone, nullptr, cell, 1, 0); }},
+      {"null_source", [&] { rocshmem_alltoallmem_on_stream(alone, cell, nullptr, 4, nullptr); }},
+      {"overlap", [&] { rocshmem_ctx_int_alltoall(ctx, alone, cell, cell, 1); }},
+      {"local_dest", [&] { rocshmem_ctx_int_sum_reduce(ctx, alone, &not_symmetric, cell, 1); }},
+      {"bad_stride", [&] { rocshmem_int_iput(cell, cell, 1, 0, 1, 0); }},
+      {"bad_active_set",
+       [&] { rocshmem_ctx_int_broadcast(ctx, cell, cell, 1, 0, 1, 1, 2, nullptr); }},
+      {"other_active_set",
+       [&] { rocshmem_ctx_int_broadcast(ctx, cell, cell, 1, 0, 0, 1, 2, nullptr); }},
+      {"bad_rank",
+       [&] { rocshmem_team_create_ctx(alone, 0, &ctx), rocshmem_ctx_int_p(ctx, cell, 0, 1); }},
+      {"stream_without_gpu", [&] { rocshmem_quiet_on_stream(cell); }},
       {"global_exit_0", [] { rocshmem_global_exit(0); }},
       {"global_exit_5", [] { rocshmem_global_exit(5); }},
       {"exit_0", [] { std::exit(0); }},
@@ -108,6 +129,25 @@ void too_early(const Arguments& arguments) {
 void unequal_malloc(const Arguments& /*arguments*/) {
   rocshmem_init();
   rocshmem_malloc(rocshmem_my_pe() == 0 ? 100 : 200);
+  rocshmem_finalize();
+}
+
+void split_or_barrier(const Arguments& /*arguments*/) {
+  rocshmem_init();
+  rocshmem_team_t team = nullptr;
+  if (rocshmem_my_pe() == 0)
+    rocshmem_team_split_strided(ROCSHMEM_TEAM_WORLD, 0, 1, 2, nullptr, 0, &team);
+  for (;;) rocshmem_barrier_all();
+}
+
+void count_teams(const Arguments& /*arguments*/) {
+  rocshmem_init();
+  int teams = 0;
+  for (rocshmem_team_t team = nullptr;
+       rocshmem_team_split_strided(ROCSHMEM_TEAM_WORLD, 0, 1, 2, nullptr, 0, &team) == 0; ++teams) {
+    rocshmem_barrier(team);
+  }
+  std::printf("%d teams\n", teams);
   rocshmem_finalize();
 }
 
@@ -177,6 +217,8 @@ Scenarios scenarios() {
           {"one_pe", one_pe},
           {"too_early", too_early},
           {"unequal_malloc", unequal_malloc},
+          {"split_or_barrier", split_or_barrier},
+          {"count_teams", count_teams},
           {"no_finalize", no_finalize},
           {"fill_to_cap", fill_to_cap},
           {"one_pe_is_short", one_pe_is_short}};

@@ -20,6 +20,13 @@ __global__ void misuse(int which, std::uint64_t* cell, std::uint64_t* not_symmet
   if (which == 1) rocshmem_uint64_atomic_inc(not_symmetric, 0);
   if (which == 2) rocshmem_putmem_signal(cell, cell, 0, cell, 1, 5, 0);
   if (which == 3) rocshmem_uint64_wait_until(cell, -2, 0);
+  if (which == 4)
+    rocshmem_ctx_broadcastmem_wg(ROCSHMEM_CTX_DEFAULT, ROCSHMEM_TEAM_WORLD, cell, cell, 8, 3);
+  if (which == 5 && blockIdx.x == 0) {
+    const std::size_t numbers[] = {0, 1, 2};
+    rocshmem_uint64_alltoallv_wg(ROCSHMEM_TEAM_WORLD, cell, numbers + 1, numbers, cell + 8,
+                                 numbers + 2, numbers);
+  }
 }
 
 void kernel_misuse(const Arguments& arguments) {

@@ -18,6 +18,22 @@ TEST(Failing, ABadArgumentNamesTheCallThePeAndTheValue) {
       {"misaligned", "rocshmem_long_atomic_inc: address 0x[0-9a-f]+4 is not aligned to 8 bytes"},
       {"bad_comparison", "rocshmem_int_test: comparison 9 is none of .*"},
       {"bad_context", "rocshmem_ctx_quiet: the context is ROCSHMEM_CTX_INVALID"},
+      {"invalid_team", "rocshmem_ctx_int_fcollect: the team is ROCSHMEM_TEAM_INVALID"},
+      {"destroyed_team", "rocshmem_barrier: team 0x[0-9a-f]+ was destroyed.*"},
+      {"destroyed_twice", "rocshmem_team_destroy: team 0x[0-9a-f]+ was destroyed.*"},
+      {"bad_root", "rocshmem_broadcastmem_on_stream: root 1 is outside the team's ranks, 0 to 0"},
+      {"negative_count", "rocshmem_ctx_int_alltoall: count -2 is negative"},
+      {"null_dest", "rocshmem_ctx_int_broadcast: dest is null"},
+      {"null_source", "rocshmem_alltoallmem_on_stream: source is null"},
+      {"overlap", "rocshmem_ctx_int_alltoall: dest 0x[0-9a-f]+ overlaps source.*"},
+      {"local_dest", "rocshmem_ctx_int_sum_reduce: address 0x[0-9a-f]+ is not symmetric.*"},
+      {"bad_stride", "rocshmem_int_iput: stride 0 is less than 1"},
+      {"bad_active_set", "rocshmem_ctx_int_broadcast: the active set .* is not within PEs 0 to 2"},
+      {"other_active_set", "rocshmem_ctx_int_broadcast: the active set .* does not hold this PE"},
+      {"bad_rank",
+       "rocshmem_ctx_int_p: target PE 1 is outside 0 to 0, the ranks of the context's team"},
+      {"stream_without_gpu",
+       "rocshmem_quiet_on_stream: the stream is not null, but this PE had no GPU.*"},
       {"foreign_free", "rocshmem_free: 0x[0-9a-f]+ is not a block of the symmetric heap.*"}};
   for (const auto& [deed, line] : cases) expect_one_line(pe_1_does(deed), 1, "PE 1: " + line);
 }
@@ -43,6 +59,22 @@ TEST(Failing, AllocationsOfDifferentSizes) {
   expect_one_line(run(R"(-n 2 "$HOST" unequal_malloc)"), 1,
                   "PE [01]: rocshmem_malloc: this PE allocates (128|256) bytes.*, but PE [01] "
                   "allocates (128|256) bytes.*");
+}
+
+TEST(Failing, ASplitThatAnotherPeIsNotIn) {
+  expect_one_line(run(R"(-n 2 "$HOST" split_or_barrier)"), 1,
+                  "PE 0: rocshmem_team_split_strided: this PE splits a team, but PE 1 is in "
+                  "another collective of it");
+}
+
+TEST(Memory, TheCapOnTeamsIsExact) {
+  const auto count = [](const std::string& cap) {
+    return sh("ROCSHMEM_MAX_NUM_TEAMS=" + cap + R"( "$ANYSHMEM" run -n 2 "$HOST" count_teams)");
+  };
+  for (const std::string cap : {"0", "40", "4096"})
+    expect_success(count(cap), Lines(2, cap + " teams"));
+  expect_one_line(count("4097"), 1,
+                  "PE [01]: rocshmem_init: ROCSHMEM_MAX_NUM_TEAMS=.*: the most is 4096");
 }
 
 TEST(Failing, GlobalExitEndsEveryPeWithItsStatusAndOutput) {

@@ -18,6 +18,11 @@ TEST(Kernels, ABadArgumentNamesTheCallThePeAndTheValue) {
                   "PE 0: rocshmem_putmem_signal: signal operation 5 is neither .*");
   expect_one_line(kernels(1, "kernel_misuse 3"), 1,
                   "PE 0: rocshmem_uint64_wait_until: comparison -2 is none of .*");
+  expect_one_line(kernels(1, "kernel_misuse 4"), 1,
+                  "PE 0: rocshmem_ctx_broadcastmem_wg: root 3 is outside the team's ranks, 0 to 0");
+  expect_one_line(kernels(1, "kernel_misuse 5"), 1,
+                  "PE 0: rocshmem_uint64_alltoallv_wg: 16 bytes are for rank 0, whose dest_nelems "
+                  "has room for 8");
 }
 
 TEST(Kernels, OneThatWaitsForAGonePeEnds) {

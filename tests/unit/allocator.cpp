@@ -48,6 +48,20 @@ TEST(Allocator, FindsAGapThatFitsOnlyBecauseOfWhereItLies) {
   EXPECT_EQ(allocator.allocate(128, 1024), 2048U);
 }
 
+TEST(Allocator, ResizesABlockOnlyIntoTheGapAfterIt) {
+  Allocator allocator;
+  allocator.extend(1024, true);
+  allocator.extend(1024, true);
+  ASSERT_EQ(allocator.allocate(512, 128), 0U);
+  EXPECT_FALSE(allocator.resize(0, 1152));
+  EXPECT_TRUE(allocator.resize(0, 1024));
+  EXPECT_FALSE(allocator.resize(0, 1152));
+  EXPECT_TRUE(allocator.resize(0, 128));
+  EXPECT_EQ(allocator.bytes_in_use(), 128U);
+  ASSERT_EQ(allocator.allocate(896, 128), 128U);
+  EXPECT_FALSE(allocator.resize(0, 256));
+}
+
 TEST(Allocator, RetractsOnlyAChunkThatIsAllFree) {
   Allocator allocator;
   allocator.extend(1024, true);

@@ -1,0 +1,230 @@
+#include <unistd.h>
+
+#include "kernel_support.hpp"
+#include "script.hpp"
+
+namespace {
+
+SUITE_ON_BOTH_HEAPS(KernelStreams);
+
+class Stream {
+ public:
+  Stream() { EXPECT_HIP(hipStreamCreateWithFlags(&stream_, hipStreamNonBlocking)); }
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+  ~Stream() { EXPECT_HIP(hipStreamDestroy(stream_)); }
+
+  hipStream_t get() const { return stream_; }
+  void wait() const { EXPECT_HIP(hipStreamSynchronize(stream_)); }
+
+ private:
+  hipStream_t stream_{};
+};
+
+class Graph {
+ public:
+  template <class Work>
+  Graph(const Stream& stream, Work work) : stream_(stream) {
+    hipGraph_t graph{};
+    EXPECT_HIP(hipStreamBeginCapture(stream.get(), hipStreamCaptureModeGlobal));
+    work();
+    EXPECT_HIP(hipStreamEndCapture(stream.get(), &graph));
+    EXPECT_HIP(hipGraphInstantiate(&executable_, graph, nullptr, nullptr, 0));
+    EXPECT_HIP(hipGraphDestroy(graph));
+  }
+  Graph(const Graph&) = delete;
+  Graph& operator=(const Graph&) = delete;
+  ~Graph() { EXPECT_HIP(hipGraphExecDestroy(executable_)); }
+
+  void replay() const { EXPECT_HIP(hipGraphLaunch(executable_, stream_.get())); }
+
+ private:
+  const Stream& stream_;
+  hipGraphExec_t executable_{};
+};
+
+void enqueue(const Step& step, rocshmem_team_t team, void* dest, const void* source,
+             hipStream_t stream) {
+  if (step.kind == Kind::broadcast)
+    rocshmem_broadcastmem_on_stream(team, dest, source, step.count, step.root, stream);
+  if (step.kind == Kind::alltoall)
+    rocshmem_alltoallmem_on_stream(team, dest, source, step.count, stream);
+  if (step.kind == Kind::barrier) rocshmem_barrier_on_stream(team, stream);
+#define REDUCE(TN, op, T)                                                                          \
+  if (step.kind == Kind::reduce && step.reducing == Reducing::TN##_##op) {                         \
+    rocshmem_ctx_##TN##_##op##_reduce_on_stream(ROCSHMEM_CTX_DEFAULT, team, static_cast<T*>(dest), \
+                                                static_cast<const T*>(source), step.count,         \
+                                                stream);                                           \
+  }
+  EVERY_REDUCTION(REDUCE)
+}
+
+// Each script is captured on first use, and PEs then take turns to replay it or to call it.
+void check_against_model(long heap, unsigned scripts, std::size_t most_bytes) {
+  const Repertoire repertoire{
+      {Kind::broadcast, Kind::alltoall, Kind::reduce, Kind::reduce, Kind::reduce, Kind::barrier},
+      every_reduction(),
+      most_bytes};
+  const Stream stream;
+  for (unsigned seed = 0; seed < scripts; ++seed) {
+    const TestTeam team(seed % 2 == 0 ? 0 : seed % TestTeam::kShapes);
+    const Script script = team.script(seed + 100 * pes() + (heap == 0 ? 0 : 50), repertoire);
+    const Arena arena(script, heap);
+    const OnDevice<unsigned char> local(script.before);
+    const auto play = [&] {
+      for (const Step& step : script.steps) {
+        const void* source = arena.get() + step.source;
+        if (step.source_is_local) source = local.get() + step.source;
+        if (step.is_late) usleep(300);
+        enqueue(step, team.get(), arena.get() + step.dest, source, stream.get());
+      }
+    };
+    const Graph graph(stream, play);
+    for (int turn = 0; turn < 2; ++turn) {
+      (turn + me()) % 2 == 0 ? graph.replay() : play();
+      stream.wait();
+      ASSERT_TRUE(arena.is_as_modelled()) << "seed " << seed;
+      arena.reset();
+    }
+  }
+}
+
+TEST_P(KernelStreams, SmallCollectivesMatchASerialModel) { check_against_model(heap(), 20, 32768); }
+
+TEST_P(KernelStreams, CollectivesOfEverySizeUseTheirOwnAlgorithm) {
+  const Stream stream;
+  const TestTeam copy(3);
+  constexpr int kMost = 700001;
+  const Symmetric<int> source(kMost, heap());
+  const Symmetric<int> dest(kMost + 1, heap());
+  const auto value = [](int pe, int i) { return i * 16 + pe; };
+  std::vector<int> mine(kMost);
+  for (int i = 0; i < kMost; ++i) mine[i] = value(me(), i);
+  source.assign(mine);
+  const OnDevice<int> local(mine);
+  const auto expect = [&](int count, auto element) {
+    stream.wait();
+    std::vector<int> expected(kMost + 1);
+    for (int i = 0; i < count; ++i) expected[i] = element(i);
+    EXPECT_TRUE(same(dest.values(), expected)) << count;
+    dest.assign(std::vector<int>(kMost + 1));
+  };
+  for (const int count : {20001, kMost}) {
+    for (rocshmem_team_t team : {ROCSHMEM_TEAM_WORLD, copy.get()}) {
+      const int* from = team == ROCSHMEM_TEAM_WORLD ? source.get() : local.get();
+      EXPECT_EQ(rocshmem_ctx_int_max_reduce_on_stream(ROCSHMEM_CTX_DEFAULT, team, dest.get(), from,
+                                                      count, stream.get()),
+                ROCSHMEM_SUCCESS);
+      expect(count, [&](int i) { return value(pes() - 1, i); });
+      rocshmem_broadcastmem_on_stream(team, dest.get(), team == copy.get() ? mine.data() : from,
+                                      count * sizeof(int), 0, stream.get());
+      expect(count, [&](int i) { return value(0, i); });
+      const int each = count / pes();
+      rocshmem_alltoallmem_on_stream(team, dest.get(), from, each * sizeof(int), stream.get());
+      expect(each * pes(), [&](int i) { return value(i / each, me() * each + i % each); });
+    }
+  }
+}
+
+TEST_P(KernelStreams, PutsAndGetsTakeAnyLocalMemory) {
+  const Stream stream;
+  for (const std::size_t bytes : {0, 1, 4097, 1500001}) {
+    const std::vector<unsigned char> mine = pattern_bytes(me(), bytes + 1);
+    const OnDevice<unsigned char> on_device(mine);
+    for (const bool is_pageable : {false, true}) {
+      const Symmetric<unsigned char> remote(bytes + 1, heap());
+      const Symmetric<std::uint64_t> signal(1, heap());
+      std::vector<unsigned char> got(bytes + 1);
+      const OnDevice<unsigned char> got_on_device(got);
+      rocshmem_putmem_signal_on_stream(remote.get(), is_pageable ? mine.data() : on_device.get(),
+                                       bytes, signal.get(), 5, ROCSHMEM_SIGNAL_ADD, next_pe(),
+                                       stream.get());
+      rocshmem_signal_wait_until_on_stream(signal.get(), ROCSHMEM_CMP_GE, 5, stream.get());
+      rocshmem_getmem_on_stream(is_pageable ? got.data() : got_on_device.get(), remote.get(), bytes,
+                                me(), stream.get());
+      stream.wait();
+      std::vector<unsigned char> expected = pattern_bytes(previous_pe(), bytes + 1);
+      expected.back() = 0;
+      EXPECT_TRUE(same(is_pageable ? got : got_on_device.values(), expected)) << bytes;
+      EXPECT_TRUE(same(remote.values(), expected)) << bytes;
+      EXPECT_EQ(signal.value(), 5U);
+    }
+  }
+}
+
+TEST_P(KernelStreams, AWaitHoldsOnlyItsOwnStream) {
+  const Stream first;
+  const Stream second;
+  const Symmetric<std::uint64_t> signals(3, heap());
+  std::uint64_t* signal = signals.get();
+  rocshmem_signal_wait_until_on_stream(signal, ROCSHMEM_CMP_EQ, 1, first.get());
+  rocshmem_signal_wait_until_on_stream(signal + 1, ROCSHMEM_CMP_EQ, 2, second.get());
+  rocshmem_uint64_atomic_set(signal + 1, 2, me());
+  second.wait();
+  EXPECT_EQ(hipStreamQuery(first.get()), hipErrorNotReady);
+  rocshmem_barrier_all();
+  rocshmem_signal_add_on_stream(signal, 1, next_pe(), second.get());
+  first.wait();
+  second.wait();
+}
+
+__global__ void put_round(int* cells, int round) {
+  const int value = round;
+  rocshmem_int_put_nbi(cells + grid_rank(), &value, 1, next_pe());
+}
+__global__ void check_round(const int* cells, int round, int* verdict) {
+  KERNEL_EXPECT(cells[grid_rank()] == round);
+}
+
+TEST_P(KernelStreams, ABarrierCompletesEarlierKernelsPuts) {
+  const Stream stream;
+  const Verdict verdict;
+  const Symmetric<int> cells(60, heap());
+  for (int round = 1; round <= 20; ++round) {
+    hipLaunchKernelGGL(put_round, 3, 20, 0, stream.get(), cells.get(), round);
+    rocshmem_barrier_all_on_stream(stream.get());
+    hipLaunchKernelGGL(check_round, 3, 20, 0, stream.get(), cells.get(), round, verdict.get());
+    rocshmem_team_sync_on_stream(ROCSHMEM_TEAM_SHARED, stream.get());
+    rocshmem_barrier_on_stream(ROCSHMEM_TEAM_INVALID, stream.get());
+  }
+  stream.wait();
+  EXPECT_EQ(cells.values(), std::vector(60, 20));
+}
+
+TEST(KernelLaunch, TheLibrarysKernelsCanBeLaunchedByName) {
+  const Symmetric<int> cells(2);
+  cells.assign({me() + 1, 0});
+  hipLaunchKernelGGL(HIP_KERNEL_NAME(rocshmem_reduce_on_stream_kernel<int, ROCSHMEM_SUM>), 1, 64, 0,
+                     nullptr, ROCSHMEM_TEAM_WORLD, cells.get() + 1, cells.get(), 1);
+  hipLaunchKernelGGL(rocshmem_barrier_all_kernel, 1, 1, 0, nullptr);
+  RUN_KERNEL(rocshmem_broadcastmem_kernel, 1, 64, ROCSHMEM_TEAM_WORLD, cells.get(), cells.get(),
+             sizeof(int), 0);
+  EXPECT_EQ(cells.values(), (std::vector{1, pes() * (pes() + 1) / 2}));
+}
+
+// Ends only if every block runs at once.
+__global__ void meet_in_grid(int* arrived) {
+  if (thread_rank() != 0) return;
+  rocshmem_int_atomic_inc(arrived, me());
+  rocshmem_int_wait_until(arrived, ROCSHMEM_CMP_EQ, static_cast<int>(gridDim.x));
+}
+
+TEST(KernelLaunch, ACollectiveOneRunsTheLargestGridAndRefusesTheNext) {
+  const Symmetric<int> arrived;
+  int most = 0;
+  ASSERT_EQ(rocshmem_collective_launch_query_gridsize(meet_in_grid, 512, 0, &most),
+            ROCSHMEM_SUCCESS);
+  testing::internal::CaptureStderr();
+  const int status =
+      rocshmem_collective_launch(meet_in_grid, most + 1, 512, 0, nullptr, arrived.get());
+  const std::string line = testing::internal::GetCapturedStderr();
+  EXPECT_EQ(status, ROCSHMEM_ERROR);
+  EXPECT_NE(line.find("the largest that can has " + std::to_string(most) + "\n"), std::string::npos)
+      << line;
+  EXPECT_EQ(rocshmem_collective_launch(meet_in_grid, most, 512, 0, nullptr, arrived.get()),
+            ROCSHMEM_SUCCESS);
+  finish_kernels();
+  EXPECT_EQ(arrived.value(), most);
+}
+
+}  // namespace

@@ -1,0 +1,4 @@
+extern "C" {
+void* ROCSHMEM_CTX_DEFAULT[2];
+int ROCSHMEM_TEAM_WORLD;
+}
