@@ -63,7 +63,7 @@ std::string explain(Call call, const Misuse& misuse) {
     return concat("target PE ", misuse.pe, " is outside 0 to ", team.size - 1,
                   Handle{call.team}.is_everyone() ? "" : ", the ranks of the context's team");
   }
-  if (!locate(address, 1, 0).is_mapped) {
+  if (!is_symmetric(address, 1)) {
     return concat("address ", address, " is not symmetric; allocate it with rocshmem_malloc");
   }
   return concat(misuse.bytes, " bytes at ", address, " run past the end of the symmetric heap");

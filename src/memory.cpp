@@ -151,7 +151,7 @@ void* Memory::register_buffer(Call call, void* buffer, std::size_t bytes) {
     regions_->describe(library::view.segments[kRegistered]);
   }
   const char* objection = nullptr;
-  if (locate(buffer, 1, 0).is_mapped) objection = "the buffer is already symmetric";
+  if (is_symmetric(buffer, 1)) objection = "the buffer is already symmetric";
   if (buffer == nullptr || bytes == 0) objection = "the buffer is null or empty";
   return regions_->add(buffer, bytes, objection);
 }

@@ -79,7 +79,7 @@ void launch_collective(Launcher& launcher, void* stream, Collective request,
 
   // A kernel stages a source that is not symmetric, but with one block, and only if it can read it.
   const bool reads_source = request.kind != Collective::broadcast || team.rank == request.root;
-  if (reads_source && !locate(request.source, bytes, 0).is_mapped) {
+  if (reads_source && !is_symmetric(request.source, bytes)) {
     const bool is_reached = launcher.reaches(request.source);
     if (request.kind == Collective::alltoall) {
       if (!is_reached)

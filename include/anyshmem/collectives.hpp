@@ -39,11 +39,14 @@ ANYSHMEM_D void fan_out(Threads all, unsigned jobs, std::size_t bytes, Use use) 
     first = all.rank() / part.count;
     if (first >= parts) return;
   }
+  unsigned job = first;
   ANYSHMEM_NO_UNROLL
-  for (std::size_t offset = 0; offset < bytes; offset += piece) {
-    ANYSHMEM_NO_UNROLL
-    for (unsigned job = first; job < jobs; job += parts) {
-      use(part, job, offset, lesser(bytes - offset, piece));
+  for (std::size_t offset = 0; offset < bytes;) {
+    use(part, job, offset, static_cast<unsigned>(lesser(bytes - offset, piece)));
+    job += parts;
+    if (job >= jobs) {
+      job = first;
+      offset += piece;
     }
   }
 }

@@ -47,7 +47,7 @@ ANYSHMEM_HD Misuse find_misuse(const Collective& request) {
   if (kind == Collective::alltoalls) {
     dest_bytes = span_of(request.count * team.size, request.dest_stride, request.element_bytes);
   }
-  if (!locate(request.dest, dest_bytes, 0).is_mapped) {
+  if (!is_symmetric(request.dest, dest_bytes)) {
     return {Misuse::unreachable, 0, address_of(request.dest), dest_bytes};
   }
 

@@ -88,25 +88,28 @@ ANYSHMEM_HD void load_then_use(unsigned i, unsigned step, unsigned end, Load loa
   use(i, value);
 }
 
+// A cell has 32 bits for the number of its round. Twice in every 2^31 rounds a member stamps the
+// whole inbox that it has just read, so no cell keeps a number until that comes round again.
+template <class Group>
+ANYSHMEM_HD void refresh_inbox(Group group, const Team& team, std::uint64_t number) {
+  constexpr std::uint32_t period = 0x7ffffffe;
+  if (ANYSHMEM_LIKELY((number & period) != period)) return;
+  group.sync();
+  ANYSHMEM_NO_UNROLL
+  for (unsigned i = group.rank(); i < Team::pool().cells; i += group.size()) {
+    target::store_relaxed(team.inbox(number) + i, number << 32);
+  }
+  target::fence_acq_rel();  // These before the round that lets peers write here again.
+}
+
 // Synchronises the group on entry and on exit.
 template <class Group>
 ANYSHMEM_HD void exchange(Call call, Group group, const Team& team, Round round) {
   constexpr unsigned in_flight = ANYSHMEM_GPU_PASS != 0 ? 4 : 1;
   constexpr unsigned payload = SlotLayout::kCellPayload;
-  // A cell has 32 bits for the number. Two rounds in every 2^31 fill their inboxes, so no cell can
-  // keep a number until it comes round again.
-  constexpr std::uint64_t refresh = 0x7ffffffe;
-
-  group.sync();  // The source, and the count of rounds, may be another member's work.
-  target::untype(round.dest, round.source);
-  const std::uint64_t number = team.rounds() + 1;
-  const auto stamp = static_cast<std::uint32_t>(number);
-  const unsigned room = cells_per_member(Team::pool(), team.size);
-  std::uint64_t* const inbox = team.inbox(number);
 
   // Index i is a member in its high bits and a cell in its low ones.
-  const bool fills = (number & refresh) == refresh;
-  const unsigned cell_bits = bits_for(fills ? room : (round.bytes + payload - 1) / payload);
+  const unsigned cell_bits = bits_for((round.bytes + payload - 1) / payload);
   const auto for_each_cell = [&](auto load, auto use) {
     const unsigned end = team.size << cell_bits;
     ANYSHMEM_NO_UNROLL
@@ -120,8 +123,15 @@ ANYSHMEM_HD void exchange(Call call, Group group, const Team& team, Round round)
     return static_cast<int>(round.bytes_from(sender) - cell(i) * payload);
   };
   const auto is_sent = [&](int sender, unsigned i) {
-    return bytes_left(sender, i) > 0 || cell(i) == 0 || fills;
+    return bytes_left(sender, i) > 0 || cell(i) == 0;
   };
+
+  group.sync();  // The source, and the count of rounds, may be another member's work.
+  target::untype(round.dest, round.source);
+  const std::uint64_t number = team.rounds() + 1;
+  const auto stamp = static_cast<std::uint32_t>(number);
+  const unsigned room = cells_per_member(Team::pool(), team.size);
+  std::uint64_t* const inbox = team.inbox(number);
 
   for_each_cell(
       [&](unsigned i) {
@@ -131,7 +141,7 @@ ANYSHMEM_HD void exchange(Call call, Group group, const Team& team, Round round)
       [&](unsigned i, std::uint32_t data) {
         if (!is_sent(team.rank, i)) return;
         target::store_relaxed(team.on(member(i), inbox + team.rank * room + cell(i)),
-                              std::uint64_t{stamp} << 32 | data);
+                              number << 32 | data);
       });
   group.sync();  // The source has been read before `dest` is written, and so has the count.
   if (group.rank() == 0) team.rounds() = number;
@@ -146,6 +156,7 @@ ANYSHMEM_HD void exchange(Call call, Group group, const Team& team, Round round)
     Payload<char>{to, bytes_left(member(i), i)}.write(static_cast<std::uint32_t>(word));
   });
   target::untype(round.dest, round.source);
+  refresh_inbox(group, team, number);
   group.sync();  // Any member may read `dest`, or send the round that frees this inbox.
 }
 

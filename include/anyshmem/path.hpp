@@ -7,6 +7,10 @@
 namespace anyshmem {
 inline namespace ANYSHMEM_TARGET {
 
+// The caller's own kind of memory, and the other.
+inline constexpr SegmentId kUsualHeap = ANYSHMEM_GPU_PASS != 0 ? kGpuHeap : kHostHeap;
+inline constexpr SegmentId kOtherHeap = ANYSHMEM_GPU_PASS != 0 ? kHostHeap : kGpuHeap;
+
 struct Place {
   bool is_mapped;
   SegmentId segment;
@@ -23,6 +27,11 @@ ANYSHMEM_HD bool is_in(SegmentId id, const void* symmetric, std::size_t bytes) {
   const std::size_t size = target::size_of(segment);
   const std::size_t offset = address_of(symmetric) - segment.base;
   return offset < size && (ANYSHMEM_GPU_PASS != 0 || bytes <= size - offset);
+}
+
+ANYSHMEM_HD bool is_symmetric(const void* address, std::size_t bytes) {
+  return ANYSHMEM_LIKELY(is_in(kUsualHeap, address, bytes)) || is_in(kOtherHeap, address, bytes) ||
+         is_in(kRegistered, address, bytes);
 }
 
 // Safe for any `pe`, so that the offset can be loading while the checks are made.
@@ -89,17 +98,15 @@ template <class Use>
 ANYSHMEM_HD auto with_route(Call call, Access access, const void* symmetric, std::size_t bytes,
                             int rank, Use use) {
   const int pe = Handle{call.team}.pe(rank);
-  constexpr SegmentId usual = ANYSHMEM_GPU_PASS != 0 ? kGpuHeap : kHostHeap;
-  constexpr SegmentId other = ANYSHMEM_GPU_PASS != 0 ? kHostHeap : kGpuHeap;
   const bool aligned = access != Access::atomic || address_of(symmetric) % bytes == 0;
-  char* const usual_address = translate(usual, symmetric, pe);
+  char* const usual_address = translate(kUsualHeap, symmetric, pe);
   // A GPU faults on a misaligned atomic by itself.
   const bool is_usual =
-      all_of(aligned || ANYSHMEM_GPU_PASS != 0, is_pe(pe), is_in(usual, symmetric, bytes));
+      all_of(aligned || ANYSHMEM_GPU_PASS != 0, is_pe(pe), is_in(kUsualHeap, symmetric, bytes));
   if (ANYSHMEM_LIKELY(is_usual)) {
-    return use(Route{usual_address, choose_path(access, usual)});
+    return use(Route{usual_address, choose_path(access, kUsualHeap)});
   }
-  const SegmentId id = is_in(other, symmetric, bytes) ? other : kRegistered;
+  const SegmentId id = is_in(kOtherHeap, symmetric, bytes) ? kOtherHeap : kRegistered;
   // An empty range needs no address.
   if (!all_of(aligned, is_pe(pe), is_in(id, symmetric, bytes) || bytes == 0)) {
     refuse(call, {aligned ? Misuse::unreachable : Misuse::misaligned, rank, address_of(symmetric),

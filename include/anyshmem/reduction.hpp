@@ -177,7 +177,7 @@ using ReductionOf =
 
 // The same, as a value, for the library's code.
 template <class Element, rocshmem::ROCSHMEM_OP Op>
-constexpr ReductionId id_of(Reduction<Element, Op> /*reduction*/) {
+ANYSHMEM_HD constexpr ReductionId id_of(Reduction<Element, Op> /*reduction*/) {
   constexpr bool compares = Op == rocshmem::ROCSHMEM_MIN || Op == rocshmem::ROCSHMEM_MAX;
   static_assert(sizeof(Element) >= 2 && !(compares && std::is_unsigned_v<Element>),
                 "the host reduces types of 16 to 64 bits, and compares only signed ones");

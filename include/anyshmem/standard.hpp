@@ -13,9 +13,13 @@ namespace std = ::cuda::std;
 namespace rocshmem {
 namespace std = ::cuda::std;
 }
+
+#define ANYSHMEM_MEMCPY memcpy
 #else
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
+
+#define ANYSHMEM_MEMCPY __builtin_memcpy
 #endif

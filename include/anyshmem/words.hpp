@@ -32,7 +32,7 @@ template <class To, class From>
 ANYSHMEM_HD To bit_cast(From from) {
   static_assert(sizeof(To) == sizeof(From));
   To to;
-  __builtin_memcpy(static_cast<void*>(&to), &from, sizeof to);
+  ANYSHMEM_MEMCPY(static_cast<void*>(&to), &from, sizeof to);
   return to;
 }
 

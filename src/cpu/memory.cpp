@@ -22,7 +22,7 @@ Blocks& blocks() {
   return *instance;
 }
 
-bool is_symmetric(const void* address) {
+bool is_in_a_window(const void* address) {
   for (const auto& segment : target::view().segments) {
     for (int pe = 0; pe < target::view().n_pes; ++pe) {
       if (address_of(address) - segment.base - segment.offsets[pe] < target::size_of(segment)) {
@@ -38,7 +38,7 @@ bool is_pageable(const void* address) {
   const auto block = blocks().sizes.lower_bound(address_of(address));
   const bool allocated =
       block != blocks().sizes.end() && address_of(address) - block->first < block->second;
-  return !allocated && !is_symmetric(address);
+  return !allocated && !is_in_a_window(address);
 }
 
 }  // namespace

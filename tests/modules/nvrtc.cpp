@@ -32,7 +32,7 @@ void require(bool condition, const char* what) {
 }
 
 std::string compile(std::vector<const char*> flags) {
-  flags.insert(flags.end(), {"-std=c++17", "-arch=compute_75"});
+  flags.insert(flags.end(), {"-std=c++17", "-default-device", "-arch=compute_75"});
   nvrtcProgram program{};
   require(nvrtcCreateProgram(&program, kSource, "module.cu", 0, nullptr, nullptr) == NVRTC_SUCCESS,
           "nvrtcCreateProgram");
