@@ -1,4 +1,5 @@
-// The whole interface. docs/interface.md lists the calls, and docs/ordering.md what they promise.
+// The whole interface. docs/interface.md leads to the calls, and docs/ordering.md what they
+// promise.
 #pragma once
 
 #include <rocshmem/rocshmem_AMO.hpp>

@@ -80,15 +80,24 @@ ANYSHMEM_HD bool operator==(const rocshmem_ctx_t& a, const rocshmem_ctx_t& b) {
 }
 ANYSHMEM_HD bool operator!=(const rocshmem_ctx_t& a, const rocshmem_ctx_t& b) { return !(a == b); }
 
+#ifdef __CUDACC_RTC__
+// The only spelling that NVRTC takes for a constant.
+#define ANYSHMEM_HANDLE(Type, number) (Type)((char*)0 + number)
+#else
+#define ANYSHMEM_HANDLE(Type, number) reinterpret_cast<Type>(number)
+#endif
+
 // NOLINTBEGIN(misc-misplaced-const): the handles are constant, not what they seem to point to.
 ANYSHMEM_CONSTANT rocshmem_team_t ROCSHMEM_TEAM_INVALID = nullptr;
-ANYSHMEM_CONSTANT rocshmem_team_t ROCSHMEM_TEAM_WORLD = reinterpret_cast<rocshmem_team_t>(8);
-ANYSHMEM_CONSTANT rocshmem_team_t ROCSHMEM_TEAM_SHARED = reinterpret_cast<rocshmem_team_t>(16);
+ANYSHMEM_CONSTANT rocshmem_team_t ROCSHMEM_TEAM_WORLD = ANYSHMEM_HANDLE(rocshmem_team_t, 8);
+ANYSHMEM_CONSTANT rocshmem_team_t ROCSHMEM_TEAM_SHARED = ANYSHMEM_HANDLE(rocshmem_team_t, 16);
 // NOLINTEND(misc-misplaced-const)
 
 ANYSHMEM_CONSTANT rocshmem_ctx_t ROCSHMEM_CTX_INVALID = {nullptr, nullptr};
-ANYSHMEM_CONSTANT rocshmem_ctx_t ROCSHMEM_CTX_DEFAULT = {reinterpret_cast<void*>(1),
-                                                         reinterpret_cast<void*>(8)};
+ANYSHMEM_CONSTANT rocshmem_ctx_t ROCSHMEM_CTX_DEFAULT = {ANYSHMEM_HANDLE(void*, 1),
+                                                         ANYSHMEM_HANDLE(void*, 8)};
+
+#undef ANYSHMEM_HANDLE
 
 struct rocshmem_team_config_t {
   int num_contexts;

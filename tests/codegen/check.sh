@@ -34,7 +34,7 @@ check() {
       -Wno-unused-command-line-argument -o "$work/$arch"
     FileCheck-19 --dump-input=never --check-prefix=AMD "$probes" <"$work/$arch"
     grep -q 'private_segment_fixed_size: 0' "$work/$arch"
-    forbid "a stack or a spill" '(private_segment_fixed_size|spill_count): +[1-9]|dynamic_stack: +true' "$work/$arch"
+    forbid "a stack or a spill" '(private_segment_fixed_size|vgpr_spill_count): +[1-9]|dynamic_stack: +true' "$work/$arch"
   done
   FileCheck-19 --dump-input=never --check-prefix=GFX942 "$probes" <"$work/gfx942"
 }

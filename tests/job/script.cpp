@@ -281,7 +281,7 @@ TestTeam::TestTeam(int shape) {
     rocshmem_team_destroy(parent);
   };
   const int half = (pes() + 1) / 2;
-  if (shape % 3 == 1 && pes() > 1) split(1, 2, pes() / 2);
+  if (shape % 3 == 1) pes() > 1 ? split(1, 2, pes() / 2) : split(0, 1, 1);
   if (shape == 2) me() < half ? split(0, 1, half) : split(half, 1, pes() - half);
   if (shape == 3) split(0, 1, pes());
   if (shape == 4 && team_ != ROCSHMEM_TEAM_INVALID)
