@@ -1,5 +1,9 @@
 #include "host_reduction.hpp"
 
+#if defined(__x86_64__)
+#include <immintrin.h>
+#endif
+
 #include <algorithm>
 #include <cstring>
 
@@ -12,32 +16,82 @@ using Terms = std::span<const char* const>;
 using Results = std::span<char* const>;
 
 template <class T>
-[[gnu::always_inline]] inline T element(const char* start, std::size_t index) {
+T element(const char* start, std::size_t index) {
   T value;
   std::memcpy(&value, start + index * sizeof(T), sizeof(T));
   return value;
 }
 
+// Compilers do not turn a loop over halves into the conversions that every CPU with AVX2 has. These
+// two do the whole vectors, and return how many elements that was.
+#if defined(__x86_64__)
+constexpr std::size_t kHalvesPerVector = 8;
+
+[[gnu::target("avx2,f16c")]] std::size_t widen_vectors(const char* from, float* to,
+                                                       std::size_t count) {
+  std::size_t i = 0;
+  for (; i + kHalvesPerVector <= count; i += kHalvesPerVector) {
+    _mm256_storeu_ps(to + i, _mm256_cvtph_ps(_mm_loadu_si128(
+                                 reinterpret_cast<const __m128i*>(from + i * sizeof(Half)))));
+  }
+  return i;
+}
+
+[[gnu::target("avx2,f16c")]] std::size_t narrow_vectors(const float* from, Half* to,
+                                                        std::size_t count) {
+  std::size_t i = 0;
+  for (; i + kHalvesPerVector <= count; i += kHalvesPerVector) {
+    _mm_storeu_si128(reinterpret_cast<__m128i*>(to + i),
+                     _mm256_cvtps_ph(_mm256_loadu_ps(from + i), _MM_FROUND_TO_NEAREST_INT));
+  }
+  return i;
+}
+#endif
+
+template <class T, class Wide>
+void widen(const char* from, Wide* to, std::size_t count) {
+  std::size_t i = 0;
+#if defined(__x86_64__)
+  if constexpr (std::is_same_v<T, Half>)
+    i = __builtin_cpu_supports("avx2") ? widen_vectors(from, to, count) : 0;
+#endif
+  for (; i < count; ++i) to[i] = Arithmetic<T>::widen(element<T>(from, i));
+}
+
+template <class T>
+void narrow(const float* from, T* to, std::size_t count) {
+  std::size_t i = 0;
+#if defined(__x86_64__)
+  if constexpr (std::is_same_v<T, Half>)
+    i = __builtin_cpu_supports("avx2") ? narrow_vectors(from, to, count) : 0;
+#endif
+  for (; i < count; ++i) to[i] = Arithmetic<T>::narrow(from[i]);
+}
+
 // A block at a time, whose totals stay in the first cache. The loops are left to the compiler.
 template <class T, rocshmem::ROCSHMEM_OP Op>
-[[gnu::always_inline]] inline void combine(Reduction<T, Op> /*reduction*/, Terms terms,
-                                           Results results, std::size_t bytes) {
+void combine(Reduction<T, Op> /*reduction*/, Terms terms, Results results, std::size_t bytes) {
   using Wide = typename Arithmetic<T>::Wide;
+  constexpr bool is_widened = !std::is_same_v<T, Wide>;
   constexpr std::size_t kBlock = 2048 / sizeof(Wide);
   alignas(64) Wide totals[kBlock];
+  [[maybe_unused]] alignas(64) Wide widened[kBlock];
   alignas(64) T narrowed[kBlock];
   for (std::size_t offset = 0; offset < bytes; offset += sizeof narrowed) {
     const std::size_t count = std::min(kBlock, (bytes - offset) / sizeof(T));
-    const char* first = terms[0] + offset;
-    for (std::size_t i = 0; i < count; ++i) totals[i] = Arithmetic<T>::widen(element<T>(first, i));
+    widen<T>(terms[0] + offset, totals, count);
     for (const char* term : terms.subspan(1)) {
-      for (std::size_t i = 0; i < count; ++i) {
-        totals[i] = apply<Op>(totals[i], Arithmetic<T>::widen(element<T>(term + offset, i)));
+      term += offset;
+      if constexpr (is_widened) {
+        widen<T>(term, widened, count);
+        term = reinterpret_cast<const char*>(widened);
       }
+      for (std::size_t i = 0; i < count; ++i)
+        totals[i] = apply<Op>(totals[i], element<Wide>(term, i));
     }
     const void* block = totals;
-    if constexpr (!std::is_same_v<T, Wide>) {
-      for (std::size_t i = 0; i < count; ++i) narrowed[i] = Arithmetic<T>::narrow(totals[i]);
+    if constexpr (is_widened) {
+      narrow(totals, narrowed, count);
       block = narrowed;
     }
     for (char* result : results) std::memcpy(result + offset, block, count * sizeof(T));
@@ -46,7 +100,7 @@ template <class T, rocshmem::ROCSHMEM_OP Op>
 
 // The loader picks the copy for this CPU.
 #if defined(__x86_64__)
-[[gnu::target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")]]
+[[gnu::target_clones("avx512f", "avx2", "default")]]
 #endif
 [[gnu::flatten]] void
 reduce_with_vectors(ReductionId id, Terms terms, Results results, std::size_t bytes) {

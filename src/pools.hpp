@@ -21,10 +21,9 @@ inline TeamPool shape_kernel_pool(int n_pes) {
   return shape_pool(n_pes, std::max(1024U, 2 * std::bit_ceil<unsigned>(n_pes)));
 }
 
-// A core pays for each cache line, so a member's message is one line, or two if there are few.
+// Each member has a cache line of its own.
 inline TeamPool shape_host_pool(int n_pes) {
-  const unsigned per_member = n_pes <= kMaxGpuPes ? 16 : 2;
-  return shape_pool(n_pes, std::max(64U, per_member * std::bit_ceil<unsigned>(n_pes)));
+  return shape_pool(n_pes, std::max(256U, 8 * std::bit_ceil<unsigned>(n_pes)));
 }
 
 inline std::size_t bytes_in(const TeamPool& pool, unsigned teams) {

@@ -317,7 +317,7 @@ ANYSHMEM_HD void run(Group group, Movers movers, Algorithm algorithm, unsigned s
   const Team& team = algorithm.team;
   bool by_messages = false;
   if constexpr (Algorithm::kHasMessages) {
-    by_messages = steps == kAllSteps && algorithm.bytes <= largest_message(team);
+    by_messages = steps == kAllSteps && suits_messages(team, algorithm.bytes);
   }
   if (!by_messages) {
     if ((steps & kEnter) != 0) {

@@ -46,6 +46,13 @@ ANYSHMEM_HD unsigned largest_message(const Team& team) {
   return largest_message(Team::pool(), team.size);
 }
 
+// Whether one round costs less than two barriers. A core that polls one cache line of a message
+// keeps taking it from the sender, so on the host a message has only one.
+ANYSHMEM_HD bool suits_messages(const Team& team, std::size_t bytes) {
+  constexpr unsigned one_line = 64 / sizeof(std::uint64_t) * SlotLayout::kCellPayload;
+  return bytes <= largest_message(team) && (target::in_kernel() || bytes <= one_line);
+}
+
 // The part of a message that one cell holds.
 template <class Byte>
 struct Payload {

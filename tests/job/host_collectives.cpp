@@ -142,10 +142,10 @@ TEST(HostMessages, OutlastTheWrapOfTheirRoundNumbers) {
                                 0);
     EXPECT_EQ(dest.values()[count - 1], value);
   };
-  broadcast(1, 8);
+  broadcast(1, 4);
   anyshmem::Team(anyshmem::Handle::of(team.get())).rounds() = (std::uint64_t{1} << 32) - 3;
   for (const long value : {2, 3, 4}) broadcast(value, 1);
-  broadcast(5, 8);
+  broadcast(5, 4);
 }
 
 // Without a GPU there are no streams, and the null one runs its calls at once.
