@@ -134,9 +134,11 @@ ANYSHMEM_D int collective(Call call, Group group, const Collective& request, Com
   if (!admit(call, kOnFault<Result>, request)) return rocshmem::ROCSHMEM_ERROR;
   tally(group, Counter::collective, block_bytes(request));
   if (is_empty(request)) return rocshmem::ROCSHMEM_SUCCESS;
-  with_algorithm<Kind>(operands_of(call, request), request, combiner, [&](auto algorithm) {
+  // Left to itself, clang makes this a real call, which takes stack and up to 50 more registers.
+  const auto start = [&](auto algorithm) __attribute__((always_inline)) {
     run(group, Threads{group.rank(), group.size()}, algorithm);
-  });
+  };
+  with_algorithm<Kind>(operands_of(call, request), request, combiner, start);
   return rocshmem::ROCSHMEM_SUCCESS;
 }
 
