@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "runtime.hpp"
+#include "streams.hpp"
 
 namespace anyshmem::library {
 namespace {
@@ -100,6 +101,14 @@ void copy_elements_through_gpu(Call call, char* to, const char* from, Axis eleme
                                unsigned size) {
   guarded(call, [&] {
     Runtime& running = runtime(call);
+    // A copy engine may refuse such strides within the GPU.
+    if (Gpu& gpu = *running.gpu();
+        gpu.launcher() != nullptr && running.needs_gpu(to) && running.needs_gpu(from)) {
+      gpu.enqueue_with([&](void* stream) {
+        enqueue_strided(*gpu.launcher(), stream, to, from, elements, size);
+      });
+      return gpu.wait_for_stream();
+    }
     if (running.needs_gpu(to) || running.needs_gpu(from)) {
       return running.gpu_path().copy_rows(to, from, elements, size);
     }

@@ -1,4 +1,4 @@
-// The library's kernel for stream calls, for every target.
+// The library's two kernels for stream calls, for every target.
 #pragma once
 
 #include <anyshmem/dispatch.hpp>
@@ -28,7 +28,8 @@ ANYSHMEM_D Threads whole_grid() {
   return {blockIdx.x * block.size() + block.rank(), gridDim.x * block.size()};
 }
 
-ANYSHMEM_D void run_stream_collective(Call call, const StreamWork& work) {
+ANYSHMEM_D void run_stream_collective(const StreamWork& work) {
+  const Call call{"a collective on a stream"};
   const WorkGroup block;
   Operands operands = operands_of(call, work.request);
   Threads movers = whole_grid();
@@ -50,6 +51,7 @@ ANYSHMEM_D void run_stream_collective(Call call, const StreamWork& work) {
   }
 }
 
+// The rest, apart so that they take few registers and fit beside the program's kernels.
 // What one kernel has stored, a later one's fence covers.
 ANYSHMEM_D void run_stream_work(const StreamWork& work) {
   const Call call{"a call on a stream"};
@@ -76,8 +78,11 @@ ANYSHMEM_D void run_stream_work(const StreamWork& work) {
       return target::fence_seq_cst();  // Earlier kernels' stores before all that follows.
     case StreamWork::barrier:
       return barrier(call, block, Team(Handle::of(work.request.team)));
+    case StreamWork::strided:
+      return copy_elements<Direction::put>(whole_grid(), work.to, work.from, work.elements,
+                                           work.bytes);
     case StreamWork::collective:
-      return run_stream_collective(call, work);
+      return;
   }
 }
 

@@ -9,13 +9,14 @@ namespace anyshmem {
 inline constexpr unsigned kStreamThreads = 512;
 
 struct StreamWork {
-  enum Kind : std::uint32_t { put, get, wait, quiet, barrier, collective };
+  enum Kind : std::uint32_t { put, get, strided, wait, quiet, barrier, collective };
 
   Kind kind;
   // A put or get, between addresses as this process sees them.
   char* to = nullptr;
   const char* from = nullptr;
-  std::size_t bytes = 0;
+  std::size_t bytes = 0;  // For a strided copy, in each of its elements.
+  Axis elements{};
   // A put's signal to `pe`, unless the address is null; or a wait's word, value and comparison.
   Signal signal{};
   int pe = 0;

@@ -25,6 +25,13 @@ unsigned blocks_for(const Launcher& launcher, std::size_t bytes, unsigned words)
                                  shape.processors * kBlocksPerProcessor);
 }
 
+// For one block. A small one can start while the program's kernels fill most of the GPU.
+unsigned threads_for(const Launcher& launcher, std::size_t words) {
+  constexpr unsigned kWidestWave = 64;
+  return std::clamp<std::size_t>(round_up(words, kWidestWave), kWidestWave,
+                                 launcher.shape().threads);
+}
+
 // Calls `on_stream(launcher)`, or for a PE that has no streams `on_host()`.
 template <class OnStream, class OnHost>
 void serve(Call call, StreamHandle stream, OnStream on_stream, OnHost on_host) {
@@ -43,7 +50,7 @@ void check_signal(Call call, const StreamTransfer& transfer) {
 }
 
 void launch_transfer(Launcher& launcher, void* stream, StreamWork work, const void* local) {
-  const unsigned threads = launcher.shape().threads;
+  const unsigned threads = threads_for(launcher, divide_up(work.bytes, sizeof(Chunk) * 2));
   const Signal signal = work.signal;
   if (work.bytes != 0) {
     const unsigned blocks = blocks_for(launcher, work.bytes, kBatch);
@@ -109,7 +116,8 @@ void launch_collective(Launcher& launcher, void* stream, Collective request,
     piece = round_up(std::max(divide_up(bytes, lanes), least), SlotLayout::kLine);
   }
   if (bytes > piece) work.piece = piece;
-  launcher.launch(stream, work, divide_up(bytes, piece), shape.threads);
+  const std::size_t cells = team.size * divide_up(std::min(bytes, piece), SlotLayout::kCellPayload);
+  launcher.launch(stream, work, divide_up(bytes, piece), threads_for(launcher, cells));
 }
 
 }  // namespace
@@ -125,6 +133,15 @@ void enqueue_moves(Launcher& launcher, void* stream, const Collective& request,
   launcher.launch(stream, work,
                   blocks_for(launcher, load_of(request) / slices, combines ? 2 : kBatch),
                   launcher.shape().threads);
+}
+
+void enqueue_strided(Launcher& launcher, void* stream, char* to, const char* from, Axis elements,
+                     unsigned size) {
+  launcher.launch(
+      stream,
+      {.kind = StreamWork::strided, .to = to, .from = from, .bytes = size, .elements = elements},
+      blocks_for(launcher, elements.count * sizeof(Chunk), kPlaneBatch),
+      threads_for(launcher, elements.count));
 }
 
 void library::enqueue_transfer(Call call, StreamHandle stream, const StreamTransfer& transfer) {

@@ -9,4 +9,8 @@ namespace anyshmem {
 void enqueue_moves(Launcher& launcher, void* stream, const Collective& request,
                    ReductionId reduction, unsigned steps);
 
+// Both ends are in memory that kernels reach.
+void enqueue_strided(Launcher& launcher, void* stream, char* to, const char* from, Axis elements,
+                     unsigned size);
+
 }  // namespace anyshmem

@@ -162,7 +162,9 @@ struct Collect : Spread {
     std::size_t place = 0;
     for (int member = 0; member < team.rank; ++member) place += team.notes()[member].low;
     if (bytes == 0) return;
-    route(call, Access::buffer, dest, place + bytes, target::view().my_pe);
+    if (ANYSHMEM_UNLIKELY(!is_symmetric(dest, place + bytes))) {
+      refuse(call, {Misuse::unreachable, 0, address_of(dest), place + bytes});
+    }
     send(movers, place);
   }
 };

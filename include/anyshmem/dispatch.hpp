@@ -20,7 +20,7 @@ ANYSHMEM_HD Collective on_bytes(Collective::Kind kind, const void* team, void* d
 }
 
 // The first thing that is wrong with the arguments, if any is.
-ANYSHMEM_HD Misuse find_misuse(const Collective& request) {
+ANYSHMEM_HD Misuse find_misuse(const Collective& request, OnFault on_fault) {
   const Handle handle = Handle::of(request.team);
   if (!is_team(handle)) return {Misuse::bad_team, 0, handle.bits, 0};
   const Team team(handle);
@@ -37,7 +37,9 @@ ANYSHMEM_HD Misuse find_misuse(const Collective& request) {
 
   const bool reads_source = kind != Collective::broadcast || team.rank == request.root;
   if (request.dest == nullptr) return {Misuse::null_dest, 0, 0, 0};
-  if (request.source == nullptr && reads_source) return {Misuse::null_source, 0, 0, 0};
+  // If only the root returned an error, the others would wait for it.
+  if (request.source == nullptr && (reads_source || on_fault == OnFault::return_error))
+    return {Misuse::null_source, 0, 0, 0};
 
   const std::size_t block = block_bytes(request);
   const bool gathers = kind == Collective::fcollect || kind == Collective::alltoall;
@@ -66,12 +68,15 @@ ANYSHMEM_HD Misuse find_misuse(const Collective& request) {
   return {};
 }
 
-// Returns whether the call may go on. A `dest` that is not symmetric always ends the job.
+// Returns whether the call may go on. Buffers that overlap, and a `dest` that is not symmetric,
+// always end the job: members that pass the same arguments may not all see the fault.
 ANYSHMEM_HD bool admit(Call call, OnFault on_fault, const Collective& request) {
   require_init(call);
-  const Misuse misuse = find_misuse(request);
+  const Misuse misuse = find_misuse(request, on_fault);
   if (ANYSHMEM_LIKELY(misuse.kind == Misuse::none)) return true;
-  if (on_fault == OnFault::end_job || misuse.kind == Misuse::unreachable) refuse(call, misuse);
+  if (on_fault == OnFault::end_job || misuse.kind == Misuse::unreachable ||
+      misuse.kind == Misuse::overlap)
+    refuse(call, misuse);
   return false;
 }
 

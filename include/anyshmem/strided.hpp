@@ -54,11 +54,11 @@ ANYSHMEM_HD void copy_plane(Group group, char* to, const char* from, Axis column
   target::untype(to, from);
 }
 
-// One row of `elements`, each of `size` bytes and aligned to that size, or to 8 bytes if it is 16.
+// One row of `elements`, each of `size` bytes and a whole number of elements from the next.
 template <Direction Way, class Group>
 ANYSHMEM_HD void copy_elements(Group group, char* to, const char* from, Axis elements,
                                unsigned size) {
-  const unsigned width = lesser(size, 8);
+  const unsigned width = lesser(width_dividing(address_of(to) | address_of(from) | size), 8);
   with_word<8>(width, [&](auto word) {
     copy_plane<Way, decltype(word)>(group, to, from, {size / width, width, width}, elements);
   });

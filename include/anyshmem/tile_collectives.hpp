@@ -21,6 +21,11 @@ struct TileOperands {
 
   ANYSHMEM_D bool can_move() const { return true; }
   ANYSHMEM_D bool is_root() const { return team.rank == root; }
+
+  // For a fault that only some members see. If they returned, the others would wait for them.
+  ANYSHMEM_D void require(bool condition, Misuse::Kind otherwise) const {
+    if (ANYSHMEM_UNLIKELY(!condition)) refuse_value(call, otherwise, 0);
+  }
 };
 
 // The others read the root's tile if they can. Otherwise the root writes to each.
@@ -29,7 +34,9 @@ struct TileBroadcast : TileOperands<Rank> {
   static constexpr bool kHasNotes = true;
 
   ANYSHMEM_D bool is_valid() const {
-    return this->is_root() ? this->tile.has_source : this->tile.has_dest;
+    this->require(this->is_root() ? this->tile.has_source : this->tile.has_dest,
+                  this->is_root() ? Misuse::null_source : Misuse::null_dest);
+    return true;
   }
 
   template <class Group>
@@ -92,7 +99,8 @@ struct TileReduce : TileOperands<Rank> {
     return this->tile.template locate_far_end<Direction::get>(0);
   }
   ANYSHMEM_D bool is_valid() const {
-    return locate_source().is_mapped && (this->tile.has_dest || !this->is_root());
+    this->require(this->tile.has_dest || !this->is_root(), Misuse::null_dest);
+    return locate_source().is_mapped;
   }
 
   ANYSHMEM_D void move(Threads movers) const {

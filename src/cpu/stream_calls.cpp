@@ -16,8 +16,8 @@ class CpuLauncher final : public Launcher {
   Shape shape() const override { return {2 * target::kWaveSize, 1, 4}; }
 
   void launch(void* stream, const StreamWork& work, unsigned blocks, unsigned threads) override {
-    anyshmem_launch([work] { run_stream_work(work); }, blocks, threads, 0,
-                    static_cast<Stream*>(stream));
+    anyshmem_launch(work.kind == StreamWork::collective ? run_stream_collective : run_stream_work,
+                    blocks, threads, 0, static_cast<Stream*>(stream), work);
   }
 
   void copy(void* stream, void* to, const void* from, std::size_t bytes) override {

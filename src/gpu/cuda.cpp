@@ -77,6 +77,7 @@ class CudaGpu final : public Gpu, private Launcher {
     ANYSHMEM_CUDA(cuModuleLoadData, &module_, anyshmem_cuda_kernels);
     ANYSHMEM_CUDA(cuModuleGetFunction, &atomic_kernel_, module_, "anyshmem_atomic");
     ANYSHMEM_CUDA(cuModuleGetFunction, &stream_kernel_, module_, "anyshmem_stream");
+    ANYSHMEM_CUDA(cuModuleGetFunction, &collective_kernel_, module_, "anyshmem_collective");
   }
 
   ~CudaGpu() override {
@@ -103,19 +104,20 @@ class CudaGpu final : public Gpu, private Launcher {
     int processors = 0;
     ANYSHMEM_CUDA(cuDeviceGetAttribute, &processors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
                   device_);
+    peers_ = mesh.gather(uuid_of(device_));
     return share_gpu(mesh, uuid_of(device_), processors, shape_);
   }
 
   std::unique_ptr<Backing> make_heap(const Mesh& mesh, std::size_t /*library_bytes*/,
                                      std::optional<std::size_t> /*cap*/) override {
-    const std::vector<Uuid> uuids = mesh.gather(uuid_of(device_));
-    for (int pe = 0; pe < mesh.n_pes(); ++pe) {
-      if (uuids[pe] != uuids[mesh.my_pe()]) require_link(uuids[pe], pe);
-    }
+    require_links("; set ROCSHMEM_HEAP_ALLOCATOR_TYPE=host to use host memory");
     return make_cuda_heap(mesh, context_, device_);
   }
 
-  std::unique_ptr<Aliases> make_aliases() override { return make_cuda_aliases(context_, device_); }
+  std::unique_ptr<Aliases> make_aliases() override {
+    require_links("");
+    return make_cuda_aliases(context_, device_);
+  }
 
   bool cpu_maps_heap() const override { return false; }
 
@@ -195,7 +197,10 @@ class CudaGpu final : public Gpu, private Launcher {
     work(stream_);
   }
 
-  void wait_for_stream() override { ANYSHMEM_CUDA(cuStreamSynchronize, stream_); }
+  void wait_for_stream() override {
+    const CudaScope scope(context_);
+    ANYSHMEM_CUDA(cuStreamSynchronize, stream_);
+  }
 
   Launcher* launcher() override { return this; }
 
@@ -211,8 +216,9 @@ class CudaGpu final : public Gpu, private Launcher {
   void launch(void* stream, const StreamWork& work, unsigned blocks, unsigned threads) override {
     const CudaScope scope(context_);
     void* argument = const_cast<StreamWork*>(&work);
-    ANYSHMEM_CUDA(cuLaunchKernel, stream_kernel_, blocks, 1, 1, threads, 1, 1, 0,
-                  static_cast<CUstream>(stream), &argument, nullptr);
+    ANYSHMEM_CUDA(cuLaunchKernel,
+                  work.kind == StreamWork::collective ? collective_kernel_ : stream_kernel_, blocks,
+                  1, 1, threads, 1, 1, 0, static_cast<CUstream>(stream), &argument, nullptr);
   }
 
   void copy(void* stream, void* to, const void* from, std::size_t bytes) override {
@@ -241,29 +247,36 @@ class CudaGpu final : public Gpu, private Launcher {
     cuda().check(cuda().cuCtxSynchronize(), "cuCtxSynchronize");
   }
 
-  void require_link(const Uuid& uuid, int pe) const {
-    constexpr const char* kRemedy = "; set ROCSHMEM_HEAP_ALLOCATOR_TYPE=host to use host memory";
+  void require_links(const char* remedy) const {
+    for (int pe = 0; pe < std::ssize(peers_); ++pe) {
+      if (peers_[pe] != uuid_of(device_)) require_link(peers_[pe], pe, remedy);
+    }
+  }
+
+  void require_link(const Uuid& uuid, int pe, const char* remedy) const {
     const std::vector<CUdevice> devices = visible_devices();
     const auto peer = std::ranges::find(devices, uuid, uuid_of);
     if (peer == devices.end()) {
-      throw Error("the GPU of PE ", pe, " is hidden from this PE (CUDA_VISIBLE_DEVICES)", kRemedy);
+      throw Error("the GPU of PE ", pe, " is hidden from this PE (CUDA_VISIBLE_DEVICES)", remedy);
     }
     for (const auto need : {CU_DEVICE_P2P_ATTRIBUTE_ACCESS_SUPPORTED,
                             CU_DEVICE_P2P_ATTRIBUTE_NATIVE_ATOMIC_SUPPORTED}) {
       int supported = 0;
       ANYSHMEM_CUDA(cuDeviceGetP2PAttribute, &supported, need, device_, *peer);
       if (supported == 0) {
-        throw Error("the link to the GPU of PE ", pe, " lacks peer access or atomics", kRemedy);
+        throw Error("the link to the GPU of PE ", pe, " lacks peer access or atomics", remedy);
       }
     }
   }
 
   CUcontext context_;
   CUdevice device_ = 0;
+  std::vector<Uuid> peers_;
   CUstream stream_ = nullptr;
   CUmodule module_ = nullptr;
   CUfunction atomic_kernel_ = nullptr;
   CUfunction stream_kernel_ = nullptr;
+  CUfunction collective_kernel_ = nullptr;
   Shape shape_{};
 };
 

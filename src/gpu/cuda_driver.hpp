@@ -31,6 +31,7 @@ struct CudaDriver {
   ANYSHMEM_IMPORT(cuCtxGetStreamPriorityRange);
   ANYSHMEM_IMPORT(cuCtxSynchronize);
   ANYSHMEM_IMPORT(cuStreamCreateWithPriority);
+  ANYSHMEM_IMPORT(cuThreadExchangeStreamCaptureMode);
   ANYSHMEM_IMPORT(cuStreamDestroy);
   ANYSHMEM_IMPORT(cuStreamSynchronize);
   ANYSHMEM_IMPORT(cuModuleLoadData);
@@ -78,20 +79,25 @@ inline const CudaDriver& cuda() {
 
 inline CUdeviceptr on_device(const void* address) { return reinterpret_cast<CUdeviceptr>(address); }
 
-// Makes a context current on this thread, whatever the program has there, for a scope.
+// Makes a context current on this thread, whatever the program has there, for a scope. A capture
+// that is under way, in any thread, then has no say in what the library does on its own stream.
 class CudaScope {
  public:
   explicit CudaScope(CUcontext context) noexcept
-      : pushed_(cuda().cuCtxPushCurrent(context) == CUDA_SUCCESS) {}
+      : pushed_(cuda().cuCtxPushCurrent(context) == CUDA_SUCCESS) {
+    cuda().cuThreadExchangeStreamCaptureMode(&mode_);
+  }
   CudaScope(const CudaScope&) = delete;
   CudaScope& operator=(const CudaScope&) = delete;
   ~CudaScope() {
+    cuda().cuThreadExchangeStreamCaptureMode(&mode_);
     CUcontext popped = nullptr;
     if (pushed_) cuda().cuCtxPopCurrent(&popped);
   }
 
  private:
   bool pushed_;
+  CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
 };
 
 }  // namespace anyshmem

@@ -49,7 +49,7 @@ class Gpu {
 
   // These go, in order, on a private stream that waits for none of the program's.
   virtual void enqueue_copy(void* to, const void* from, std::size_t bytes) = 0;
-  // Each step is at least `width`, and less than 2 GiB.
+  // Each step is at least `width`, and less than 2 GiB. One end is the host's memory.
   virtual void enqueue_rows(void* to, const void* from, Axis rows, std::size_t width) = 0;
   virtual void enqueue_clear(void* start, std::size_t bytes) = 0;
   virtual void enqueue_atomic(AtomicRequest request, std::uint64_t* pinned_reply) = 0;

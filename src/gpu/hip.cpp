@@ -44,6 +44,7 @@ class HipGpu final : public Gpu, private Launcher {
     ANYSHMEM_HIP(hipModuleLoadData, &module_, anyshmem_hip_kernels);
     ANYSHMEM_HIP(hipModuleGetFunction, &atomic_kernel_, module_, "anyshmem_atomic");
     ANYSHMEM_HIP(hipModuleGetFunction, &stream_kernel_, module_, "anyshmem_stream");
+    ANYSHMEM_HIP(hipModuleGetFunction, &collective_kernel_, module_, "anyshmem_collective");
   }
 
   ~HipGpu() override {
@@ -129,7 +130,10 @@ class HipGpu final : public Gpu, private Launcher {
     work(stream_);
   }
 
-  void wait_for_stream() override { ANYSHMEM_HIP(hipStreamSynchronize, stream_); }
+  void wait_for_stream() override {
+    const HipScope scope(device_);
+    ANYSHMEM_HIP(hipStreamSynchronize, stream_);
+  }
 
   Launcher* launcher() override { return this; }
 
@@ -145,8 +149,9 @@ class HipGpu final : public Gpu, private Launcher {
   void launch(void* stream, const StreamWork& work, unsigned blocks, unsigned threads) override {
     const HipScope scope(device_);
     void* argument = const_cast<StreamWork*>(&work);
-    ANYSHMEM_HIP(hipModuleLaunchKernel, stream_kernel_, blocks, 1, 1, threads, 1, 1, 0,
-                 static_cast<hipStream_t>(stream), &argument, nullptr);
+    ANYSHMEM_HIP(hipModuleLaunchKernel,
+                 work.kind == StreamWork::collective ? collective_kernel_ : stream_kernel_, blocks,
+                 1, 1, threads, 1, 1, 0, static_cast<hipStream_t>(stream), &argument, nullptr);
   }
 
   void copy(void* stream, void* to, const void* from, std::size_t bytes) override {
@@ -179,6 +184,7 @@ class HipGpu final : public Gpu, private Launcher {
   hipModule_t module_ = nullptr;
   hipFunction_t atomic_kernel_ = nullptr;
   hipFunction_t stream_kernel_ = nullptr;
+  hipFunction_t collective_kernel_ = nullptr;
   Shape shape_{};
 };
 

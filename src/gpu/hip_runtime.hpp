@@ -27,6 +27,7 @@ struct HipRuntime {
   ANYSHMEM_IMPORT(hipDeviceGetStreamPriorityRange);
   ANYSHMEM_IMPORT(hipDeviceSynchronize);
   ANYSHMEM_IMPORT(hipStreamCreateWithPriority);
+  ANYSHMEM_IMPORT(hipThreadExchangeStreamCaptureMode);
   ANYSHMEM_IMPORT(hipStreamDestroy);
   ANYSHMEM_IMPORT(hipStreamSynchronize);
   ANYSHMEM_IMPORT(hipModuleLoadData);
@@ -67,19 +68,25 @@ inline const HipRuntime& hip() {
 
 #define ANYSHMEM_HIP(function, ...) hip().check(hip().function(__VA_ARGS__), #function)
 
-// Makes a device current on this thread for a scope.
+// Makes a device current on this thread for a scope. A capture that is under way, in any thread,
+// then has no say in what the library does on its own stream.
 class HipScope {
  public:
   explicit HipScope(int device) noexcept {
     hip().succeeded(hip().hipGetDevice(&earlier_));
     hip().succeeded(hip().hipSetDevice(device));
+    hip().succeeded(hip().hipThreadExchangeStreamCaptureMode(&mode_));
   }
   HipScope(const HipScope&) = delete;
   HipScope& operator=(const HipScope&) = delete;
-  ~HipScope() { hip().succeeded(hip().hipSetDevice(earlier_)); }
+  ~HipScope() {
+    hip().succeeded(hip().hipThreadExchangeStreamCaptureMode(&mode_));
+    hip().succeeded(hip().hipSetDevice(earlier_));
+  }
 
  private:
   int earlier_ = 0;
+  hipStreamCaptureMode mode_ = hipStreamCaptureModeRelaxed;
 };
 
 }  // namespace anyshmem

@@ -11,3 +11,8 @@ extern "C" __global__ void __launch_bounds__(anyshmem::kStreamThreads)
     anyshmem_stream(anyshmem::StreamWork work) {
   anyshmem::run_stream_work(work);
 }
+
+extern "C" __global__ void __launch_bounds__(anyshmem::kStreamThreads)
+    anyshmem_collective(anyshmem::StreamWork work) {
+  anyshmem::run_stream_collective(work);
+}

@@ -52,8 +52,8 @@ if(RUN_CUDA_TESTS)
   find_program(COMPUTE_SANITIZER compute-sanitizer)
   if(COMPUTE_SANITIZER)
     set(sanitizer ${COMPUTE_SANITIZER} --error-exitcode 9 --tool)
-    # One test makes a bad launch on purpose, which the tool would report.
-    set(left_out *TooLarge*)
+    # These make the runtime fail on purpose, which the tool would report.
+    set(left_out *TooLarge*:*WhatOnePeCannot*)
     # memcheck runs one kernel of a process at a time, and these need two.
     set(two_kernels *ShareOneWord/DefaultHeap:*StreamsRunBeside*:*AWaitHolds*)
     foreach(pes 2 4)

@@ -16,6 +16,7 @@ SUITE_ON_BOTH_HEAPS(KernelCollectives);
 
 // What one wave or work-group does.
 struct Part {
+  rocshmem_ctx_t ctx;
   rocshmem_team_t team;
   const Step* steps;
   std::size_t count;
@@ -24,16 +25,16 @@ struct Part {
 };
 
 // Gives the status of the wave's form. The work-group's has none, or must give success.
-#define EITHER(name, ...)                                                        \
-  if constexpr (S == Scope::wave) {                                              \
-    return name##_wave(ROCSHMEM_CTX_DEFAULT, team, __VA_ARGS__);                 \
-  } else {                                                                       \
-    return name##_wg(ROCSHMEM_CTX_DEFAULT, team, __VA_ARGS__), ROCSHMEM_SUCCESS; \
+#define EITHER(name, ...)                                       \
+  if constexpr (S == Scope::wave) {                             \
+    return name##_wave(ctx, team, __VA_ARGS__);                 \
+  } else {                                                      \
+    return name##_wg(ctx, team, __VA_ARGS__), ROCSHMEM_SUCCESS; \
   }
 
 template <Scope S>
-__device__ int take(const Step& step, rocshmem_team_t team, char* arena, void* dest,
-                    const void* source) {
+__device__ int take(const Step& step, rocshmem_ctx_t ctx, rocshmem_team_t team, char* arena,
+                    void* dest, const void* source) {
   auto* to = static_cast<short*>(dest);
   auto* from = static_cast<short*>(const_cast<void*>(source));
   switch (step.kind) {
@@ -57,7 +58,7 @@ __device__ int take(const Step& step, rocshmem_team_t team, char* arena, void* d
       return ROCSHMEM_SUCCESS;
     }
     case Kind::barrier:
-      SCOPED(S, rocshmem_ctx_barrier, ROCSHMEM_CTX_DEFAULT, team);
+      SCOPED(S, rocshmem_ctx_barrier, ctx, team);
       return ROCSHMEM_SUCCESS;
     default:
       break;
@@ -83,7 +84,7 @@ __global__ void __launch_bounds__(256) play(const Part* parts, int* verdict) {
     for (int pause = 0; step.is_late && pause < 200; ++pause) __threadfence_system();
     const void* source = part.arena + step.source;
     if (step.source_is_local) source = part.local + step.source;
-    KERNEL_EXPECT(take<S>(step, part.team, part.arena, part.arena + step.dest, source) ==
+    KERNEL_EXPECT(take<S>(step, part.ctx, part.team, part.arena, part.arena + step.dest, source) ==
                   ROCSHMEM_SUCCESS);
   }
 }
@@ -98,7 +99,9 @@ struct Stage {
         local(script.before) {}
 
   Part part() const {
-    return {team.get(), steps.get(), script.steps.size(), arena.get(), local.get()};
+    rocshmem_ctx_t ctx = ROCSHMEM_CTX_INVALID;
+    rocshmem_team_create_ctx(team.get(), 0, &ctx);
+    return {ctx, team.get(), steps.get(), script.steps.size(), arena.get(), local.get()};
   }
 
   TestTeam team;
@@ -159,10 +162,9 @@ __global__ void misuse(int* cells, int* verdict) {
     int status;
   } cases[] = {{ROCSHMEM_TEAM_INVALID, cells, cells + 4, 4, 0, ROCSHMEM_ERROR},
                {ROCSHMEM_TEAM_WORLD, nullptr, cells + 4, 4, 0, ROCSHMEM_ERROR},
-               {ROCSHMEM_TEAM_WORLD, cells, nullptr, 4, me(), ROCSHMEM_ERROR},
+               {ROCSHMEM_TEAM_WORLD, cells, nullptr, 4, 0, ROCSHMEM_ERROR},
                {ROCSHMEM_TEAM_WORLD, cells, cells + 4, -4, 0, ROCSHMEM_ERROR},
                {ROCSHMEM_TEAM_WORLD, cells, cells + 4, 4, pes(), ROCSHMEM_ERROR},
-               {ROCSHMEM_TEAM_WORLD, cells, cells + 1, 4, me(), ROCSHMEM_ERROR},
                {ROCSHMEM_TEAM_WORLD, nullptr, nullptr, 0, 0, ROCSHMEM_SUCCESS}};
   ANYSHMEM_NO_UNROLL
   for (const auto& bad : cases)

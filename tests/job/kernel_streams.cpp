@@ -168,6 +168,18 @@ TEST_P(KernelStreams, AWaitHoldsOnlyItsOwnStream) {
   second.wait();
 }
 
+TEST_P(KernelStreams, ACaptureLeavesHostCallsAlone) {
+  const Stream stream;
+  const Symmetric<std::uint64_t> word(1, heap());
+  const Graph graph(stream, [&] {
+    rocshmem_signal_add_on_stream(word.get(), 1, me(), stream.get());
+    EXPECT_EQ(rocshmem_uint64_atomic_fetch_add(word.get(), 10, me()), 0U);
+  });
+  graph.replay();
+  stream.wait();
+  EXPECT_EQ(word.value(), 11U);
+}
+
 __global__ void put_round(int* cells, int round) {
   const int value = round;
   rocshmem_int_put_nbi(cells + grid_rank(), &value, 1, next_pe());

@@ -22,6 +22,12 @@ static ANYSHMEM_HD int check_strided_and_sized(long* remote) {
   for (int i = 0; i < kCheckedWords; ++i) CHECK(got[i] == expected[i]);
   rocshmem_iget64(got, remote + 6, 2, 3, 3, pe);
   CHECK(got[0] == 5 && got[1] == 0 && got[2] == 2 && got[3] == 3 && got[4] == 3);
+
+  struct Point {
+    int x, y, z;
+  } points[2] = {};
+  rocshmem_iget(points, reinterpret_cast<const Point*>(remote + 8), 1, 3, 2, pe);
+  CHECK(points[0].x == 1 && points[0].z == 2 && points[1].x == 0 && points[1].y == 4);
   return 0;
 }
 

@@ -87,6 +87,7 @@ void one_pe(const Arguments& arguments) {
       {"null_dest", [&] { rocshmem_ctx_int_broadcast(ctx, alone, nullptr, cell, 1, 0); }},
       {"null_source", [&] { rocshmem_alltoallmem_on_stream(alone, cell, nullptr, 4, nullptr); }},
       {"overlap", [&] { rocshmem_ctx_int_alltoall(ctx, alone, cell, cell, 1); }},
+      {"reduce_overlap", [&] { rocshmem_ctx_int_sum_reduce(ctx, alone, cell + 1, cell, 2); }},
       {"local_dest", [&] { rocshmem_ctx_int_sum_reduce(ctx, alone, &not_symmetric, cell, 1); }},
       {"bad_stride", [&] { rocshmem_int_iput(cell, cell, 1, 0, 1, 0); }},
       {"bad_active_set",

@@ -26,6 +26,7 @@ TEST(Failing, ABadArgumentNamesTheCallThePeAndTheValue) {
       {"null_dest", "rocshmem_ctx_int_broadcast: dest is null"},
       {"null_source", "rocshmem_alltoallmem_on_stream: source is null"},
       {"overlap", "rocshmem_ctx_int_alltoall: dest 0x[0-9a-f]+ overlaps source.*"},
+      {"reduce_overlap", "rocshmem_ctx_int_sum_reduce: dest 0x[0-9a-f]+ overlaps source.*"},
       {"local_dest", "rocshmem_ctx_int_sum_reduce: address 0x[0-9a-f]+ is not symmetric.*"},
       {"bad_stride", "rocshmem_int_iput: stride 0 is less than 1"},
       {"bad_active_set", "rocshmem_ctx_int_broadcast: the active set .* is not within PEs 0 to 2"},
