@@ -49,7 +49,7 @@ constexpr std::size_t kHalvesPerVector = 8;
 #endif
 
 template <class T, class Wide>
-void widen(const char* from, Wide* to, std::size_t count) {
+[[gnu::always_inline]] inline void widen(const char* from, Wide* to, std::size_t count) {
   std::size_t i = 0;
 #if defined(__x86_64__)
   if constexpr (std::is_same_v<T, Half>)
@@ -59,7 +59,7 @@ void widen(const char* from, Wide* to, std::size_t count) {
 }
 
 template <class T>
-void narrow(const float* from, T* to, std::size_t count) {
+[[gnu::always_inline]] inline void narrow(const float* from, T* to, std::size_t count) {
   std::size_t i = 0;
 #if defined(__x86_64__)
   if constexpr (std::is_same_v<T, Half>)
@@ -70,7 +70,8 @@ void narrow(const float* from, T* to, std::size_t count) {
 
 // A block at a time, whose totals stay in the first cache. The loops are left to the compiler.
 template <class T, rocshmem::ROCSHMEM_OP Op>
-void combine(Reduction<T, Op> /*reduction*/, Terms terms, Results results, std::size_t bytes) {
+[[gnu::always_inline]] inline void combine(Reduction<T, Op> /*reduction*/, Terms terms,
+                                           Results results, std::size_t bytes) {
   using Wide = typename Arithmetic<T>::Wide;
   constexpr bool is_widened = !std::is_same_v<T, Wide>;
   constexpr std::size_t kBlock = 2048 / sizeof(Wide);
@@ -98,19 +99,29 @@ void combine(Reduction<T, Op> /*reduction*/, Terms terms, Results results, std::
   }
 }
 
-// The loader picks the copy for this CPU.
 #if defined(__x86_64__)
-[[gnu::target_clones("avx512f", "avx2", "default")]]
-#endif
-[[gnu::flatten]] void
-reduce_with_vectors(ReductionId id, Terms terms, Results results, std::size_t bytes) {
-  with_reduction(id, [&](auto reduction) { combine(reduction, terms, results, bytes); });
+template <class... Arguments>
+[[gnu::target("avx512f,avx512bw")]] void combine_with_avx512(Arguments... arguments) {
+  combine(arguments...);
 }
+
+template <class... Arguments>
+[[gnu::target("avx2")]] void combine_with_avx2(Arguments... arguments) {
+  combine(arguments...);
+}
+#endif
 
 }  // namespace
 
 void reduce_on_host(ReductionId id, Terms terms, Results results, std::size_t bytes) {
-  reduce_with_vectors(id, terms, results, bytes);
+  with_reduction(id, [&](auto reduction) {
+#if defined(__x86_64__)
+    if (__builtin_cpu_supports("avx512bw"))
+      return combine_with_avx512(reduction, terms, results, bytes);
+    if (__builtin_cpu_supports("avx2")) return combine_with_avx2(reduction, terms, results, bytes);
+#endif
+    combine(reduction, terms, results, bytes);
+  });
 }
 
 }  // namespace anyshmem
