@@ -99,6 +99,14 @@ ANYSHMEM_CONSTANT rocshmem_ctx_t ROCSHMEM_CTX_DEFAULT = {ANYSHMEM_HANDLE(void*, 
 
 #undef ANYSHMEM_HANDLE
 
+// rocSHMEM's names for the copies that kernels read. The bitcode library has variables there.
+#ifndef ANYSHMEM_C_LINKAGE
+namespace device {
+using rocshmem::ROCSHMEM_TEAM_SHARED;
+using rocshmem::ROCSHMEM_TEAM_WORLD;
+}  // namespace device
+#endif
+
 struct rocshmem_team_config_t {
   int num_contexts;
 };

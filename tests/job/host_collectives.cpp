@@ -139,14 +139,17 @@ TEST(HostMessages, OutlastTheWrapOfTheirRoundNumbers) {
   const TestTeam team(3);
   const Symmetric<long> dest(8);
   const auto broadcast = [&](long value, int count) {
-    if (me() == 0) usleep(2000);
     rocshmem_ctx_long_broadcast(kCtx, team.get(), dest.get(), std::vector(8, value).data(), count,
                                 0);
     EXPECT_EQ(dest.values()[count - 1], value);
   };
   broadcast(1, 4);
-  anyshmem::Team(anyshmem::Handle::of(team.get())).rounds() = (std::uint64_t{1} << 32) - 3;
+  const anyshmem::Team state(anyshmem::Handle::of(team.get()));
+  state.rounds() = (std::uint64_t{1} << 32) - 3;
   for (const long value : {2, 3, 4}) broadcast(value, 1);
+  for (unsigned cell = 0; cell < anyshmem::Team::pool().cells; ++cell)
+    EXPECT_NE(state.inbox(1)[cell] >> 32, 1U);
+  rocshmem_barrier_all();
   broadcast(5, 4);
 }
 

@@ -5,7 +5,7 @@ namespace {
 __global__ void make_contexts(rocshmem_team_t world_from_host, rocshmem_ctx_t default_from_host,
                               int my_pe, int n_pes, int* verdict) {
   rocshmem_wg_init();
-  KERNEL_EXPECT(world_from_host == ROCSHMEM_TEAM_WORLD &&
+  KERNEL_EXPECT(world_from_host == device::ROCSHMEM_TEAM_WORLD &&
                 default_from_host == ROCSHMEM_CTX_DEFAULT);
   KERNEL_EXPECT(rocshmem_my_pe() == my_pe && rocshmem_n_pes() == n_pes);
 
