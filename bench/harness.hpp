@@ -2,10 +2,13 @@
 // reads a line for each result: operation, bytes and microseconds, with tabs between.
 #pragma once
 
+#include <unistd.h>
+
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <string>
+#include <vector>
 
 #include "library.hpp"
 
@@ -13,11 +16,13 @@ namespace bench {
 
 // PE 0 acts on PE 1. Any others take part only in barriers.
 inline constexpr int kPeer = 1;
+inline constexpr std::size_t kMiB = std::size_t{1} << 20;
 
 class Harness {
  public:
   Harness(int argc, char** argv)
       : quick_(argc > 1 && argv[1] == std::string("quick")), filter_(argc > 2 ? argv[2] : "") {
+    alarm(kSecondsPerResult);
     LIB(init)();
     me_ = LIB(my_pe)();
     require(LIB(n_pes)() > kPeer, "the benchmark needs at least 2 PEs");
@@ -32,6 +37,11 @@ class Harness {
     return operation.find(filter_) != std::string::npos;
   }
   int repeats(int full) const { return quick_ ? 4 : full; }
+  // `all` ascends. A quick run takes the smallest, and one from the middle.
+  std::vector<std::size_t> sizes(std::vector<std::size_t> all) const {
+    if (quick_ && all.size() > 2) return {all.front(), all[all.size() / 2]};
+    return all;
+  }
 
   template <class T>
   T* allocate(std::size_t count) const {
@@ -47,27 +57,39 @@ class Harness {
   }
 
   void report(const std::string& operation, std::size_t bytes, double microseconds) const {
+    alarm(kSecondsPerResult);
     if (me_ != 0) return;
     std::printf("%s\t%zu\t%.6g\n", operation.c_str(), bytes, microseconds);
     std::fflush(stdout);
   }
 
  private:
+  // A library that hangs is ended, and the comparison goes on.
+  static constexpr unsigned kSecondsPerResult = 120;
+
   bool quick_;
   std::string filter_;
   int me_ = -1;
 };
 
-// Calls `step` with 0 to `warm_up + repeats - 1`. Returns the microseconds of one timed step.
-template <class Step>
-double time_on_host(int warm_up, int repeats, Step step) {
+// Calls `step` with 0 to `warm_up + repeats - 1`, and `drain` after the warm-up and at the end.
+// Returns the microseconds of one timed step.
+template <class Step, class Drain>
+double time_on_host(int warm_up, int repeats, Step step, Drain drain) {
   for (int i = 0; i < warm_up; ++i) step(i);
+  drain();
   const auto start = std::chrono::steady_clock::now();
   for (int i = warm_up; i < warm_up + repeats; ++i) step(i);
+  drain();
   LIB(quiet)();
   return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start)
              .count() /
          repeats;
+}
+
+template <class Step>
+double time_on_host(int warm_up, int repeats, Step step) {
+  return time_on_host(warm_up, repeats, step, [] {});
 }
 
 }  // namespace bench

@@ -3,7 +3,7 @@
 #include <cstring>
 #include <vector>
 
-#include "harness.hpp"
+#include "host_collectives.hpp"
 
 namespace bench {
 namespace {
@@ -100,4 +100,5 @@ class HostSuite {
 int main(int argc, char** argv) {
   const bench::Harness harness(argc, argv);
   bench::HostSuite(harness).run();
+  bench::run_host_collectives(harness);
 }

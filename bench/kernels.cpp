@@ -1,10 +1,9 @@
 // Calls from kernels, and host calls on their heap. Transfers rotate through buffers far larger
 // than any cache, and every byte that they should and should not have written is checked.
 #include <algorithm>
-#include <anyshmem/compiler.hpp>
-#include <thread>
 #include <vector>
 
+#include "gpu_suite.hpp"
 #include "operations.hpp"
 
 namespace bench {
@@ -12,10 +11,7 @@ namespace {
 
 // Scalar operations take their steps in multiples of this, so their loops have no remainder.
 constexpr int kScalarUnroll = 4;
-constexpr int kWarmUp = 4;
-constexpr int kGroupSize = 256;
 constexpr char kUntouched = 0x5a;
-constexpr std::size_t kMiB = std::size_t{1} << 20;
 
 struct Skew {
   const char* label;
@@ -59,41 +55,6 @@ __host__ __device__ std::uint64_t* counter(std::uint64_t* words, unsigned step) 
   return words + step % kCounters * kCounterSpacing;
 }
 
-__device__ long long ticks_now() {
-#if defined(__HIP__) && !ANYSHMEM_GPU_PASS
-  return 0;  // Never called. HIP 5 declares its clock for the GPU pass alone.
-#else
-  return wall_clock64();
-#endif
-}
-
-struct Outcome {
-  long long ticks;
-  unsigned wrong;
-};
-
-// Left to itself, the compiler would unroll one library's loop and not the other's.
-template <int Unroll, class Body>
-__device__ void time_in_kernel(int repeats, Outcome* outcome, Body body) {
-  long long start = 0;
-  // Two passes through one loop, so that the warm-up runs the very instructions that are timed.
-  int i = 0;
-  ANYSHMEM_NO_UNROLL
-  for (int end = kWarmUp; i < kWarmUp + repeats; end += repeats) {
-    start = ticks_now();
-    ANYSHMEM_NO_UNROLL
-    for (; i + Unroll <= end; i += Unroll) {
-      ANYSHMEM_UNROLL
-      for (int k = 0; k < Unroll; ++k) body(i + k);
-    }
-  }
-  __syncthreads();
-  if (threadIdx.x == 0) {
-    LIB(quiet)();
-    if (blockIdx.x == 0) outcome->ticks = ticks_now() - start;
-  }
-}
-
 template <class Operation>
 __global__ void run_series(Series series, Outcome* outcome) {
   time_in_kernel<Operation::kIsScalar ? kScalarUnroll : 1>(
@@ -112,8 +73,6 @@ __global__ void run_atomics(std::uint64_t* word, int repeats, Outcome* outcome) 
 __device__ std::size_t grid_rank() { return std::size_t{blockIdx.x} * blockDim.x + threadIdx.x; }
 __device__ std::size_t grid_size() { return std::size_t{gridDim.x} * blockDim.x; }
 
-__global__ void read_clock(Outcome* outcome) { outcome->ticks = ticks_now(); }
-
 __global__ void fill(std::uint64_t* words, std::size_t count, int pe) {
   for (std::size_t i = grid_rank(); i < count; i += grid_size()) words[i] = pattern(pe, i * 8);
 }
@@ -128,10 +87,10 @@ __global__ void verify(Series series, int from_pe, Outcome* outcome) {
   }
 }
 
-class KernelSuite {
+class KernelSuite : GpuSuite {
  public:
   explicit KernelSuite(const Harness& harness)
-      : harness_(harness),
+      : GpuSuite(harness),
         buffer_bytes_(harness.is_quick() ? 8 * kMiB : 1024 * kMiB),
         source_(harness.allocate<char>(buffer_bytes_)),
         dest_(harness.allocate<char>(buffer_bytes_)),
@@ -142,8 +101,6 @@ class KernelSuite {
     check(hipDeviceGetAttribute(&wave_size_, hipDeviceAttributeWarpSize, device));
     check(hipDeviceGetAttribute(&processors, hipDeviceAttributeMultiprocessorCount, device));
     blocks_ = harness.is_quick() ? 2 : 4 * processors;
-    check(hipHostMalloc(reinterpret_cast<void**>(&outcome_), sizeof *outcome_));
-    clock_rate_ = measure_clock_rate();
     hipLaunchKernelGGL(fill, blocks_, kGroupSize, 0, nullptr,
                        reinterpret_cast<std::uint64_t*>(source_), buffer_bytes_ / 8, harness.me());
     finish();
@@ -164,21 +121,6 @@ class KernelSuite {
   }
 
  private:
-  // Ticks per microsecond. Not every runtime reports it.
-  double measure_clock_rate() {
-    const auto read = [&] {
-      hipLaunchKernelGGL(read_clock, 1, 1, 0, nullptr, outcome_);
-      check(hipDeviceSynchronize());
-      return std::pair(outcome_->ticks, std::chrono::steady_clock::now());
-    };
-    read();
-    const auto [first_ticks, first_time] = read();
-    std::this_thread::sleep_for(std::chrono::milliseconds(harness_.is_quick() ? 10 : 200));
-    const auto [ticks, time] = read();
-    return static_cast<double>(ticks - first_ticks) /
-           std::chrono::duration<double, std::micro>(time - first_time).count();
-  }
-
   template <Scope S>
   void scope(const std::string& name, int threads) {
     for (const std::size_t bytes :
@@ -316,36 +258,18 @@ class KernelSuite {
     harness_.report(name, sizeof *word, microseconds);
   }
 
-  double kernel_time(int repeats) {
-    check(hipDeviceSynchronize());
-    return static_cast<double>(outcome_->ticks) / clock_rate_ / repeats;
-  }
-
   void reset(std::uint64_t* word) {
     *outcome_ = {};
     check(hipMemset(word, 0, kCounterBytes));
     finish();
   }
 
-  void finish() {
-    check(hipGetLastError());
-    check(hipDeviceSynchronize());
-    LIB(barrier_all)();
-  }
-
-  void check(hipError_t result) const {
-    harness_.require(result == hipSuccess, hipGetErrorString(result));
-  }
-
-  const Harness& harness_;
   std::size_t buffer_bytes_;
   char* source_;
   char* dest_;
   std::uint64_t* word_;
-  Outcome* outcome_ = nullptr;
   std::size_t cursor_ = 0;
   int wave_size_ = 0;
-  double clock_rate_ = 0;
   unsigned blocks_ = 0;
 };
 
@@ -361,4 +285,9 @@ int main(int argc, char** argv) {
   }
   const bench::Harness harness(argc, argv);
   bench::KernelSuite(harness).run();
+  bench::run_group_collectives(harness);
+#ifdef BENCH_ANYSHMEM
+  bench::run_tiles(harness);
+#endif
+  bench::run_stream_calls(harness);
 }

@@ -1,4 +1,4 @@
-// The operations that kernels time.
+// The operations that kernels time, here and in the functional tests.
 #pragma once
 
 #include <hip/hip_runtime.h>
@@ -16,10 +16,27 @@ __host__ __device__ inline std::uint64_t pattern(int pe, std::size_t offset) {
 
 enum class Scope { thread, wave, group };
 
+// Calls the form of `name` for scope S.
 #define BENCH_SCOPED(name, ...)                                \
   if constexpr (S == Scope::thread) LIB(name)(__VA_ARGS__);    \
   if constexpr (S == Scope::wave) LIB_WAVE(name)(__VA_ARGS__); \
   if constexpr (S == Scope::group) LIB_GROUP(name)(__VA_ARGS__)
+
+// Defines Name<S>, whose `run(step)` or `run(step, ctx)` makes the call in scope S. The arguments
+// go between the source and the PE.
+#define BENCH_TRANSFER(Name, Direction, name, ...)                                        \
+  template <Scope S>                                                                      \
+  struct Name : Direction {                                                               \
+    static constexpr Scope kScope = S;                                                    \
+    template <class... Context>                                                           \
+    __device__ static void run(const Step& step, Context... ctx) {                        \
+      if constexpr (sizeof...(ctx) == 0) {                                                \
+        BENCH_SCOPED(name, step.dest, step.source, __VA_ARGS__, step.peer);               \
+      } else {                                                                            \
+        BENCH_SCOPED(ctx_##name, ctx..., step.dest, step.source, __VA_ARGS__, step.peer); \
+      }                                                                                   \
+    }                                                                                     \
+  }
 
 // One step of a transfer. `offset` is where `source` lies in its buffer.
 struct Step {
@@ -30,6 +47,8 @@ struct Step {
   std::uint64_t* word;
   std::uint64_t number;  // From 1.
   int me;
+  int peer = kPeer;
+  int signal_op = LIB_CONSTANT(SIGNAL_SET);
 };
 
 // The data goes from PE kFrom's source to PE kTo's destination. Other PEs run kernels if kShared.
@@ -43,19 +62,14 @@ struct Flow {
 using Outward = Flow<0, kPeer>;
 using Inward = Flow<kPeer, 0>;
 
-template <Scope S>
-struct Put : Outward {
-  __device__ static void run(const Step& step) {
-    BENCH_SCOPED(putmem, step.dest, step.source, step.bytes, kPeer);
-  }
-};
-
-template <Scope S>
-struct Get : Inward {
-  __device__ static void run(const Step& step) {
-    BENCH_SCOPED(getmem, step.dest, step.source, step.bytes, kPeer);
-  }
-};
+BENCH_TRANSFER(Put, Outward, putmem, step.bytes);
+BENCH_TRANSFER(PutNbi, Outward, putmem_nbi, step.bytes);
+BENCH_TRANSFER(Get, Inward, getmem, step.bytes);
+BENCH_TRANSFER(GetNbi, Inward, getmem_nbi, step.bytes);
+BENCH_TRANSFER(PutSignal, Outward, putmem_signal, step.bytes, step.word, step.number,
+               step.signal_op);
+BENCH_TRANSFER(PutSignalNbi, Outward, putmem_signal_nbi, step.bytes, step.word, step.number,
+               step.signal_op);
 
 struct GridPut : Outward {
   __device__ static void run(const Step& step) {
@@ -133,6 +147,6 @@ struct Add {
   }
 };
 
-#undef BENCH_SCOPED
+#undef BENCH_TRANSFER
 
 }  // namespace bench

@@ -24,7 +24,7 @@ constexpr const char* kOurName = "AnySHMEM";
 struct Contender {
   std::string name;
   fs::path program;
-  std::vector<std::string> launcher;
+  std::vector<std::string> launcher;  // Empty for a Python script, which starts its own PEs.
   Environment environment{};
   std::function<void()> prepare{};
 };
@@ -50,14 +50,29 @@ Contender peer(const char* name, std::string_view program_name, const char* laun
       name, program(program_name), {launcher, "--allow-run-as-root", "--oversubscribe"}, settings};
 }
 
-// Ours first, then the peer if it was built.
+Contender openshmem(const char* name, Environment settings) {
+  // Its memory hooks crash it on current C libraries, and so at times do random addresses.
+  settings["OMPI_MCA_memory"] = "^patcher";
+  Contender contender = peer(name, "host_openshmem", "oshrun", std::move(settings));
+  contender.prepare = [] { personality(ADDR_NO_RANDOMIZE); };
+  return contender;
+}
+
+bool has_pytorch() {
+  const Descriptor null = open_null();
+  return wait_for(spawn(
+             {{"python3", "-c", "import torch"}, {}, {null.get(), null.get(), null.get()}})) == 0;
+}
+
+// Ours first, then the peers that were built.
 std::vector<Contender> contenders(const std::string& suite, GpuCount gpus) {
   std::vector<Contender> all{{kOurName, {}, {self(), "run"}}};
   if (suite == "host") {
     all[0].program = program("host");
-    // Its memory hooks crash it on current C libraries, and so at times do random addresses.
-    all.push_back(peer("OpenSHMEM", "host_openshmem", "oshrun", {{"OMPI_MCA_memory", "^patcher"}}));
-    all.back().prepare = [] { personality(ADDR_NO_RANDOMIZE); };
+    // Its collectives are MPI's or its own basic ones, and each kind wins somewhere.
+    all.push_back(openshmem("OpenSHMEM", {}));
+    all.push_back(openshmem("OSHMEM basic", {{"OMPI_MCA_scoll_mpi_enable", "0"}}));
+    all.push_back(peer("MPI", "host_mpi", "mpirun", {}));
   } else if (suite == "gpu") {
     if (gpus.nvidia + gpus.amd == 0) {
       throw Error("the gpu suite needs a GPU; anyshmem info says why none was found");
@@ -68,6 +83,13 @@ std::vector<Contender> contenders(const std::string& suite, GpuCount gpus) {
                         {"NVSHMEM_REMOTE_TRANSPORT", "none"},
                         {"NVSHMEM_DISABLE_NCCL", "1"},
                         {"NVSHMEM_IGNORE_CUDA_MPS_ACTIVE_THREAD_PERCENTAGE", "1"}}));
+    if (has_pytorch()) {
+      all.push_back(
+          {"PyTorch",
+           program("torch.py"),
+           {},
+           {{"TORCH_SYMM_MEM_ALLOW_OVERLAPPING_DEVICES", "1"}, {"GLOO_SOCKET_IFNAME", "lo"}}});
+    }
   } else {
     all[0].program = program("kernels_cpu64");
   }
@@ -107,18 +129,27 @@ class Bench {
   }
 
  private:
+  std::vector<std::string> words_of(const Contender& contender) const {
+    const std::string pes = std::to_string(options_.n_pes);
+    std::vector<std::string> words = contender.launcher;
+    if (words.empty()) {
+      words = {"python3", contender.program, pes};
+    } else {
+      words.insert(words.end(), {"-n", pes, contender.program});
+    }
+    words.emplace_back(options_.quick ? "quick" : "full");
+    if (!options_.only.empty()) words.push_back(options_.only);
+    return words;
+  }
+
   std::string output_of(const Contender& contender, Environment environment) {
     Pipe pipe;
     const Descriptor null = open_null();
     environment.insert(contender.environment.begin(), contender.environment.end());
-    Command command{contender.launcher,
-                    environment,
-                    {null.get(), pipe.writer.get(), STDERR_FILENO},
-                    contender.prepare};
-    command.words.insert(command.words.end(),
-                         {"-n", std::to_string(options_.n_pes), contender.program,
-                          options_.quick ? "quick" : "full"});
-    if (!options_.only.empty()) command.words.push_back(options_.only);
+    const Command command{words_of(contender),
+                          environment,
+                          {null.get(), pipe.writer.get(), STDERR_FILENO},
+                          contender.prepare};
     const pid_t child = spawn(command);
     pipe.writer = {};
 
@@ -138,9 +169,8 @@ class Bench {
     }
     if (const int status = wait_for(child); status != 0) {
       if (contender.name == kOurName) throw Error("the benchmark failed with status ", status);
-      fmt::print(stderr, "{} failed with status {}, so its round is left out\n", contender.name,
-                 status);
-      return {};
+      fmt::print(stderr, "{} failed with status {}, so the rest of its round is left out\n",
+                 contender.name, status);
     }
     return output;
   }

@@ -43,20 +43,23 @@ Results::Row& Results::row(const std::string& operation, std::size_t bytes) {
 
 std::string Results::table() const {
   std::string text = fmt::format("{:<32}{:>10}", "operation", "bytes");
-  for (const std::string& contender : contenders_) {
-    text += fmt::format("{:>12}{}", contender, contender == contenders_[0] ? "" : "   ratio");
-  }
+  for (const std::string& contender : contenders_) text += fmt::format("{:>14}", contender);
+  if (contenders_.size() > 1) text += fmt::format("{:>9}", "ratio");
   for (const Row& row : rows_) {
     text += fmt::format("\n{:<32}{:>10}", row.operation,
                         row.bytes == 0 ? "" : std::to_string(row.bytes));
-    const double ours = median(row.microseconds.at(contenders_[0]));
-    text += fmt::format("{:>12.4g}", ours);
-    for (std::size_t i = 1; i < contenders_.size(); ++i) {
-      const auto samples = row.microseconds.find(contenders_[i]);
-      text += samples == row.microseconds.end()
-                  ? fmt::format("{:>12}{:>8}", "-", "-")
-                  : fmt::format("{:>12.4g}{:>7.2f}x", median(samples->second),
-                                median(samples->second) / ours);
+    std::vector<double> medians;
+    for (const std::string& contender : contenders_) {
+      const auto samples = row.microseconds.find(contender);
+      if (samples == row.microseconds.end()) {
+        text += fmt::format("{:>14}", "-");
+      } else {
+        text += fmt::format("{:>14.4g}", medians.emplace_back(median(samples->second)));
+      }
+    }
+    if (medians.size() > 1 && row.microseconds.contains(contenders_[0])) {
+      text += fmt::format("{:>8.2f}x",
+                          *std::min_element(medians.begin() + 1, medians.end()) / medians[0]);
     }
   }
   return text;

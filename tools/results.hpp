@@ -1,4 +1,4 @@
-// One suite's timings, for us and for a peer.
+// One suite's timings, for us and for the peers.
 #pragma once
 
 #include <map>
@@ -10,7 +10,7 @@ namespace anyshmem::tool {
 
 class Results {
  public:
-  // The first contender is the one that the others are compared with.
+  // The first contender is ours. A row's ratio is the best of the others' times over its time.
   explicit Results(std::vector<std::string> contenders) : contenders_(std::move(contenders)) {}
 
   // Takes a benchmark program's output. Lines that are not results go to standard error.

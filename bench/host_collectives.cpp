@@ -1,0 +1,167 @@
+#include "host_collectives.hpp"
+
+#include <algorithm>
+
+#include "layout.hpp"
+
+namespace bench {
+namespace {
+
+constexpr std::size_t kLargest = 4 * kMiB;
+
+// Each library's World makes the collectives in its own way. Where it has teams, `split` makes and
+// destroys a copy of the world, and returns the caller's rank in that.
+#if defined(BENCH_OPENSHMEM)
+
+// Open MPI 4 has only active sets. Successive calls need different work arrays.
+class World {
+ public:
+  static constexpr bool kBroadcastsToRoot = false;
+
+  explicit World(const Harness& harness)
+      : pes_(shmem_n_pes()),
+        syncs_(harness.allocate<long>(2 * kSyncSize)),
+        work_(harness.allocate<float>(2 * kWorkSize)) {
+    std::fill_n(syncs_, 2 * kSyncSize, SHMEM_SYNC_VALUE);
+  }
+
+  void broadcast(float* to, float* from, int n, int root) {
+    shmem_broadcast32(to, from, n, root, 0, 0, pes_, next_sync());
+  }
+  void fcollect(float* to, float* from, int n) {
+    shmem_fcollect32(to, from, n, 0, 0, pes_, next_sync());
+  }
+  void alltoall(float* to, float* from, int n) {
+    shmem_alltoall32(to, from, n, 0, 0, pes_, next_sync());
+  }
+  void sum(float* to, float* from, int n) {
+    float* work = work_ + turn_ * kWorkSize;
+    shmem_float_sum_to_all(to, from, n, 0, 0, pes_, work, next_sync());
+  }
+
+ private:
+  static constexpr std::size_t kSyncSize = SHMEM_SYNC_SIZE;
+  static constexpr std::size_t kWorkSize = kLargest / sizeof(float) / 2 + 1;
+
+  long* next_sync() { return syncs_ + (turn_ ^= 1) * kSyncSize; }
+
+  int pes_;
+  long* syncs_;
+  float* work_;
+  unsigned turn_ = 0;
+};
+
+#elif defined(BENCH_MPI)
+
+struct World {
+  static constexpr bool kBroadcastsToRoot = false;
+
+  explicit World(const Harness& harness) : me(harness.me()) {}
+
+  void broadcast(float* to, float* from, int n, int root) const {
+    MPI_Bcast(me == root ? from : to, n, MPI_FLOAT, root, MPI_COMM_WORLD);
+  }
+  static void fcollect(float* to, float* from, int n) {
+    MPI_Allgather(from, n, MPI_FLOAT, to, n, MPI_FLOAT, MPI_COMM_WORLD);
+  }
+  static void alltoall(float* to, float* from, int n) {
+    MPI_Alltoall(from, n, MPI_FLOAT, to, n, MPI_FLOAT, MPI_COMM_WORLD);
+  }
+  static void sum(float* to, float* from, int n) {
+    MPI_Allreduce(from, to, n, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
+  }
+  int split() const {
+    MPI_Comm team = MPI_COMM_NULL;
+    MPI_Comm_split(MPI_COMM_WORLD, 0, me, &team);
+    const int rank = mpi::rank_in(team);
+    MPI_Comm_free(&team);
+    return rank;
+  }
+
+  int me;
+};
+
+#else
+
+struct World {
+  static constexpr bool kBroadcastsToRoot = true;
+
+  explicit World(const Harness& /*harness*/) {}
+
+  static void broadcast(float* to, float* from, int n, int root) {
+    LIB(ctx_float_broadcast)(LIB_WORLD, to, from, n, root);
+  }
+  static void fcollect(float* to, float* from, int n) {
+    LIB(ctx_float_fcollect)(LIB_WORLD, to, from, n);
+  }
+  static void alltoall(float* to, float* from, int n) {
+    LIB(ctx_float_alltoall)(LIB_WORLD, to, from, n);
+  }
+  static void sum(float* to, float* from, int n) {
+    LIB(ctx_float_sum_reduce)(LIB_WORLD, to, from, n);
+  }
+  static int split() {
+    rocshmem::rocshmem_team_t team = nullptr;
+    LIB(team_split_strided)(LIB_CONSTANT(TEAM_WORLD), 0, 1, LIB(n_pes)(), nullptr, 0, &team);
+    const int rank = LIB(team_my_pe)(team);
+    LIB(team_destroy)(team);
+    return rank;
+  }
+};
+
+#endif
+
+template <class Call>
+void sweep(const Harness& harness, const std::string& name, Collective kind, Call call) {
+  if (!harness.wants(name)) return;
+  for (const std::size_t bytes : harness.sizes({8, 65536, kLargest})) {
+    const Layout layout{kind, LIB(n_pes)(), bytes / sizeof(float)};
+    const std::vector<float> sent = layout.sources<float>(harness.me());
+    std::vector<float> expected = layout.results<float>(harness.me());
+    if (kind == Collective::broadcast && harness.me() == layout.root() &&
+        !World::kBroadcastsToRoot) {
+      expected.clear();
+    }
+    auto* source = harness.allocate<float>(layout.source_count());
+    auto* dest = harness.allocate<float>(layout.dest_count());
+    std::ranges::copy(sent, source);
+    std::fill_n(dest, layout.dest_count(), 0);
+    LIB(barrier_all)();
+
+    const int repeats =
+        harness.repeats(static_cast<int>(std::min<std::size_t>(20000, 50 * kLargest / bytes)));
+    const double microseconds = time_on_host(
+        repeats / 10, repeats,
+        [&](int) { call(dest, source, static_cast<int>(layout.count), layout.root()); },
+        [] { LIB(barrier_all)(); });
+    harness.require(std::equal(expected.begin(), expected.end(), dest), name);
+    harness.report(name, bytes, microseconds);
+    LIB(free)(dest);
+    LIB(free)(source);
+  }
+}
+
+}  // namespace
+
+void run_host_collectives(const Harness& harness) {
+  World world(harness);
+#ifndef BENCH_OPENSHMEM
+  if (const char* name = "team split + destroy"; harness.wants(name)) {
+    bool right = true;
+    const double microseconds = time_on_host(10, harness.repeats(2000),
+                                             [&](int) { right &= world.split() == harness.me(); });
+    harness.require(right, name);
+    harness.report(name, 0, microseconds);
+  }
+#endif
+  sweep(harness, "broadcast", Collective::broadcast,
+        [&](float* to, float* from, int n, int root) { world.broadcast(to, from, n, root); });
+  sweep(harness, "fcollect", Collective::fcollect,
+        [&](float* to, float* from, int n, int) { world.fcollect(to, from, n); });
+  sweep(harness, "alltoall", Collective::alltoall,
+        [&](float* to, float* from, int n, int) { world.alltoall(to, from, n); });
+  sweep(harness, "all-reduce", Collective::reduce,
+        [&](float* to, float* from, int n, int) { world.sum(to, from, n); });
+}
+
+}  // namespace bench
