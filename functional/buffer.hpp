@@ -1,0 +1,38 @@
+// Arrays for calls to work on. The CPU may be unable to load or store them, so it copies.
+#pragma once
+
+#include <vector>
+
+#include "device.hpp"
+
+namespace functional {
+
+template <class T>
+class Buffer {
+ public:
+  // Zeros after the last element, where a call that overruns leaves its mark.
+  static constexpr std::size_t kGuard = 16;
+
+  explicit Buffer(std::size_t count, Memory memory = Memory::heap)
+      : count_(count), block_((count + kGuard) * sizeof(T), memory) {}
+
+  explicit Buffer(const std::vector<T>& values, Memory memory = Memory::heap)
+      : Buffer(values.size(), memory) {
+    copy_bytes(get(), values.data(), count_ * sizeof(T));
+  }
+
+  T* get() const { return static_cast<T*>(block_.get()); }
+  std::size_t size() const { return count_; }
+
+  std::vector<T> read(std::size_t beyond = 0) const {
+    std::vector<T> values(count_ + beyond);
+    copy_bytes(values.data(), get(), values.size() * sizeof(T));
+    return values;
+  }
+
+ private:
+  std::size_t count_;
+  Block block_;
+};
+
+}  // namespace functional

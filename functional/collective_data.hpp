@@ -1,0 +1,31 @@
+// The buffers of collectives that are under way together, in kernels or on streams.
+#pragma once
+
+#include <climits>
+
+#include "operands.hpp"
+
+namespace functional {
+
+using bench::Collective;
+
+// The calls' counts are ints.
+template <class T>
+int element_count(std::size_t bytes) {
+  if (bytes / sizeof(T) > INT_MAX) throw Refusal("a collective's count must fit an int; lower -s");
+  return static_cast<int>(bytes / sizeof(T));
+}
+
+template <class T>
+struct CollectiveData : Operands<T> {
+  CollectiveData(const Run& run, const bench::Layout& layout)
+      : Operands<T>(run, true, layout.calls * layout.source_count(),
+                    layout.calls * layout.dest_count()),
+        layout(layout) {}
+
+  void check(Run& run) const { run.expect("result", this->dest, layout.results<T>(run.me)); }
+
+  bench::Layout layout;
+};
+
+}  // namespace functional
