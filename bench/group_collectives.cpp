@@ -1,5 +1,5 @@
-// Collectives by one work-group of each PE, on floats in warm buffers. A size is what one PE sends
-// to one other.
+// Collectives by one work-group of each PE, on floats in warm buffers, beside a barrier that moves
+// nothing. A size is what one PE sends to one other.
 #include <algorithm>
 
 #include "collectives.hpp"
@@ -14,29 +14,49 @@ __global__ void __launch_bounds__(kGroupSize)
   time_in_kernel<1>(repeats, outcome, [&](int) { call.run(LIB_WORLD); });
 }
 
+struct BareBarrier {
+  template <class... Team>
+  __device__ void run(Team... team) const {
+    LIB_TEAM(LIB_GROUP, barrier)(team...);
+  }
+};
+
 class CollectiveSuite : GpuSuite {
  public:
   explicit CollectiveSuite(const Harness& harness) : GpuSuite(harness) {}
+
+  void barrier(const std::string& name) {
+    if (!harness_.wants(name)) return;
+    finish();
+    harness_.report(name, 0, time(BareBarrier{}, kMostRepeats));
+  }
 
   template <Collective Kind>
   void sweep(const std::string& name) {
     if (!harness_.wants(name)) return;
     for (const std::size_t bytes : harness_.sizes({8, 128, 1024, 8192, 65536, kMiB})) {
-#ifdef BENCH_NVSHMEM  // It aborts.
-      if (Kind == Collective::reduce_scatter && bytes == kMiB) continue;
+#ifdef BENCH_NVSHMEM  // It aborts unless the source fits in half of its default scratch space.
+      if (Kind == Collective::reduce_scatter && bytes * LIB(n_pes)() > kMiB / 4) continue;
 #endif
       const Layout layout{Kind, LIB(n_pes)(), bytes / sizeof(float)};
-      const int repeats =
-          harness_.repeats(static_cast<int>(std::min<std::size_t>(200, 20 * kMiB / bytes)));
+      const int count = static_cast<int>(layout.count);
+      const int repeats = static_cast<int>(std::min<std::size_t>(kMostRepeats, 20 * kMiB / bytes));
       measure_warm(name, bytes, layout.sources<float>(harness_.me()),
                    layout.results<float>(harness_.me()), [&](float* dest, const float* source) {
                      using Call = CollectiveCall<Kind, Scope::group, float>;
-                     const Call call{dest, source, static_cast<int>(layout.count), layout.root()};
-                     hipLaunchKernelGGL(run_collective<Call>, 1, kGroupSize, 0, nullptr, call,
-                                        repeats, outcome_);
-                     return kernel_time(repeats);
+                     return time(Call{dest, source, count, layout.root()}, repeats);
                    });
     }
+  }
+
+ private:
+  static constexpr int kMostRepeats = 200;
+
+  template <class Call>
+  double time(Call call, int full_repeats) {
+    const int repeats = harness_.repeats(full_repeats);
+    hipLaunchKernelGGL(run_collective<Call>, 1, kGroupSize, 0, nullptr, call, repeats, outcome_);
+    return kernel_time(repeats);
   }
 };
 
@@ -44,11 +64,12 @@ class CollectiveSuite : GpuSuite {
 
 void run_group_collectives(const Harness& harness) {
   CollectiveSuite suite(harness);
-  suite.sweep<Collective::broadcast>("work-group broadcast");
-  suite.sweep<Collective::fcollect>("work-group fcollect");
-  suite.sweep<Collective::alltoall>("work-group alltoall");
-  suite.sweep<Collective::reduce>("work-group reduce");
-  suite.sweep<Collective::reduce_scatter>("work-group reduce-scatter");
+  suite.barrier("work-group team barrier");
+  suite.sweep<Collective::broadcast>("work-group team broadcast");
+  suite.sweep<Collective::fcollect>("work-group team fcollect");
+  suite.sweep<Collective::alltoall>("work-group team alltoall");
+  suite.sweep<Collective::reduce>("work-group team reduce");
+  suite.sweep<Collective::reduce_scatter>("work-group team reduce-scatter");
 }
 
 }  // namespace bench

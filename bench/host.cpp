@@ -4,6 +4,9 @@
 #include <vector>
 
 #include "host_collectives.hpp"
+#ifndef BENCH_OPENSHMEM  // Open MPI 4 has no teams.
+#include "teams.hpp"
+#endif
 
 namespace bench {
 namespace {
@@ -100,5 +103,8 @@ class HostSuite {
 int main(int argc, char** argv) {
   const bench::Harness harness(argc, argv);
   bench::HostSuite(harness).run();
+#ifndef BENCH_OPENSHMEM
+  bench::run_teams(harness, 2000);
+#endif
   bench::run_host_collectives(harness);
 }

@@ -9,8 +9,7 @@ namespace {
 
 constexpr std::size_t kLargest = 4 * kMiB;
 
-// Each library's World makes the collectives in its own way. Where it has teams, `split` makes and
-// destroys a copy of the world, and returns the caller's rank in that.
+// Each library's World makes the collectives in its own way.
 #if defined(BENCH_OPENSHMEM)
 
 // Open MPI 4 has only active sets. Successive calls need different work arrays.
@@ -70,13 +69,6 @@ struct World {
   static void sum(float* to, float* from, int n) {
     MPI_Allreduce(from, to, n, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
   }
-  int split() const {
-    MPI_Comm team = MPI_COMM_NULL;
-    MPI_Comm_split(MPI_COMM_WORLD, 0, me, &team);
-    const int rank = mpi::rank_in(team);
-    MPI_Comm_free(&team);
-    return rank;
-  }
 
   int me;
 };
@@ -99,13 +91,6 @@ struct World {
   }
   static void sum(float* to, float* from, int n) {
     LIB(ctx_float_sum_reduce)(LIB_WORLD, to, from, n);
-  }
-  static int split() {
-    rocshmem::rocshmem_team_t team = nullptr;
-    LIB(team_split_strided)(LIB_CONSTANT(TEAM_WORLD), 0, 1, LIB(n_pes)(), nullptr, 0, &team);
-    const int rank = LIB(team_my_pe)(team);
-    LIB(team_destroy)(team);
-    return rank;
   }
 };
 
@@ -145,15 +130,6 @@ void sweep(const Harness& harness, const std::string& name, Collective kind, Cal
 
 void run_host_collectives(const Harness& harness) {
   World world(harness);
-#ifndef BENCH_OPENSHMEM
-  if (const char* name = "team split + destroy"; harness.wants(name)) {
-    bool right = true;
-    const double microseconds = time_on_host(10, harness.repeats(2000),
-                                             [&](int) { right &= world.split() == harness.me(); });
-    harness.require(right, name);
-    harness.report(name, 0, microseconds);
-  }
-#endif
   sweep(harness, "broadcast", Collective::broadcast,
         [&](float* to, float* from, int n, int root) { world.broadcast(to, from, n, root); });
   sweep(harness, "fcollect", Collective::fcollect,

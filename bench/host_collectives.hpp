@@ -1,5 +1,4 @@
-// Teams and collectives on the host, with floats in warm buffers. A size is what one PE sends to
-// one other.
+// Collectives on the host, with floats in warm buffers. A size is what one PE sends to one other.
 #pragma once
 
 #include "harness.hpp"

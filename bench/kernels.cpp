@@ -5,6 +5,7 @@
 
 #include "gpu_suite.hpp"
 #include "operations.hpp"
+#include "teams.hpp"
 
 namespace bench {
 namespace {
@@ -289,5 +290,6 @@ int main(int argc, char** argv) {
 #ifdef BENCH_ANYSHMEM
   bench::run_tiles(harness);
 #endif
+  bench::run_teams(harness, 20);
   bench::run_stream_calls(harness);
 }

@@ -1,5 +1,6 @@
 // The part of the host suite that plain MPI has.
 #include "host_collectives.hpp"
+#include "teams.hpp"
 
 int main(int argc, char** argv) {
   const bench::Harness harness(argc, argv);
@@ -8,5 +9,6 @@ int main(int argc, char** argv) {
                      LIB(barrier_all)();
                    }));
   }
+  bench::run_teams(harness, 2000);
   bench::run_host_collectives(harness);
 }

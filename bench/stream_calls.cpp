@@ -35,6 +35,9 @@ class StreamSuite : GpuSuite {
     }
     if (const std::string name = "stream all-reduce" + suffix; harness_.wants(name)) {
       for (const std::size_t bytes : harness_.sizes({1024, 8192, 65536, kMiB, 32 * kMiB})) {
+#ifdef BENCH_NVSHMEM  // Without NCCL it would take minutes.
+        if (bytes > kMiB) continue;
+#endif
         const Layout layout{Collective::reduce, LIB(n_pes)(), bytes / sizeof(float)};
         const int count = static_cast<int>(layout.count);
         measure_warm(name, bytes, layout.sources<float>(me), layout.results<float>(me),

@@ -53,7 +53,9 @@ def run_pe(pe: int, pes: int, store: str, quick: bool, wanted: dict[str, bool]) 
     kernels = (torch.ops.symm_mem.one_shot_all_reduce, torch.ops.symm_mem.two_shot_all_reduce_)
     for size in QUICK_SIZES if quick else SIZES:
         count = size // 4
-        data = symmetric.empty(count, dtype=torch.float32, device=f"cuda:{torch.cuda.current_device()}")
+        data = symmetric.empty(
+            count, dtype=torch.float32, device=f"cuda:{torch.cuda.current_device()}"
+        )
         symmetric.rendezvous(data, group)
         calls = [partial(kernel, data, "sum", group) for kernel in kernels]
         expected = torch.stack([inputs(other, count) for other in range(pes)]).sum(0)
