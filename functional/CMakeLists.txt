@@ -5,12 +5,14 @@ include_directories(../bench)
 
 add_library(functional_options OBJECT options.cpp)
 
+# Each flavour is a program of its own, and this one chooses among them.
 add_executable(rocshmem_functional_tests launcher.cpp ../tools/machine.cpp ../tools/process.cpp)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc)
 target_include_directories(rocshmem_functional_tests PRIVATE ../src ../tools)
 target_link_libraries(rocshmem_functional_tests PRIVATE functional_options rocshmem_static PkgConfig::hwloc)
 set_target_properties(rocshmem_functional_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 install(TARGETS rocshmem_functional_tests DESTINATION bin)
+install(PROGRAMS driver.sh DESTINATION share/anyshmem)
 
 # These name no GPU, so every flavour shares them.
 add_library(functional_host OBJECT host_calls.cpp host_waits.cpp main.cpp run.cpp setup.cpp)

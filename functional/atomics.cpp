@@ -176,22 +176,22 @@ void each_type(Run& run) {
 Family atomics() {
   constexpr bool fetching = true, posted = false;
   // clang-format off
-  return {{
-      {4, "AMO_FAdd", "AMO Fetch_Add", each_type<Op::add, fetching>},
-      {5, "AMO_FInc", "AMO Fetch_Inc", each_type<Op::increment, fetching>},
-      {6, "AMO_Fetch", "AMO Fetch", each_type<Op::read, fetching>},
-      {7, "AMO_FCswap", "AMO Fetch_CSWAP", each_type<Op::compare_swap, fetching>},
-      {8, "AMO_Add", "AMO Add", each_type<Op::add, posted>},
-      {9, "AMO_Inc", "AMO Inc", each_type<Op::increment, posted>},
-      {10, "AMO_Cswap", "AMO CSWAP", each_type<Op::compare_swap, posted>},
-      {40, "AMO_Set", "AMO Set", each_type<Op::set, posted>},
-      {41, "AMO_Swap", "AMO Swap", each_type<Op::set, fetching>},
-      {42, "AMO_FetchAnd", "AMO Fetch And", each_type<Op::bit_and, fetching>},
-      {43, "AMO_FetchOr", "AMO Fetch Or", each_type<Op::bit_or, fetching>},
-      {44, "AMO_FetchXor", "AMO Fetch Xor", each_type<Op::bit_xor, fetching>},
-      {45, "AMO_And", "AMO And", each_type<Op::bit_and, posted>},
-      {46, "AMO_Or", "AMO Or", each_type<Op::bit_or, posted>},
-      {47, "AMO_Xor", "AMO Xor", each_type<Op::bit_xor, posted>}}, {}};
+  return {
+      {4, "AMO_FAdd", "AMO Fetch_Add", kTwoPes, each_type<Op::add, fetching>},
+      {5, "AMO_FInc", "AMO Fetch_Inc", kTwoPes, each_type<Op::increment, fetching>},
+      {6, "AMO_Fetch", "AMO Fetch", kTwoPes, each_type<Op::read, fetching>},
+      {7, "AMO_FCswap", "AMO Fetch_CSWAP", kTwoPes, each_type<Op::compare_swap, fetching>},
+      {8, "AMO_Add", "AMO Add", kTwoPes, each_type<Op::add, posted>},
+      {9, "AMO_Inc", "AMO Inc", kTwoPes, each_type<Op::increment, posted>},
+      {10, "AMO_Cswap", "AMO CSWAP", kTwoPes, each_type<Op::compare_swap, posted>},
+      {40, "AMO_Set", "AMO Set", kTwoPes, each_type<Op::set, posted>},
+      {41, "AMO_Swap", "AMO Swap", kTwoPes, each_type<Op::set, fetching>},
+      {42, "AMO_FetchAnd", "AMO Fetch And", kTwoPes, each_type<Op::bit_and, fetching>},
+      {43, "AMO_FetchOr", "AMO Fetch Or", kTwoPes, each_type<Op::bit_or, fetching>},
+      {44, "AMO_FetchXor", "AMO Fetch Xor", kTwoPes, each_type<Op::bit_xor, fetching>},
+      {45, "AMO_And", "AMO And", kTwoPes, each_type<Op::bit_and, posted>},
+      {46, "AMO_Or", "AMO Or", kTwoPes, each_type<Op::bit_or, posted>},
+      {47, "AMO_Xor", "AMO Xor", kTwoPes, each_type<Op::bit_xor, posted>}};
   // clang-format on
 }
 

@@ -82,7 +82,7 @@ void meetings(Run& run) {
   launch_loops(run, 0, loops, Body{teams.on_device(), stamps.get(), seen.get(), delay});
   std::vector<int> expected(groups, loops * run.pes);
   if (is_ping) expected.resize(2 * groups, run.all_loops(row.bytes) * run.pes);
-  run.expect("stamps seen", seen, std::move(expected));
+  run.expect("stamps seen", seen, expected);
 }
 
 // Neither side can be ahead, so each must find exactly the loop's number.
@@ -113,21 +113,21 @@ void ping_pong(Run& run) {
 Family barriers() {
   constexpr Scope thread = Scope::thread, wave = Scope::wave, group = Scope::group;
   // clang-format off
-  return {{
-      {12, "PingPong", "PingPong", ping_pong}}, {
-      {48, "PingAll", "PingAll", meetings<thread, Meeting::ping_all>},
-      {14, "BarrierAll", "Barrier_All", meetings<thread, Meeting::barrier_all>},
-      {65, "WAVEBarrierAll", "WAVE Barrier_All", meetings<wave, Meeting::barrier_all>},
-      {66, "WGBarrierAll", "WG Barrier_All", meetings<group, Meeting::barrier_all>},
-      {15, "SyncAll", "SyncAll", meetings<thread, Meeting::sync_all>},
-      {67, "WAVESyncAll", "WAVE SyncAll", meetings<wave, Meeting::sync_all>},
-      {68, "WGSyncAll", "WG SyncAll", meetings<group, Meeting::sync_all>},
-      {69, "TeamBarrier", "Team Barrier Test", meetings<thread, Meeting::barrier>},
-      {70, "TeamWAVEBarrier", "Team WAVE Barrier Test", meetings<wave, Meeting::barrier>},
-      {58, "TeamWGBarrier", "Team WG Barrier Test", meetings<group, Meeting::barrier>},
-      {16, "TeamSync", "Team Sync", meetings<thread, Meeting::sync>},
-      {71, "TeamWAVESync", "Team WAVE Sync", meetings<wave, Meeting::sync>},
-      {72, "TeamWGSync", "Team WG Sync", meetings<group, Meeting::sync>}}};
+  return {
+      {12, "PingPong", "PingPong", kTwoPes, ping_pong},
+      {48, "PingAll", "PingAll", kAnyPes, meetings<thread, Meeting::ping_all>},
+      {14, "BarrierAll", "Barrier_All", kAnyPes, meetings<thread, Meeting::barrier_all>},
+      {65, "WAVEBarrierAll", "WAVE Barrier_All", kAnyPes, meetings<wave, Meeting::barrier_all>},
+      {66, "WGBarrierAll", "WG Barrier_All", kAnyPes, meetings<group, Meeting::barrier_all>},
+      {15, "SyncAll", "SyncAll", kAnyPes, meetings<thread, Meeting::sync_all>},
+      {67, "WAVESyncAll", "WAVE SyncAll", kAnyPes, meetings<wave, Meeting::sync_all>},
+      {68, "WGSyncAll", "WG SyncAll", kAnyPes, meetings<group, Meeting::sync_all>},
+      {69, "TeamBarrier", "Team Barrier Test", kAnyPes, meetings<thread, Meeting::barrier>},
+      {70, "TeamWAVEBarrier", "Team WAVE Barrier Test", kAnyPes, meetings<wave, Meeting::barrier>},
+      {58, "TeamWGBarrier", "Team WG Barrier Test", kAnyPes, meetings<group, Meeting::barrier>},
+      {16, "TeamSync", "Team Sync", kAnyPes, meetings<thread, Meeting::sync>},
+      {71, "TeamWAVESync", "Team WAVE Sync", kAnyPes, meetings<wave, Meeting::sync>},
+      {72, "TeamWGSync", "Team WG Sync", kAnyPes, meetings<group, Meeting::sync>}};
   // clang-format on
 }
 

@@ -24,9 +24,11 @@ class Buffer {
   T* get() const { return static_cast<T*>(block_.get()); }
   std::size_t size() const { return count_; }
 
-  std::vector<T> read(std::size_t beyond = 0) const {
-    std::vector<T> values(count_ + beyond);
-    copy_bytes(values.data(), get(), values.size() * sizeof(T));
+  std::vector<T> read() const { return read(0, count_); }
+  // The range may take in the guard.
+  std::vector<T> read(std::size_t start, std::size_t end) const {
+    std::vector<T> values(end - start);
+    copy_bytes(values.data(), get() + start, values.size() * sizeof(T));
     return values;
   }
 

@@ -7,17 +7,18 @@ namespace functional {
 
 class Run;
 
+// With two, PE 0 acts on PE 1.
+enum Pes { kTwoPes, kAnyPes };
+
 struct Test {
   int number;
   const char* name;
   const char* title;
+  Pes pes;
   void (*body)(Run&);
 };
 
-struct Family {
-  std::vector<Test> on_two_pes;  // PE 0 acts on PE 1.
-  std::vector<Test> on_any_pes;
-};
+using Family = std::vector<Test>;
 
 // Each is in the file of its name.
 Family atomics();

@@ -83,7 +83,7 @@ void collect(Run& run) {
           expected.push_back(input(pe, group * block + i));
       }
     }
-    run.expect("result", data.dest, std::move(expected));
+    run.expect("result", data.dest, expected);
   }
 }
 
@@ -137,19 +137,19 @@ Family collectives() {
   constexpr Scope wave = Scope::wave, group = Scope::group;
   using C = Collective;
   // clang-format off
-  return {{}, {
-      {17, "Collect", "Collect Test", collect},
-      {18, "TeamFCollect", "Fcollect Test", typed_and_untyped<C::fcollect, group>},
-      {19, "TeamAllToAll", "Alltoall Test", sweep<C::alltoall, group, float>},
-      {20, "TeamAllToAllv", "Alltoallv Test", alltoallv},
-      {32, "TeamBroadcast", "Team Broadcast Test", typed_and_untyped<C::broadcast, group>},
-      {33, "TeamReduction", "All-to-All Team-based Reduction", sweep<C::reduce, group, float>},
-      {149, "TeamReduceScatter", "Team-based Reduce-Scatter", sweep<C::reduce_scatter, group, float>},
-      {150, "BroadcastWave", "Broadcast Wave Test", typed_and_untyped<C::broadcast, wave>},
-      {151, "AllToAllWave", "AllToAll Wave Test", typed_and_untyped<C::alltoall, wave>},
-      {152, "FcollectWave", "Fcollect Wave Test", typed_and_untyped<C::fcollect, wave>},
-      {153, "ReduceWave", "Wave-level Reduction", sweep<C::reduce, wave, float>},
-      {154, "TeamReduceScatterWave", "Team-based Reduce-Scatter Wave", sweep<C::reduce_scatter, wave, float>}}};
+  return {
+      {17, "Collect", "Collect Test", kAnyPes, collect},
+      {18, "TeamFCollect", "Fcollect Test", kAnyPes, typed_and_untyped<C::fcollect, group>},
+      {19, "TeamAllToAll", "Alltoall Test", kAnyPes, sweep<C::alltoall, group, float>},
+      {20, "TeamAllToAllv", "Alltoallv Test", kAnyPes, alltoallv},
+      {32, "TeamBroadcast", "Team Broadcast Test", kAnyPes, typed_and_untyped<C::broadcast, group>},
+      {33, "TeamReduction", "All-to-All Team-based Reduction", kAnyPes, sweep<C::reduce, group, float>},
+      {149, "TeamReduceScatter", "Team-based Reduce-Scatter", kAnyPes, sweep<C::reduce_scatter, group, float>},
+      {150, "BroadcastWave", "Broadcast Wave Test", kAnyPes, typed_and_untyped<C::broadcast, wave>},
+      {151, "AllToAllWave", "AllToAll Wave Test", kAnyPes, typed_and_untyped<C::alltoall, wave>},
+      {152, "FcollectWave", "Fcollect Wave Test", kAnyPes, typed_and_untyped<C::fcollect, wave>},
+      {153, "ReduceWave", "Wave-level Reduction", kAnyPes, sweep<C::reduce, wave, float>},
+      {154, "TeamReduceScatterWave", "Team-based Reduce-Scatter Wave", kAnyPes, sweep<C::reduce_scatter, wave, float>}};
   // clang-format on
 }
 

@@ -151,7 +151,7 @@ void random_access(Run& run) {
         expected[i] = static_cast<char>(input(is_put ? run.previous : run.next, i));
       }
     }
-    run.expect("data", data.dest, std::move(expected));
+    run.expect("data", data.dest, expected);
   }
 }
 
@@ -161,17 +161,17 @@ Family floods() {
   using bench::Get, bench::GetNbi, bench::Put, bench::PutNbi;
   constexpr Scope thread = Scope::thread;
   // clang-format off
-  return {{}, {
-      {13, "RandomAccess", "Random_Access", random_access},
-      {83, "FloodPut", "Flood Put (multidirectional)", flood<Put<thread>>},
-      {84, "FloodPutNBI", "Flood Non-Blocking Put (multidirectional)", flood<PutNbi<thread>>},
-      {85, "FloodP", "Flood P (multidirectional)", flood<PutWord>},
-      {86, "FloodGet", "Flood Get (multidirectional)", flood<Get<thread>>},
-      {87, "FloodGetNBI", "Flood Non-Blocking Get (multidirectional)", flood<GetNbi<thread>>},
-      {88, "FloodG", "Flood G (multidirectional)", flood<GetWord>},
-      {90, "FloodAdd", "Flood Add (multidirectional)", count<Count::add>},
-      {91, "FloodFAdd", "Flood FAdd (multidirectional)", count<Count::fetch_add>},
-      {92, "FloodWaitAmo", "Flood WaitAdd (multidirectional)", count<Count::add_and_wait>}}};
+  return {
+      {13, "RandomAccess", "Random_Access", kAnyPes, random_access},
+      {83, "FloodPut", "Flood Put (multidirectional)", kAnyPes, flood<Put<thread>>},
+      {84, "FloodPutNBI", "Flood Non-Blocking Put (multidirectional)", kAnyPes, flood<PutNbi<thread>>},
+      {85, "FloodP", "Flood P (multidirectional)", kAnyPes, flood<PutWord>},
+      {86, "FloodGet", "Flood Get (multidirectional)", kAnyPes, flood<Get<thread>>},
+      {87, "FloodGetNBI", "Flood Non-Blocking Get (multidirectional)", kAnyPes, flood<GetNbi<thread>>},
+      {88, "FloodG", "Flood G (multidirectional)", kAnyPes, flood<GetWord>},
+      {90, "FloodAdd", "Flood Add (multidirectional)", kAnyPes, count<Count::add>},
+      {91, "FloodFAdd", "Flood FAdd (multidirectional)", kAnyPes, count<Count::fetch_add>},
+      {92, "FloodWaitAmo", "Flood WaitAdd (multidirectional)", kAnyPes, count<Count::add_and_wait>}};
   // clang-format on
 }
 

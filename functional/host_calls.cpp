@@ -125,19 +125,19 @@ void create_contexts(Run& run) {
 
 Family host_calls() {
   // clang-format off
-  return {{
-      {121, "HostPutmem", "Host_Putmem", on_default_context<true>},
-      {122, "HostGetmem", "Host_Getmem", on_default_context<false>},
-      {123, "HostAmoFAdd", "Host_Amo_FAdd", fetch_add<long, rocshmem_long_atomic_fetch_add>},
-      {124, "HostAmoFCswap", "Host_Amo_FCswap", compare_swap<long, rocshmem_long_atomic_compare_swap>},
-      {125, "HostCtxPutmem", "Host_Ctx_Putmem", on_own_context<true>},
-      {126, "HostCtxGetmem", "Host_Ctx_Getmem", on_own_context<false>},
-      {127, "HostIntAmoFAdd", "Host_Int_Amo_FAdd", fetch_add<int, rocshmem_int_atomic_fetch_add>},
-      {128, "HostIntAmoFCswap", "Host_Int_Amo_FCswap", compare_swap<int, rocshmem_int_atomic_compare_swap>},
-      {131, "HostAmoAdd", "Host_Amo_Add", add}}, {
-      {118, "HostCtxCreate", "Host CTX Create", create_contexts},
-      {129, "HostAmoAllPes", "Host_Amo_AllPes", add_together<false>},
-      {130, "HostAmoSelf", "Host_Amo_Self", add_together<true>}}};
+  return {
+      {121, "HostPutmem", "Host_Putmem", kTwoPes, on_default_context<true>},
+      {122, "HostGetmem", "Host_Getmem", kTwoPes, on_default_context<false>},
+      {123, "HostAmoFAdd", "Host_Amo_FAdd", kTwoPes, fetch_add<long, rocshmem_long_atomic_fetch_add>},
+      {124, "HostAmoFCswap", "Host_Amo_FCswap", kTwoPes, compare_swap<long, rocshmem_long_atomic_compare_swap>},
+      {125, "HostCtxPutmem", "Host_Ctx_Putmem", kTwoPes, on_own_context<true>},
+      {126, "HostCtxGetmem", "Host_Ctx_Getmem", kTwoPes, on_own_context<false>},
+      {127, "HostIntAmoFAdd", "Host_Int_Amo_FAdd", kTwoPes, fetch_add<int, rocshmem_int_atomic_fetch_add>},
+      {128, "HostIntAmoFCswap", "Host_Int_Amo_FCswap", kTwoPes, compare_swap<int, rocshmem_int_atomic_compare_swap>},
+      {131, "HostAmoAdd", "Host_Amo_Add", kTwoPes, add},
+      {118, "HostCtxCreate", "Host CTX Create", kAnyPes, create_contexts},
+      {129, "HostAmoAllPes", "Host_Amo_AllPes", kAnyPes, add_together<false>},
+      {130, "HostAmoSelf", "Host_Amo_Self", kAnyPes, add_together<true>}};
   // clang-format on
 }
 

@@ -121,18 +121,18 @@ void masked(Run& run) {
 Family host_waits() {
   constexpr Values scalar = Values::scalar, vector = Values::vector;
   // clang-format off
-  return {{
-      {138, "HostWaitUntil", "Host_Wait_Until", unmasked<Wait::one, scalar, 0b0001>},
-      {139, "HostTest", "Host_Test", unmasked<Wait::test, scalar, 0b0001>},
-      {140, "HostWaitUntilAll", "Host_Wait_Until_All", unmasked<Wait::all, scalar, 0b1111>},
-      {141, "HostWaitUntilAny", "Host_Wait_Until_Any", unmasked<Wait::any, scalar, 0b1000>},
-      {142, "HostWaitUntilSome", "Host_Wait_Until_Some", unmasked<Wait::some, scalar, 0b0100>},
-      {143, "HostWaitUntilAllVector", "Host_Wait_Until_All_Vector", unmasked<Wait::all, vector, 0b1111>},
-      {144, "HostWaitUntilAnyVector", "Host_Wait_Until_Any_Vector", unmasked<Wait::any, vector, 0b0010>},
-      {145, "HostWaitUntilSomeVector", "Host_Wait_Until_Some_Vector", unmasked<Wait::some, vector, 0b1000>},
-      {146, "HostWaitUntilAllStatus", "Host_Wait_Until_All_Status", masked<Wait::all, 0b1010, 0b0101>},
-      {147, "HostWaitUntilAnyStatus", "Host_Wait_Until_Any_Status", masked<Wait::any, 0b0100, 0b1001>},
-      {148, "HostWaitUntilSomeStatus", "Host_Wait_Until_Some_Status", masked<Wait::some, 0b0010, 0b0101>}}, {}};
+  return {
+      {138, "HostWaitUntil", "Host_Wait_Until", kTwoPes, unmasked<Wait::one, scalar, 0b0001>},
+      {139, "HostTest", "Host_Test", kTwoPes, unmasked<Wait::test, scalar, 0b0001>},
+      {140, "HostWaitUntilAll", "Host_Wait_Until_All", kTwoPes, unmasked<Wait::all, scalar, 0b1111>},
+      {141, "HostWaitUntilAny", "Host_Wait_Until_Any", kTwoPes, unmasked<Wait::any, scalar, 0b1000>},
+      {142, "HostWaitUntilSome", "Host_Wait_Until_Some", kTwoPes, unmasked<Wait::some, scalar, 0b0100>},
+      {143, "HostWaitUntilAllVector", "Host_Wait_Until_All_Vector", kTwoPes, unmasked<Wait::all, vector, 0b1111>},
+      {144, "HostWaitUntilAnyVector", "Host_Wait_Until_Any_Vector", kTwoPes, unmasked<Wait::any, vector, 0b0010>},
+      {145, "HostWaitUntilSomeVector", "Host_Wait_Until_Some_Vector", kTwoPes, unmasked<Wait::some, vector, 0b1000>},
+      {146, "HostWaitUntilAllStatus", "Host_Wait_Until_All_Status", kTwoPes, masked<Wait::all, 0b1010, 0b0101>},
+      {147, "HostWaitUntilAnyStatus", "Host_Wait_Until_Any_Status", kTwoPes, masked<Wait::any, 0b0100, 0b1001>},
+      {148, "HostWaitUntilSomeStatus", "Host_Wait_Until_Some_Status", kTwoPes, masked<Wait::some, 0b0010, 0b0101>}};
   // clang-format on
 }
 

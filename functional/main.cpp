@@ -10,40 +10,35 @@
 namespace functional {
 namespace {
 
-struct Entry : Test {
-  bool needs_two_pes;
+bool can_run(const Test& test) { return test.pes == kAnyPes || rocshmem_n_pes() == 2; }
 
-  bool can_run() const { return !needs_two_pes || rocshmem_n_pes() == 2; }
-};
-
-std::vector<Entry> catalogue() {
-  std::vector<Entry> all;
+std::vector<Test> catalogue() {
+  std::vector<Test> all;
   for (const Family& family :
        {atomics(), barriers(), collectives(), fences(), floods(), host_calls(), host_waits(),
         modules(), setup(), streams(), teams(), tiles(), transfers()}) {
-    for (const Test& test : family.on_two_pes) all.push_back({test, true});
-    for (const Test& test : family.on_any_pes) all.push_back({test, false});
+    all.insert(all.end(), family.begin(), family.end());
   }
-  std::ranges::sort(all, {}, &Entry::number);
+  std::ranges::sort(all, {}, &Test::number);
   return all;
 }
 
 bool same_word(const std::string& a, const char* b) { return strcasecmp(a.c_str(), b) == 0; }
 
-std::vector<Entry> select(const std::string& request) {
-  std::vector<Entry> all = catalogue();
+std::vector<Test> select(const std::string& request) {
+  std::vector<Test> all = catalogue();
   if (same_word(request, "all")) {
-    std::erase_if(all, [](const Entry& test) { return !test.can_run(); });
+    std::erase_if(all, [](const Test& test) { return !can_run(test); });
     return all;
   }
-  std::vector<Entry> chosen;
+  std::vector<Test> chosen;
   std::istringstream words(request + ',');
   for (std::string word; std::getline(words, word, ',');) {
-    const auto test = std::ranges::find_if(all, [&](const Entry& candidate) {
+    const auto test = std::ranges::find_if(all, [&](const Test& candidate) {
       return word == std::to_string(candidate.number) || same_word(word, candidate.name);
     });
     if (test == all.end()) throw Refusal("there is no test \"" + word + "\"; --list shows them");
-    if (!test->can_run()) {
+    if (!can_run(*test)) {
       throw Refusal(std::string(test->name) + " needs 2 PEs, not " +
                     std::to_string(rocshmem_n_pes()));
     }
@@ -80,12 +75,12 @@ int run_tests(Options options) {
   if (options.threads > kMaxGroupSize) {
     throw Refusal("--num-wf takes at most " + std::to_string(kMaxGroupSize / wave_size()));
   }
-  const std::vector<Entry> tests = select(options.tests);
+  const std::vector<Test> tests = select(options.tests);
   if (options.unique_id) restart_from_unique_id();
 
   const bool prints = rocshmem_my_pe() == 0;
   std::size_t passes = 0;
-  for (const Entry& test : tests) {
+  for (const Test& test : tests) {
     if (prints) {
       std::printf("### Creating Test:\t%s\tB=%s PE=%d W=%d Z=%d ###\n", test.title, backend_name(),
                   rocshmem_n_pes(), options.groups, options.threads);
@@ -108,9 +103,9 @@ int dispatch(const Options& options) {
     std::fputs(usage().c_str(), stdout);
     return 0;
   }
-  for (const Entry& test : catalogue()) {
+  for (const Test& test : catalogue()) {
     std::printf("%-5d%-30s%-9s%s\n", test.number, test.name,
-                test.needs_two_pes ? "2 PEs" : "any PEs", test.title);
+                test.pes == kTwoPes ? "2 PEs" : "any PEs", test.title);
   }
   return 0;
 }
@@ -130,6 +125,8 @@ int main(int argc, char** argv) {
       std::fprintf(stderr, "rocshmem_functional_tests: %s\n", refusal.what());
     }
     status = refusal.status;
+  } catch (const std::exception& error) {
+    require(false, error.what());
   }
   std::fflush(stdout);  // A launcher may end this PE as soon as another has failed.
   rocshmem_finalize();

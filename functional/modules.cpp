@@ -87,9 +87,8 @@ void bitcode(Run& run) {
 }  // namespace
 
 Family modules() {
-  return {{},
-          {{89, "HipModuleInit", "HIP Module Init Test", init_in_graph},
-           {93, "DeviceBitcode", "Device Bitcode Test", bitcode}}};
+  return {{89, "HipModuleInit", "HIP Module Init Test", kAnyPes, init_in_graph},
+          {93, "DeviceBitcode", "Device Bitcode Test", kAnyPes, bitcode}};
 }
 
 }  // namespace functional

@@ -59,28 +59,32 @@ class Run {
     return values;
   }
 
-  // What follows the expected values must be zero.
+  // The results must be the expected values, and then zeros.
   template <class T>
-  void expect(const char* what, std::vector<T> results, std::vector<T> expected) {
+  void expect(const char* what, std::vector<T> results, const std::vector<T>& expected) {
     expect_that(results.size() >= expected.size(), std::string(what) + ": too few");
-    results = observe(std::move(results));
-    expected.resize(results.size());
-    const auto [got, wanted] = std::mismatch(results.begin(), results.end(), expected.begin());
-    if (got == results.end()) return;
-    expect_that(false, std::string(what) + ": element " + std::to_string(got - results.begin()) +
-                           " is " + std::to_string(*got) + ", not " + std::to_string(*wanted));
+    compare(what, 0, observe(std::move(results)), expected, 1);
   }
 
+  // The same, with the values `copies` times over. A buffer may take most of the machine's memory,
+  // so it is read in pieces.
   template <class T>
-  void expect(const char* what, const Buffer<T>& buffer, std::vector<T> expected) {
-    if (options.verify) expect(what, buffer.read(Buffer<T>::kGuard), std::move(expected));
+  void expect(const char* what, const Buffer<T>& buffer, const std::vector<T>& expected,
+              std::size_t copies = 1) {
+    constexpr std::size_t kPiece = 1 << 18;
+    expect_that(buffer.size() >= copies * expected.size(), std::string(what) + ": too few");
+    const std::size_t end = buffer.size() + Buffer<T>::kGuard;
+    for (std::size_t start = 0; options.verify && start < end; start += kPiece) {
+      compare(what, start, observe(buffer.read(start, std::min(start + kPiece, end))), expected,
+              copies);
+    }
   }
 
   // `pe` must hold the values, and every other PE's copy must be untouched.
   template <class T>
-  void expect_only_on(int pe, const char* what, const Buffer<T>& buffer, std::vector<T> expected) {
-    if (me != pe) expected.clear();
-    expect(what, buffer, std::move(expected));
+  void expect_only_on(int pe, const char* what, const Buffer<T>& buffer,
+                      const std::vector<T>& expected, std::size_t copies = 1) {
+    expect(what, buffer, expected, me == pe ? copies : 0);
   }
 
   // The test goes on after a failure, so that the PEs stay in step. Only the first is printed.
@@ -90,6 +94,23 @@ class Run {
   bool passed() const;
 
  private:
+  // `piece` is the results from number `start` on.
+  template <class T>
+  void compare(const char* what, std::size_t start, const std::vector<T>& piece,
+               const std::vector<T>& expected, std::size_t copies) {
+    const std::size_t period = expected.size();
+    std::size_t place = period == 0 ? 0 : start % period;
+    for (std::size_t i = 0; i < piece.size(); ++i) {
+      const T wanted = start + i < copies * period ? expected[place] : T{};
+      if (piece[i] != wanted) {
+        return expect_that(false, std::string(what) + ": element " + std::to_string(start + i) +
+                                      " is " + std::to_string(piece[i]) + ", not " +
+                                      std::to_string(wanted));
+      }
+      if (++place == period) place = 0;
+    }
+  }
+
   static void corrupt(void* values, std::size_t bytes);
   void restart_alarm() const;
 

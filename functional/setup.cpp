@@ -33,7 +33,8 @@ void library_info(Run& run) {
 }  // namespace
 
 Family setup() {
-  return {{}, {{11, "Init", "Init", init}, {94, "LibraryInfo", "Library Info Test", library_info}}};
+  return {{11, "Init", "Init", kAnyPes, init},
+          {94, "LibraryInfo", "Library Info Test", kAnyPes, library_info}};
 }
 
 }  // namespace functional

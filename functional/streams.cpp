@@ -171,18 +171,18 @@ void team_meetings(Run& run) {
 
 Family streams() {
   // clang-format off
-  return {{}, {
-      {76, "TeamAlltoallmemOnStream", "Alltoallmem_On_Stream", collective<Collective::alltoall, char>},
-      {77, "BarrierAllOnStream", "Barrier_All_On_Stream", world_meeting<true>},
-      {78, "TeamBroadcastmemOnStream", "Broadcastmem_On_Stream", collective<Collective::broadcast, char>},
-      {79, "GetmemOnStream", "Getmem_On_Stream", transfer<Call::get>},
-      {80, "PutmemOnStream", "Putmem_On_Stream", transfer<Call::put>},
-      {81, "PutmemSignalOnStream", "Putmem_Signal_On_Stream", transfer<Call::put_signal>},
-      {82, "SignalWaitUntilOnStream", "Signal_Wait_Until_On_Stream", transfer<Call::put_signal_and_wait>},
-      {96, "QuietOnStream", "Quiet_On_Stream", transfer<Call::put_and_quiet>},
-      {97, "SyncAllOnStream", "Sync_All_On_Stream", world_meeting<false>},
-      {117, "ReduceOnStream", "Reduce On Stream", collective<Collective::reduce, float>},
-      {120, "HostTeamSyncBarrier", "Host Team Sync/Barrier", team_meetings}}};
+  return {
+      {76, "TeamAlltoallmemOnStream", "Alltoallmem_On_Stream", kAnyPes, collective<Collective::alltoall, char>},
+      {77, "BarrierAllOnStream", "Barrier_All_On_Stream", kAnyPes, world_meeting<true>},
+      {78, "TeamBroadcastmemOnStream", "Broadcastmem_On_Stream", kAnyPes, collective<Collective::broadcast, char>},
+      {79, "GetmemOnStream", "Getmem_On_Stream", kAnyPes, transfer<Call::get>},
+      {80, "PutmemOnStream", "Putmem_On_Stream", kAnyPes, transfer<Call::put>},
+      {81, "PutmemSignalOnStream", "Putmem_Signal_On_Stream", kAnyPes, transfer<Call::put_signal>},
+      {82, "SignalWaitUntilOnStream", "Signal_Wait_Until_On_Stream", kAnyPes, transfer<Call::put_signal_and_wait>},
+      {96, "QuietOnStream", "Quiet_On_Stream", kAnyPes, transfer<Call::put_and_quiet>},
+      {97, "SyncAllOnStream", "Sync_All_On_Stream", kAnyPes, world_meeting<false>},
+      {117, "ReduceOnStream", "Reduce On Stream", kAnyPes, collective<Collective::reduce, float>},
+      {120, "HostTeamSyncBarrier", "Host Team Sync/Barrier", kAnyPes, team_meetings}};
   // clang-format on
 }
 

@@ -14,11 +14,23 @@ Members strided(int start, int stride, int size) {
   return generate<int>(size, [&](int rank) { return start + rank * stride; });
 }
 
-constexpr std::size_t kAnswers = 9;
+enum Answer {
+  kStatus,
+  kRank,
+  kSize,
+  kContextIsLive,
+  kContextRank,
+  kContextSize,
+  kContextsNameTheirTeams,
+  kNextPe,
+  kGreeting,  // From the rank before, which names this PE by its rank.
+  kAnswers
+};
 
 struct Questions {
   rocshmem_team_t team;
   rocshmem_team_t other_team;
+  int greeting;
   int* answers;
 
   __device__ void operator()(rocshmem_ctx_t /*world*/, int /*loop*/) const {
@@ -36,17 +48,17 @@ struct Questions {
     int* out = answers + blockIdx.x * kAnswers;
     const int rank = rocshmem_team_my_pe(team);
     const int size = rocshmem_team_n_pes(team);
-    out[0] = status;
-    out[1] = rank;
-    out[2] = size;
-    out[3] = ctx.ctx_opaque != nullptr ? 1 : 0;
+    out[kStatus] = status;
+    out[kRank] = rank;
+    out[kSize] = size;
+    out[kContextIsLive] = ctx.ctx_opaque != nullptr ? 1 : 0;
     if (status != 0) return;
-    out[4] = rocshmem_ctx_my_pe(ctx);
-    out[5] = rocshmem_ctx_n_pes(ctx);
-    out[6] = ctx.team_opaque == twin.team_opaque && ctx.team_opaque != other.team_opaque ? 1 : 0;
-    out[7] = rocshmem_team_translate_pe(team, (rank + 1) % size, ROCSHMEM_TEAM_WORLD);
-    // The last answer comes from the rank before, which names this PE by its rank.
-    rocshmem_ctx_int_p(ctx, out + 8, input(rocshmem_my_pe(), blockIdx.x), (rank + 1) % size);
+    out[kContextRank] = rocshmem_ctx_my_pe(ctx);
+    out[kContextSize] = rocshmem_ctx_n_pes(ctx);
+    out[kContextsNameTheirTeams] =
+        ctx.team_opaque == twin.team_opaque && ctx.team_opaque != other.team_opaque ? 1 : 0;
+    out[kNextPe] = rocshmem_team_translate_pe(team, (rank + 1) % size, ROCSHMEM_TEAM_WORLD);
+    rocshmem_ctx_int_p(ctx, out + kGreeting, greeting, (rank + 1) % size);
     rocshmem_ctx_quiet(ctx);
   }
 };
@@ -67,17 +79,19 @@ void check_team(Run& run, rocshmem_team_t team, const Members& members,
   }
 
   const Buffer<int> answers(run.options.groups * kAnswers);
-  launch_loops(run, 0, 1, Questions{team, other_team, answers.get()});
-  std::vector<int> expected;
-  for (int group = 0; group < run.options.groups; ++group) {
-    if (is_member) {
-      expected.insert(expected.end(), {0, rank, size, 1, rank, size, 1, members[(rank + 1) % size],
-                                       input(members[(rank + size - 1) % size], group)});
-    } else {
-      expected.insert(expected.end(), {-1, -1, -1, 0, 0, 0, 0, 0, 0});
-    }
+  launch_loops(run, 0, 1, Questions{team, other_team, input(run.me, 0), answers.get()});
+  std::vector<int> expected(kAnswers);
+  expected[kStatus] = is_member ? 0 : -1;
+  expected[kRank] = rank;
+  expected[kSize] = size;
+  if (is_member) {
+    expected[kContextIsLive] = expected[kContextsNameTheirTeams] = 1;
+    expected[kContextRank] = rank;
+    expected[kContextSize] = size;
+    expected[kNextPe] = members[(rank + 1) % size];
+    expected[kGreeting] = input(members[(rank + size - 1) % size], 0);
   }
-  run.expect("answers in the kernel", answers, std::move(expected));
+  run.expect("answers in the kernel", answers, expected, run.options.groups);
 }
 
 // Each PE may name a different team.
@@ -153,14 +167,14 @@ void grid(Run& run) {
 
 Family teams() {
   // clang-format off
-  return {{}, {
-      {38, "TeamCtxInfra", "Team Ctx Infra test", many},
-      {73, "TeamCtxInfraSingle", "Team Ctx Infra Single test", single},
-      {74, "TeamCtxInfraBlock", "Team Ctx Infra Block test", halves},
-      {75, "TeamCtxInfraOddEven", "Team Ctx Infra Odd-Even test", odd_and_even},
-      {95, "TeamCtxSharedInfra", "Team Ctx Infra Shared test", shared},
-      {98, "TeamCtxSubsetParentInfra", "Team Ctx Infra Subset Parent test", subset_parent},
-      {119, "TeamSplit2D", "Team Split 2D", grid}}};
+  return {
+      {38, "TeamCtxInfra", "Team Ctx Infra test", kAnyPes, many},
+      {73, "TeamCtxInfraSingle", "Team Ctx Infra Single test", kAnyPes, single},
+      {74, "TeamCtxInfraBlock", "Team Ctx Infra Block test", kAnyPes, halves},
+      {75, "TeamCtxInfraOddEven", "Team Ctx Infra Odd-Even test", kAnyPes, odd_and_even},
+      {95, "TeamCtxSharedInfra", "Team Ctx Infra Shared test", kAnyPes, shared},
+      {98, "TeamCtxSubsetParentInfra", "Team Ctx Infra Subset Parent test", kAnyPes, subset_parent},
+      {119, "TeamSplit2D", "Team Split 2D", kAnyPes, grid}};
   // clang-format on
 }
 

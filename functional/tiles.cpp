@@ -68,7 +68,7 @@ void copy(Run& run, Tuple<Rank> strides, Tuple<Rank> shape) {
     for (const std::size_t place : places)
       expected[at + place] = input(W == Way::put ? 0 : kPeer, at + place);
   }
-  run.expect_only_on(W == Way::put ? kPeer : 0, "tiles", data.dest, std::move(expected));
+  run.expect_only_on(W == Way::put ? kPeer : 0, "tiles", data.dest, expected);
   run.expect("errors returned", errors, {0});
 }
 
@@ -133,27 +133,27 @@ Family tiles() {
   constexpr Way put = Way::put, get = Way::get;
   constexpr auto broadcast = bench::Collective::broadcast, gather = bench::Collective::fcollect;
   // clang-format off
-  return {{
-      {103, "TilePutContiguous", "Tile Put Contiguous", square<put, thread>},
-      {104, "TilePutRowMajor", "Tile Put Row-Major", square<put, thread, 128, 1>},
-      {105, "TilePutColumnMajor", "Tile Put Column-Major", square<put, thread, 1, 64>},
-      {106, "TilePutArbitrary", "Tile Put Arbitrary Strides", square<put, thread, 257, 3>},
-      {107, "TilePutWaveContiguous", "Tile Put Wave-Collective Contiguous", square<put, wave>},
-      {108, "TilePutWGContiguous", "Tile Put Workgroup-Collective Contiguous", square<put, group>},
-      {109, "TileGetContiguous", "Tile Get Contiguous", square<get, thread>},
-      {110, "TileGetWGContiguous", "Tile Get Workgroup-Collective Contiguous", square<get, group>},
-      {111, "TilePut1D", "Tile Put 1D Tensor", line<put>},
-      {112, "TileGet1D", "Tile Get 1D Tensor", line<get>},
-      {113, "TileGetWaveContiguous", "Tile Get Wave-Collective Contiguous", square<get, wave>},
-      {114, "TileGetRowMajor", "Tile Get Row-Major", square<get, thread, 128, 1>},
-      {115, "TileGetColumnMajor", "Tile Get Column-Major", square<get, thread, 1, 64>},
-      {116, "TileGetArbitrary", "Tile Get Arbitrary Strides", square<get, thread, 257, 3>}}, {
-      {132, "TileBroadcast", "Tile Broadcast", share<broadcast, thread>},
-      {133, "TileBroadcastWave", "Tile Broadcast Wave-Collective", share<broadcast, wave>},
-      {134, "TileBroadcastWG", "Tile Broadcast Workgroup-Collective", share<broadcast, group>},
-      {135, "TileAllgather", "Tile Allgather", share<gather, thread>},
-      {136, "TileAllgatherWave", "Tile Allgather Wave-Collective", share<gather, wave>},
-      {137, "TileAllgatherWG", "Tile Allgather Workgroup-Collective", share<gather, group>}}};
+  return {
+      {103, "TilePutContiguous", "Tile Put Contiguous", kTwoPes, square<put, thread>},
+      {104, "TilePutRowMajor", "Tile Put Row-Major", kTwoPes, square<put, thread, 128, 1>},
+      {105, "TilePutColumnMajor", "Tile Put Column-Major", kTwoPes, square<put, thread, 1, 64>},
+      {106, "TilePutArbitrary", "Tile Put Arbitrary Strides", kTwoPes, square<put, thread, 257, 3>},
+      {107, "TilePutWaveContiguous", "Tile Put Wave-Collective Contiguous", kTwoPes, square<put, wave>},
+      {108, "TilePutWGContiguous", "Tile Put Workgroup-Collective Contiguous", kTwoPes, square<put, group>},
+      {109, "TileGetContiguous", "Tile Get Contiguous", kTwoPes, square<get, thread>},
+      {110, "TileGetWGContiguous", "Tile Get Workgroup-Collective Contiguous", kTwoPes, square<get, group>},
+      {111, "TilePut1D", "Tile Put 1D Tensor", kTwoPes, line<put>},
+      {112, "TileGet1D", "Tile Get 1D Tensor", kTwoPes, line<get>},
+      {113, "TileGetWaveContiguous", "Tile Get Wave-Collective Contiguous", kTwoPes, square<get, wave>},
+      {114, "TileGetRowMajor", "Tile Get Row-Major", kTwoPes, square<get, thread, 128, 1>},
+      {115, "TileGetColumnMajor", "Tile Get Column-Major", kTwoPes, square<get, thread, 1, 64>},
+      {116, "TileGetArbitrary", "Tile Get Arbitrary Strides", kTwoPes, square<get, thread, 257, 3>},
+      {132, "TileBroadcast", "Tile Broadcast", kAnyPes, share<broadcast, thread>},
+      {133, "TileBroadcastWave", "Tile Broadcast Wave-Collective", kAnyPes, share<broadcast, wave>},
+      {134, "TileBroadcastWG", "Tile Broadcast Workgroup-Collective", kAnyPes, share<broadcast, group>},
+      {135, "TileAllgather", "Tile Allgather", kAnyPes, share<gather, thread>},
+      {136, "TileAllgatherWave", "Tile Allgather Wave-Collective", kAnyPes, share<gather, wave>},
+      {137, "TileAllgatherWG", "Tile Allgather Workgroup-Collective", kAnyPes, share<gather, group>}};
   // clang-format on
 }
 

@@ -72,11 +72,8 @@ void transfer(Run& run, const Variant& variant, std::size_t bytes, std::optional
   variant.time(run, {bytes, issuers}, first, slots,
                {false, variant.context == Context::none, team ? team->get() : nullptr});
 
-  const std::vector<char> sent = inputs<char>(variant.is_put ? 0 : kPeer, issuers * bytes);
-  std::vector<char> expected;
-  for (int slot = 0; slot < slots; ++slot)
-    expected.insert(expected.end(), sent.begin(), sent.end());
-  run.expect_only_on(variant.is_put ? kPeer : 0, "data", data.dest, std::move(expected));
+  run.expect_only_on(variant.is_put ? kPeer : 0, "data", data.dest,
+                     inputs<char>(variant.is_put ? 0 : kPeer, issuers * bytes), slots);
   if (signal_op) {
     const std::size_t count = signal_op == ROCSHMEM_SIGNAL_ADD ? issuers * run.all_loops(bytes) : 1;
     run.expect_only_on(kPeer, "signal", signal, {count * kSignal});
@@ -136,41 +133,41 @@ Family transfers() {
   constexpr Scope thread = Scope::thread, wave = Scope::wave, group = Scope::group;
   constexpr Context team = Context::team, none = Context::none;
   // clang-format off
-  return {{
-      {0, "Get", "Blocking Gets", blocks<Get, thread>},
-      {1, "GetNBI", "Non-Blocking Gets", blocks<GetNbi, thread>},
-      {2, "Put", "Blocking Puts", blocks<Put, thread>},
-      {3, "PutNBI", "Non-Blocking Puts", blocks<PutNbi, thread>},
-      {21, "ShmemPtr", "Shmem_Ptr", chars<StoreThroughPointer, none>},
-      {22, "P", "P Test", chars<PutChar, Context::group>},
-      {23, "G", "G Test", chars<GetChar, Context::group>},
-      {24, "WGGet", "Blocking WG level Gets", blocks<Get, group>},
-      {25, "WGGetNBI", "Non-Blocking WG level Gets", blocks<GetNbi, group>},
-      {26, "WGPut", "Blocking WG level Puts", blocks<Put, group>},
-      {27, "WGPutNBI", "Non-Blocking WG level Puts", blocks<PutNbi, group>},
-      {28, "WAVEGet", "Blocking WAVE level Gets", blocks<Get, wave>},
-      {29, "WAVEGetNBI", "Non-Blocking WAVE level Gets", blocks<GetNbi, wave>},
-      {30, "WAVEPut", "Blocking WAVE level Puts", blocks<Put, wave>},
-      {31, "WAVEPutNBI", "Non-Blocking WAVE level Puts", blocks<PutNbi, wave>},
-      {34, "TeamCtxGet", "Blocking Team Ctx Gets", blocks<Get, thread, team>},
-      {35, "TeamCtxGetNBI", "Non-Blocking Team Ctx Gets", blocks<GetNbi, thread, team>},
-      {36, "TeamCtxPut", "Blocking Team Ctx Puts", blocks<Put, thread, team>},
-      {37, "TeamCtxPutNBI", "Non-Blocking Team Ctx Puts", blocks<PutNbi, thread, team>},
-      {49, "PutSignal", "Putmem Signal", signals<PutSignal, thread>},
-      {50, "WGPutSignal", "WG Putmem Signal", signals<PutSignal, group>},
-      {51, "WAVEPutSignal", "Wave Putmem Signal", signals<PutSignal, wave>},
-      {52, "PutSignalNBI", "Non-Blocking Putmem Signal", signals<PutSignalNbi, thread>},
-      {53, "WGPutSignalNBI", "Non-Blocking WG Putmem Signal", signals<PutSignalNbi, group>},
-      {54, "WAVEPutSignalNBI", "Non-Blocking Wave Putmem Signal", signals<PutSignalNbi, wave>},
-      {55, "SignalFetch", "Signal Fetch", signal_fetch<thread>},
-      {56, "WGSignalFetch", "WG Signal Fetch", signal_fetch<group>},
-      {57, "WAVESignalFetch", "Wave Signal Fetch", signal_fetch<wave>},
-      {59, "DefaultCTXGet", "Default context Blocking Gets", blocks<Get, thread, none>},
-      {60, "DefaultCTXGetNBI", "Default context Non-Blocking Gets", blocks<GetNbi, thread, none>},
-      {61, "DefaultCTXPut", "Default context Blocking Puts", blocks<Put, thread, none>},
-      {62, "DefaultCTXPutNBI", "Default context Non-Blocking Puts", blocks<PutNbi, thread, none>},
-      {63, "DefaultCTXP", "Default context P Test", chars<PutChar, none>},
-      {64, "DefaultCTXG", "Default context G Test", chars<GetChar, none>}}, {}};
+  return {
+      {0, "Get", "Blocking Gets", kTwoPes, blocks<Get, thread>},
+      {1, "GetNBI", "Non-Blocking Gets", kTwoPes, blocks<GetNbi, thread>},
+      {2, "Put", "Blocking Puts", kTwoPes, blocks<Put, thread>},
+      {3, "PutNBI", "Non-Blocking Puts", kTwoPes, blocks<PutNbi, thread>},
+      {21, "ShmemPtr", "Shmem_Ptr", kTwoPes, chars<StoreThroughPointer, none>},
+      {22, "P", "P Test", kTwoPes, chars<PutChar, Context::group>},
+      {23, "G", "G Test", kTwoPes, chars<GetChar, Context::group>},
+      {24, "WGGet", "Blocking WG level Gets", kTwoPes, blocks<Get, group>},
+      {25, "WGGetNBI", "Non-Blocking WG level Gets", kTwoPes, blocks<GetNbi, group>},
+      {26, "WGPut", "Blocking WG level Puts", kTwoPes, blocks<Put, group>},
+      {27, "WGPutNBI", "Non-Blocking WG level Puts", kTwoPes, blocks<PutNbi, group>},
+      {28, "WAVEGet", "Blocking WAVE level Gets", kTwoPes, blocks<Get, wave>},
+      {29, "WAVEGetNBI", "Non-Blocking WAVE level Gets", kTwoPes, blocks<GetNbi, wave>},
+      {30, "WAVEPut", "Blocking WAVE level Puts", kTwoPes, blocks<Put, wave>},
+      {31, "WAVEPutNBI", "Non-Blocking WAVE level Puts", kTwoPes, blocks<PutNbi, wave>},
+      {34, "TeamCtxGet", "Blocking Team Ctx Gets", kTwoPes, blocks<Get, thread, team>},
+      {35, "TeamCtxGetNBI", "Non-Blocking Team Ctx Gets", kTwoPes, blocks<GetNbi, thread, team>},
+      {36, "TeamCtxPut", "Blocking Team Ctx Puts", kTwoPes, blocks<Put, thread, team>},
+      {37, "TeamCtxPutNBI", "Non-Blocking Team Ctx Puts", kTwoPes, blocks<PutNbi, thread, team>},
+      {49, "PutSignal", "Putmem Signal", kTwoPes, signals<PutSignal, thread>},
+      {50, "WGPutSignal", "WG Putmem Signal", kTwoPes, signals<PutSignal, group>},
+      {51, "WAVEPutSignal", "Wave Putmem Signal", kTwoPes, signals<PutSignal, wave>},
+      {52, "PutSignalNBI", "Non-Blocking Putmem Signal", kTwoPes, signals<PutSignalNbi, thread>},
+      {53, "WGPutSignalNBI", "Non-Blocking WG Putmem Signal", kTwoPes, signals<PutSignalNbi, group>},
+      {54, "WAVEPutSignalNBI", "Non-Blocking Wave Putmem Signal", kTwoPes, signals<PutSignalNbi, wave>},
+      {55, "SignalFetch", "Signal Fetch", kTwoPes, signal_fetch<thread>},
+      {56, "WGSignalFetch", "WG Signal Fetch", kTwoPes, signal_fetch<group>},
+      {57, "WAVESignalFetch", "Wave Signal Fetch", kTwoPes, signal_fetch<wave>},
+      {59, "DefaultCTXGet", "Default context Blocking Gets", kTwoPes, blocks<Get, thread, none>},
+      {60, "DefaultCTXGetNBI", "Default context Non-Blocking Gets", kTwoPes, blocks<GetNbi, thread, none>},
+      {61, "DefaultCTXPut", "Default context Blocking Puts", kTwoPes, blocks<Put, thread, none>},
+      {62, "DefaultCTXPutNBI", "Default context Non-Blocking Puts", kTwoPes, blocks<PutNbi, thread, none>},
+      {63, "DefaultCTXP", "Default context P Test", kTwoPes, chars<PutChar, none>},
+      {64, "DefaultCTXG", "Default context G Test", kTwoPes, chars<GetChar, none>}};
   // clang-format on
 }
 

@@ -1,0 +1,31 @@
+# The driver's status is 0 only if every test that it ran passed; a skip is a failure here.
+function(add_functional_test name flavour pes)
+  add_job_test(${flavour}.functional${name} ${pes} $<TARGET_FILE:functional_${flavour}> -a all ${ARGN})
+endfunction()
+
+if(WITH_CPU)
+  # Work-groups end in a part-filled wave, and the largest messages take each collective's second form.
+  set(brief -n 3 -nskip 1 -timeout 100)
+  set(emulated ROCSHMEM_EMULATE_GPU=1)
+  add_functional_test("" cpu64 2 ${brief} -w 2 -z 70 -s 65536 -batch 2
+                      ENVIRONMENT ROCSHMEM_MAX_NUM_TEAMS=6)
+  add_functional_test("" cpu32 2 ${brief} -w 2 --num-wf 2 -v 131072 -m 0 -o 1 -ta 20 -c 3 -localbuftype host
+                      ENVIRONMENT TEST_NUM_STREAMS=3)
+  add_functional_test(.emulated_gpu cpu64 2 ${brief} -z 70 -s 16384 -localbuftype device
+                      ENVIRONMENT ${emulated} TEST_USE_DEFAULT_STREAM=1)
+  add_functional_test("" cpu64 1 ${brief} -z 1 -s 16384)
+  add_functional_test("" cpu64 5 ${brief} -w 2 -z 70 -s 16384)
+  add_functional_test(.emulated_gpu cpu32 3 ${brief} -z 40 -s 16384 ENVIRONMENT ${emulated} TEST_UUID=1)
+endif()
+
+if(RUN_CUDA_TESTS)
+  add_functional_test("" cuda 2 -w 2 -z 70 -s 65536 -batch 2)
+  add_functional_test("" cuda 4 -w 2 -z 256 -s 65536 -localbuftype device ENVIRONMENT TEST_UUID=1)
+  add_functional_test(.host_heap cuda 2 -n 3 -nskip 1 -s 16384 ENVIRONMENT ROCSHMEM_HEAP_ALLOCATOR_TYPE=host)
+endif()
+
+# These use the flavour that the installed command chooses: CUDA's where there is a GPU.
+if(WITH_CPU OR RUN_CUDA_TESTS)
+  add_test(NAME functional.driver COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})
+  set_tests_properties(functional.driver PROPERTIES ENVIRONMENT "${MPIRUN}" TIMEOUT 600)
+endif()
