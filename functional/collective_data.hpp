@@ -23,6 +23,11 @@ struct CollectiveData : Operands<T> {
                     layout.calls * layout.dest_count()),
         layout(layout) {}
 
+  T* dest_of(std::size_t call) const { return this->dest.get() + call * layout.dest_count(); }
+  const T* source_of(std::size_t call) const {
+    return this->source.get() + call * layout.source_count();
+  }
+
   void check(Run& run) const { run.expect("result", this->dest, layout.results<T>(run.me)); }
 
   bench::Layout layout;

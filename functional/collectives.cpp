@@ -10,33 +10,31 @@ namespace {
 
 template <Collective Kind, Scope S, class T>
 struct Collectives {
-  bench::CollectiveCall<Kind, S, T> first;
-  std::size_t dest_count;
-  std::size_t source_count;
+  using Call = bench::CollectiveCall<Kind, S, T>;
+
+  const Call* calls;
   const rocshmem_team_t* teams;
 
   __device__ void operator()(rocshmem_ctx_t ctx, int /*loop*/) const {
     const std::size_t issuer = Issuer(S).index;
-    auto call = first;
-    call.dest += issuer * dest_count;
-    call.source += issuer * source_count;
-    call.run(ctx, teams[issuer]);
+    calls[issuer].run(ctx, teams[issuer]);
   }
 };
 
 template <Collective Kind, Scope S, class T>
 void sweep(Run& run) {
+  using Body = Collectives<Kind, S, T>;
+  using Call = typename Body::Call;
   const std::size_t issuers = count_issuers(run, S);
   const WorldCopies teams(issuers);
   for (const std::size_t bytes : run.sizes(sizeof(T), run.options.groups * run.pes)) {
     const int count = element_count<T>(bytes);
     const bench::Layout layout{Kind, run.pes, bytes / sizeof(T), issuers};
     const CollectiveData<T> data(run, layout);
-    time_kernel(run, {bytes, issuers},
-                Collectives<Kind, S, T>{{data.dest.get(), data.source.get(), count, layout.root()},
-                                        layout.dest_count(),
-                                        layout.source_count(),
-                                        teams.on_device()});
+    const Buffer<Call> calls(generate<Call>(issuers, [&](std::size_t i) {
+      return Call{data.dest_of(i), data.source_of(i), count, layout.root()};
+    }));
+    time_kernel(run, {bytes, issuers}, Body{calls.get(), teams.on_device()});
     data.check(run);
   }
 }

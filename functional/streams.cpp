@@ -93,8 +93,8 @@ void collective(Run& run) {
     const bench::Layout layout{Kind, run.pes, bytes / sizeof(T), streams.size()};
     const CollectiveData<T> data(run, layout);
     streams.time(run, bytes, [&](std::size_t i, hipStream_t stream) {
-      T* dest = data.dest.get() + i * layout.dest_count();
-      const T* source = data.source.get() + i * layout.source_count();
+      T* dest = data.dest_of(i);
+      const T* source = data.source_of(i);
       if constexpr (Kind == Collective::alltoall) {
         rocshmem_alltoallmem_on_stream(teams[i], dest, source, bytes, stream);
       } else if constexpr (Kind == Collective::broadcast) {
