@@ -1,7 +1,7 @@
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/anyshmem)
 set(CMAKE_INSTALL_RPATH $ORIGIN/../../lib)
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
-include_directories(../bench)
+include_directories(. ../bench)
 
 add_library(functional_options OBJECT options.cpp)
 
@@ -18,13 +18,24 @@ install(PROGRAMS driver.sh DESTINATION share/anyshmem)
 add_library(functional_host OBJECT host_calls.cpp host_waits.cpp main.cpp run.cpp setup.cpp)
 target_link_libraries(functional_host PRIVATE roc::rocshmem)
 
+set(kernel_sources atomics.cpp barriers.cpp collectives.cpp device.cpp fences.cpp floods.cpp modules.cpp
+  streams.cpp teams.cpp tiles.cpp transfers.cpp)
+# Much of their time goes in reading the same headers, so only cpu64 compiles these files one by one.
+list(TRANSFORM kernel_sources REPLACE .+ "#include \"\\0\"\n" OUTPUT_VARIABLE includes)
+string(CONCAT includes ${includes})
+set(joined_sources ${CMAKE_CURRENT_BINARY_DIR}/joined.cpp)
+file(CONFIGURE OUTPUT ${joined_sources} CONTENT "${includes}")
+
 set(flavours ${CPU_FLAVOURS} ${GPU_FLAVOURS})
 if(NOT BUILD_TESTING)
   list(REMOVE_ITEM flavours cpu32)
 endif()
 foreach(flavour IN LISTS flavours)
-  anyshmem_kernel_program(functional ${flavour} atomics.cpp barriers.cpp collectives.cpp device.cpp
-    fences.cpp floods.cpp modules.cpp streams.cpp teams.cpp tiles.cpp transfers.cpp)
+  if(flavour STREQUAL "cpu64")
+    anyshmem_kernel_program(functional ${flavour} ${kernel_sources})
+  else()
+    anyshmem_kernel_program(functional ${flavour} ${joined_sources})
+  endif()
   target_link_libraries(functional_${flavour} PRIVATE functional_host functional_options)
   target_compile_definitions(functional_${flavour} PRIVATE FUNCTIONAL_FLAVOUR="${flavour}")
   anyshmem_kernel_module(functional_ring ${flavour} ring.cpp)

@@ -41,6 +41,11 @@ BITWISE(ulonglong, unsigned long long)
 BITWISE(ulong, unsigned long)
 BITWISE(uint, unsigned)
 
+#undef BITWISE
+#undef ARITHMETIC
+#undef EITHER
+#undef CALL
+
 // The model works on 64 bits, of which a word keeps the low `bits`.
 using Value = std::uint64_t;
 

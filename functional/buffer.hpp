@@ -18,7 +18,7 @@ class Buffer {
 
   explicit Buffer(const std::vector<T>& values, Memory memory = Memory::heap)
       : Buffer(values.size(), memory) {
-    copy_bytes(get(), values.data(), count_ * sizeof(T));
+    copy_bytes(block_.get(), static_cast<const void*>(values.data()), count_ * sizeof(T));
   }
 
   T* get() const { return static_cast<T*>(block_.get()); }

@@ -3,6 +3,7 @@
 
 // Each of `rounds` rounds passes PEs' values one place on. `words` has one for each round, after
 // the value to start with. Each value that arrives is added to the next PE's `sum`.
+// NOLINTNEXTLINE(misc-definitions-in-headers): each module has its own.
 extern "C" __global__ void pass_round_ring(int* words, int rounds, int* sum) {
   const int next = (rocshmem_my_pe() + 1) % rocshmem_n_pes();
   for (int round = 1; round <= rounds; ++round) {

@@ -83,7 +83,9 @@ void Run::measure(Row row, const std::function<double()>& work) {
 void Run::time_on_host(Row row, const std::function<void(int)>& step,
                        const std::function<void()>& drain) {
   const int loops = timed_loops(row.bytes);
-  measure(row, [&] { return loops * bench::time_on_host(options.warm_up, loops, step, drain); });
+  measure(row, [&] {
+    return loops * bench::time_on_host(options.warm_up, loops, std::cref(step), std::cref(drain));
+  });
 }
 
 void Run::delay(int pe) const {

@@ -108,6 +108,8 @@ struct Shares {
   }
 };
 
+#undef TILE_CALL
+
 template <bench::Collective Kind, Scope S>
 void share(Run& run) {
   constexpr bool gathers = Kind == bench::Collective::fcollect;
