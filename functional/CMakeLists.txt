@@ -1,7 +1,7 @@
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/anyshmem)
 set(CMAKE_INSTALL_RPATH $ORIGIN/../../lib)
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
-include_directories(. ../bench)
+include_directories(../bench)
 
 add_library(functional_options OBJECT options.cpp)
 
@@ -21,7 +21,7 @@ target_link_libraries(functional_host PRIVATE roc::rocshmem)
 set(kernel_sources atomics.cpp barriers.cpp collectives.cpp device.cpp fences.cpp floods.cpp modules.cpp
   streams.cpp teams.cpp tiles.cpp transfers.cpp)
 # Much of their time goes in reading the same headers, so only cpu64 compiles these files one by one.
-list(TRANSFORM kernel_sources REPLACE .+ "#include \"\\0\"\n" OUTPUT_VARIABLE includes)
+list(TRANSFORM kernel_sources REPLACE .+ "#include \"${CMAKE_CURRENT_SOURCE_DIR}/\\0\"\n" OUTPUT_VARIABLE includes)
 string(CONCAT includes ${includes})
 set(joined_sources ${CMAKE_CURRENT_BINARY_DIR}/joined.cpp)
 file(CONFIGURE OUTPUT ${joined_sources} CONTENT "${includes}")

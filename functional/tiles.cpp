@@ -1,8 +1,8 @@
 // Tiles of floats. Each issuer has tensors of its own, and the gaps in them must stay untouched.
 #include <rocshmem/rocshmem_TILE_impl.hpp>
 
+#include "collective_data.hpp"
 #include "kernel.hpp"
-#include "operands.hpp"
 #include "team.hpp"
 #include "tensor.hpp"
 
@@ -116,15 +116,14 @@ void share(Run& run) {
   const std::size_t groups = run.options.groups;
   const WorldCopies teams(groups);
   const bench::Layout layout{Kind, run.pes, kSmallSide * kSmallSide, groups};
-  const Buffer<float> source(layout.sources<float>(run.me));
-  const Buffer<float> dest(groups * layout.dest_count());
+  const CollectiveData<float> data(run, layout);
   const Buffer<int> errors(1);
   time_kernel(run, {layout.count * sizeof(float), groups},
-              Shares<gathers, S>{dest.get(), source.get(), layout, layout.root(), teams.on_device(),
-                                 errors.get()});
+              Shares<gathers, S>{data.dest.get(), data.source.get(), layout, layout.root(),
+                                 teams.on_device(), errors.get()});
   // Unlike other broadcasts, a tile's leaves the root alone.
   const bool receives = gathers || run.me != layout.root();
-  run.expect("tiles", dest, receives ? layout.results<float>(run.me) : std::vector<float>{});
+  run.expect("tiles", data.dest, receives ? layout.results<float>(run.me) : std::vector<float>{});
   run.expect("errors returned", errors, {0});
 }
 
