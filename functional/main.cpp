@@ -2,6 +2,7 @@
 #include <strings.h>
 
 #include <cstdio>
+#include <map>
 #include <sstream>
 
 #include "catalogue.hpp"
@@ -70,6 +71,25 @@ const char* backend_name() {
   return backend == BackendType::RO_BACKEND ? "ro" : "gda";
 }
 
+enum class Verdict { passed, skipped, failed };
+
+Verdict run_test(const Test& test, const Options& options) {
+  Run run(options, test.name);
+  if (run.me == 0) {
+    std::printf("### Creating Test:\t%s\tB=%s PE=%d W=%d Z=%d ###\n", test.title, backend_name(),
+                run.pes, options.groups, options.threads);
+    std::fflush(stdout);
+  }
+  try {
+    test.body(run);
+  } catch (const Refusal& refusal) {
+    if (refusal.status != Refusal::kSkipped) throw;
+    if (run.me == 0) std::fprintf(stderr, "SKIPPED: %s: %s\n", test.name, refusal.what());
+    return Verdict::skipped;
+  }
+  return run.passed() ? Verdict::passed : Verdict::failed;
+}
+
 int run_tests(Options options) {
   if (options.waves != 0) options.threads = options.waves * wave_size();
   if (options.threads > kMaxGroupSize) {
@@ -78,22 +98,14 @@ int run_tests(Options options) {
   const std::vector<Test> tests = select(options.tests);
   if (options.unique_id) restart_from_unique_id();
 
-  const bool prints = rocshmem_my_pe() == 0;
-  std::size_t passes = 0;
-  for (const Test& test : tests) {
-    if (prints) {
-      std::printf("### Creating Test:\t%s\tB=%s PE=%d W=%d Z=%d ###\n", test.title, backend_name(),
-                  rocshmem_n_pes(), options.groups, options.threads);
-      std::fflush(stdout);
-    }
-    Run run(options, test.name);
-    test.body(run);
-    if (run.passed()) ++passes;
+  std::map<Verdict, std::size_t> counts;
+  for (const Test& test : tests) ++counts[run_test(test, options)];
+  if (rocshmem_my_pe() == 0 && tests.size() > 1) {
+    std::printf("### %zu passed, %zu skipped, %zu failed ###\n", counts[Verdict::passed],
+                counts[Verdict::skipped], counts[Verdict::failed]);
   }
-  if (prints && tests.size() > 1) {
-    std::printf("### %zu of %zu tests passed ###\n", passes, tests.size());
-  }
-  return passes == tests.size() ? 0 : 1;
+  if (counts[Verdict::failed] != 0) return 1;
+  return counts[Verdict::passed] != 0 ? 0 : Refusal::kSkipped;
 }
 
 int dispatch(const Options& options) {

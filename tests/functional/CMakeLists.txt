@@ -1,6 +1,13 @@
-# The driver's status is 0 only if every test that it ran passed; a skip is a failure here.
+# Runs every test that suits the number of PEs. None may be skipped, but DeviceBitcode on a GPU for
+# which there is no bitcode.
 function(add_functional_test name flavour pes)
-  add_job_test(${flavour}.functional${name} ${pes} $<TARGET_FILE:functional_${flavour}> -a all ${ARGN})
+  set(name ${flavour}.functional${name})
+  add_job_test(${name} ${pes} $<TARGET_FILE:functional_${flavour}> -a all ${ARGN})
+  set(skip "SKIPPED")
+  if(flavour STREQUAL "cuda" AND NOT cuda_BITCODE_GPUS)
+    set(skip "SKIPPED: HipModuleInit")
+  endif()
+  set_property(TEST ${name}.${pes}_pes PROPERTY FAIL_REGULAR_EXPRESSION "${skip}")
 endfunction()
 
 if(WITH_CPU)

@@ -83,7 +83,7 @@ flags_set_sizes_and_loops() {
 
 every_test_notices_corrupted_data() {
   run 1 "$tests" -a all -z 4 -s 8 -n 1 -nskip 0 -corrupt
-  expect_lines 1 '^### 0 of 154 tests passed ###$'
+  expect_lines 1 '^### 0 passed, (0 skipped, 154|1 skipped, 153) failed ###$'
   expect_lines 1 '^FAILED: Put on PE 1: data: element 3 is [0-9]+, not [0-9]+$'
   run 0 "$tests" -a Put -s 8 -corrupt -noverif
 }
@@ -99,6 +99,9 @@ modules_are_found_or_skipped() {
   run 0 "$tests" -a HipModuleInit
   rm moved/libexec/anyshmem/functional_ring_*
   run 125 "$tests" -a HipModuleInit
+  expect_lines 1 '^SKIPPED: HipModuleInit: .* is missing$'
+  run 0 "$tests" -a HipModuleInit,Init
+  expect_lines 1 '^### 1 passed, 1 skipped, 0 failed ###$'
   run 0 "$driver" "$tests" "hipmodule_init 2 1 1" logs
   expect_lines 1 '^0 passed, 1 skipped, 0 failed$'
 }
