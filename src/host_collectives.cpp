@@ -36,13 +36,14 @@ void fan_out(Host host, unsigned jobs, std::size_t bytes, Use use) {
   for (unsigned job = 0; job < jobs; ++job) use(host, job, 0, bytes);
 }
 
-// Messages to and from GPU memory stop in the host's on the way.
-void exchange(Call call, Host host, const Team& team, Round round) {
-  const bool stages_source = round.bytes_from(team.rank) != 0 && host.needs_gpu(round.source);
+// Messages to and from GPU memory stop in the host's on the way. Calls `send(round)`.
+template <class Send>
+void with_staging(Host host, const Team& team, Round round, bool reads_source, Send send) {
+  const bool stages_source = reads_source && host.needs_gpu(round.source);
   const bool stages_dest = host.needs_gpu(round.dest);
-  if (!stages_source && !stages_dest) return exchange(call, Thread{}, team, round);
+  if (!stages_source && !stages_dest) return send(round);
 
-  GpuPath& path = runtime(call).gpu_path();
+  GpuPath& path = runtime(host.call).gpu_path();
   const auto blocks = [&](std::size_t stride) -> std::size_t {
     return stride == 0 ? 1 : team.size;
   };
@@ -61,11 +62,21 @@ void exchange(Call call, Host host, const Team& team, Round round) {
     staged.dest = received.data();
     staged.dest_stride = round.dest_stride == 0 ? 0 : round.bytes;
   }
-  exchange(call, Thread{}, team, staged);
+  send(staged);
   if (stages_dest) {
     path.copy_rows(round.dest, received.data(),
                    {blocks(round.dest_stride), step(round.dest_stride), round.bytes}, round.bytes);
   }
+}
+
+void exchange(Call call, Host host, const Team& team, Round round) {
+  with_staging(host, team, round, true,
+               [&](Round staged) { exchange(call, Thread{}, team, staged); });
+}
+
+void announce(Call call, Host host, const Team& team, Round round, int root) {
+  with_staging(host, team, round, team.rank == root,
+               [&](Round staged) { announce(call, Thread{}, team, staged, root); });
 }
 
 struct HostCombiner {

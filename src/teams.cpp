@@ -37,15 +37,15 @@ Teams::Teams(Board& board, unsigned slots, unsigned limit,
       clear_kernel_slot_(std::move(clear_kernel_slot)),
       configs_(kFirstSplitSlot + slots) {}
 
-std::optional<Handle> Teams::split(Call call, Handle handle, Triplet triplet,
+std::optional<Handle> Teams::split(Call call, Handle parent_handle, Triplet triplet,
                                    rocshmem::rocshmem_team_config_t config) {
   const std::unique_lock alone(splitting_, std::try_to_lock);
   if (!alone) throw Error("another thread of this PE is splitting a team");
-  const Team parent(handle);
+  const Team parent(parent_handle);
   const bool is_valid = fits(triplet, parent.size);
   if (triplet.size == 1) triplet.stride = 1;
 
-  offer(parent, handle, triplet);
+  offer(parent, parent_handle, triplet);
   sync(call, Thread{}, parent);
   const Members ranks{triplet.start, triplet.stride, triplet.size};
   const int rank = is_valid ? ranks.rank_of(parent.rank) : -1;

@@ -46,9 +46,9 @@ class Teams {
   // For the view.
   const std::uint64_t* live() const { return live_.data(); }
 
-  // Collective over `parent`. Gives a handle of 0 to a PE that its triplet leaves out, and nothing
-  // if the team cannot be made.
-  std::optional<Handle> split(Call call, Handle parent, Triplet triplet,
+  // Collective over the parent. Gives a handle of 0 to a PE that its triplet leaves out, and
+  // nothing if the team cannot be made.
+  std::optional<Handle> split(Call call, Handle parent_handle, Triplet triplet,
                               rocshmem::rocshmem_team_config_t config);
   void destroy(Handle team);
   rocshmem::rocshmem_team_config_t config(Handle team) const { return configs_[team.slot()]; }

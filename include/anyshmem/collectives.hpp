@@ -6,8 +6,8 @@
 // Before the first barrier come prepare(group), and note_for(member) for each member. After it,
 // can_move() says from the notes, alike on every member, whether the second form will do.
 //
-// The host's group has overloads of copy, copy_elements, fan_out and exchange that reach GPU
-// memory.
+// The host's group has overloads of copy, copy_elements, fan_out, exchange and announce that reach
+// GPU memory.
 #pragma once
 
 #include <anyshmem/barrier.hpp>
@@ -104,7 +104,7 @@ struct Broadcast : Operands {
 
   template <class Group>
   ANYSHMEM_HD void by_messages(Group group) const {
-    exchange(call, group, team, {dest, source, 0, 0, static_cast<unsigned>(bytes), root});
+    announce(call, group, team, {dest, source, 0, 0, static_cast<unsigned>(bytes)}, root);
   }
 
   template <class Group>

@@ -79,7 +79,7 @@
 #if ANYSHMEM_GPU_PASS
 #define ANYSHMEM_PUBLIC_D extern "C" ANYSHMEM_ON_DEVICE __attribute__((always_inline))
 #else
-#define ANYSHMEM_PUBLIC_D extern "C" ANYSHMEM_ON_DEVICE
+#define ANYSHMEM_PUBLIC_D extern "C" ANYSHMEM_ON_DEVICE inline __attribute__((used))
 #endif
 #define ANYSHMEM_PUBLIC_HD ANYSHMEM_PUBLIC_D
 #else

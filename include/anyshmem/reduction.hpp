@@ -73,12 +73,12 @@ template <class T, rocshmem::ROCSHMEM_OP Op>
 struct Reduction {
   using Element = T;
   using Wide = typename Arithmetic<T>::Wide;
-  static constexpr rocshmem::ROCSHMEM_OP kOp = Op;
+  static constexpr unsigned kElementBytes = sizeof(T);
 
   // The results for one word of elements.
   template <class W>
   struct Totals {
-    static constexpr unsigned kCount = sizeof(W) / sizeof(Element);
+    static constexpr unsigned kCount = sizeof(W) / kElementBytes;
     struct Elements {
       Element values[kCount];
     };

@@ -31,7 +31,10 @@ struct SlotLayout {
   ANYSHMEM_HD unsigned entered() const { return kLine; }
   ANYSHMEM_HD unsigned arrived() const { return entered() + ranks * sizeof(std::uint64_t); }
   ANYSHMEM_HD unsigned notes() const { return arrived() + ranks * sizeof(std::uint64_t); }
-  ANYSHMEM_HD unsigned landing() const { return notes() + ranks * sizeof(Note); }
+  // The landing follows it, so a load a little past its end is harmless.
+  ANYSHMEM_HD unsigned tape() const { return notes() + ranks * sizeof(Note); }
+  ANYSHMEM_HD unsigned tape_cells() const { return cells / 2; }
+  ANYSHMEM_HD unsigned landing() const { return tape() + tape_cells() * sizeof(std::uint64_t); }
   ANYSHMEM_HD unsigned inbox(unsigned parity) const {
     return landing() + cells * (kCellPayload + parity * sizeof(std::uint64_t));
   }
@@ -49,6 +52,8 @@ class Team : public Members {
   static ANYSHMEM_HD const TeamPool& pool() {
     return target::in_kernel() ? target::view().kernel_teams : target::view().host_teams;
   }
+
+  static ANYSHMEM_HD SlotLayout layout() { return {pool().ranks, pool().cells}; }
 
   // The member `steps` places on, for up to `size` steps. Starting there spreads the traffic.
   ANYSHMEM_HD int after_me(unsigned steps) const {
@@ -72,14 +77,15 @@ class Team : public Members {
   ANYSHMEM_HD std::uint64_t* inbox(std::uint64_t round) const {
     return at<std::uint64_t>(layout().inbox(round % 2));
   }
+  // Small broadcasts, one after another, and how many cells they have taken.
+  ANYSHMEM_HD std::uint64_t* tape() const { return at<std::uint64_t>(layout().tape()); }
+  ANYSHMEM_HD unsigned& tape_used() const { return *at<unsigned>(sizeof(std::uint64_t)); }
   // This PE's own room for one round's data.
   ANYSHMEM_HD char* landing() const { return at<char>(layout().landing()); }
 
   int rank;
 
  private:
-  static ANYSHMEM_HD SlotLayout layout() { return {pool().ranks, pool().cells}; }
-
   template <class T>
   ANYSHMEM_HD T* at(unsigned offset) const {
     return reinterpret_cast<T*>(state_ + offset);

@@ -14,7 +14,8 @@ template <class Identity>
 int share_gpu(const Mesh& mesh, const Identity& identity, unsigned processors,
               Launcher::Shape& shape) {
   const auto sharers = static_cast<unsigned>(std::ranges::count(mesh.gather(identity), identity));
-  const unsigned lanes = mesh.minimum(std::clamp(processors / sharers, 1U, kLaneSlots));
+  const unsigned lanes =
+      mesh.minimum(std::clamp(processors / std::max(sharers, 1U), 1U, kLaneSlots));
   shape = {kStreamThreads, processors, lanes};
   return static_cast<int>(sharers);
 }

@@ -84,7 +84,8 @@ class HostAliases final : public Aliases {
     checked_mmap(at, bytes, kReadWrite, MAP_SHARED | MAP_FIXED, memory.get());
   }
   void unmap(char* at, std::size_t bytes) noexcept override {
-    mmap(at, bytes, PROT_NONE, kUnused | MAP_FIXED, -1, 0);
+    // If this fails, the window keeps the memory until finalize.
+    std::ignore = mmap(at, bytes, PROT_NONE, kUnused | MAP_FIXED, -1, 0);
   }
 
  private:

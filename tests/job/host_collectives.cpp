@@ -137,20 +137,31 @@ TEST_P(HostCollectives, AReductionRefusesBadArgumentsAndTouchesNothing) {
 // A cell has 32 bits for its round, so one that is 2^32 rounds old must not pass for new.
 TEST(HostMessages, OutlastTheWrapOfTheirRoundNumbers) {
   const TestTeam team(3);
-  const Symmetric<long> dest(8);
-  const auto broadcast = [&](long value, int count) {
-    rocshmem_ctx_long_broadcast(kCtx, team.get(), dest.get(), std::vector(8, value).data(), count,
-                                0);
-    EXPECT_EQ(dest.values()[count - 1], value);
+  const Symmetric<long> dest(4);
+  const auto add_up = [&](long value, int count) {
+    rocshmem_ctx_long_sum_reduce(kCtx, team.get(), dest.get(), std::vector(4, value).data(), count);
+    EXPECT_EQ(dest.values()[count - 1], value * pes());
   };
-  broadcast(1, 4);
+  add_up(1, 4);
   const anyshmem::Team state(anyshmem::Handle::of(team.get()));
   state.rounds() = (std::uint64_t{1} << 32) - 3;
-  for (const long value : {2, 3, 4}) broadcast(value, 1);
+  for (const long value : {2, 3, 4}) add_up(value, 1);
   for (unsigned cell = 0; cell < anyshmem::Team::pool().cells; ++cell)
     EXPECT_NE(state.inbox(1)[cell] >> 32, 1U);
   rocshmem_barrier_all();
-  broadcast(5, 4);
+  add_up(5, 4);
+}
+
+TEST(HostMessages, ARootThatRunsAheadOverwritesNothing) {
+  const Symmetric<int> dest(8);
+  for (int round = 0; round < 1000; ++round) {
+    const int root = round / 300 % pes();
+    const int count = 1 + round % 8;
+    if (me() != root && round % 200 == 0) usleep(1000);
+    rocshmem_ctx_int_broadcast(kCtx, ROCSHMEM_TEAM_WORLD, dest.get(),
+                               std::vector(8, round + me()).data(), count, root);
+    ASSERT_EQ(dest.values()[count - 1], round + root);
+  }
 }
 
 // Without a GPU there are no streams, and the null one runs its calls at once.

@@ -148,6 +148,24 @@ TEST_P(KernelCollectives, WorkGroupsMatchASerialModel) {
   check_against_model<Scope::group>(heap());
 }
 
+// Enough small broadcasts to fill what carries them many times over.
+__global__ void broadcast_often(int* cells, int* verdict) {
+  for (int round = 0; round < 200; ++round) {
+    const int root = round / 50 % pes();
+    const unsigned count = 1 + round % 60;
+    if (thread_rank() < count) cells[thread_rank()] = round + me();
+    rocshmem_ctx_int_broadcast_wg(ROCSHMEM_CTX_DEFAULT, ROCSHMEM_TEAM_WORLD, cells, cells, count,
+                                  root);
+    KERNEL_EXPECT(thread_rank() >= count || cells[thread_rank()] == round + root);
+  }
+}
+
+TEST_P(KernelCollectives, ARootThatRunsAheadOverwritesNothing) {
+  const Verdict verdict;
+  const Symmetric<int> cells(60, heap());
+  RUN_KERNEL(broadcast_often, 1, 70, cells.get(), verdict.get());
+}
+
 __global__ void misuse(int* cells, int* verdict) {
   const auto broadcast = [](rocshmem_team_t team, int* dest, const int* source, int count,
                             int root) {
