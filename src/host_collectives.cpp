@@ -129,8 +129,9 @@ struct BroadcastToOthers : Operands {
   }
 };
 
+// Flat, because passing the operands on costs a small collective as much as its work.
 template <Collective::Kind Kind>
-void run_as(Call call, const Collective& request, ReductionId reduction) {
+[[gnu::flatten]] void run_as(Call call, const Collective& request, ReductionId reduction) {
   const Host host{{}, call};
   with_algorithm<Kind>(operands_of(call, request), request, HostCombiner{reduction},
                        [&](auto algorithm) {

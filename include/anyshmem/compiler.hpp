@@ -74,7 +74,16 @@
 #define ANYSHMEM_HD ANYSHMEM_ON_BOTH ANYSHMEM_INLINE
 #define ANYSHMEM_D ANYSHMEM_ON_DEVICE ANYSHMEM_INLINE
 
-// The same, for public names, which have C linkage in the bitcode library.
+// A path that is seldom taken. On the host it stays out of line, so that its caller can be inlined;
+// on a GPU a call would slow the code around it.
+#if ANYSHMEM_GPU_PASS
+#define ANYSHMEM_HD_RARE ANYSHMEM_HD
+#else
+#define ANYSHMEM_HD_RARE ANYSHMEM_HD __attribute__((noinline))
+#endif
+
+// The same as ANYSHMEM_HD and ANYSHMEM_D, for public names, which have C linkage in the bitcode
+// library.
 #ifdef ANYSHMEM_C_LINKAGE
 #if ANYSHMEM_GPU_PASS
 #define ANYSHMEM_PUBLIC_D extern "C" ANYSHMEM_ON_DEVICE __attribute__((always_inline))

@@ -89,6 +89,23 @@ ANYSHMEM_HD const W* readable([[maybe_unused]] Call call, Route range,
   return static_cast<const W*>(words);
 }
 
+ANYSHMEM_HD bool is_aligned(Access access, const void* symmetric, std::size_t bytes) {
+  return access != Access::atomic || address_of(symmetric) % bytes == 0;
+}
+
+ANYSHMEM_HD_RARE Route rare_route(Call call, Access access, const void* symmetric,
+                                  std::size_t bytes, int rank) {
+  const int pe = Handle{call.team}.pe(rank);
+  const bool aligned = is_aligned(access, symmetric, bytes);
+  const SegmentId id = is_in(kOtherHeap, symmetric, bytes) ? kOtherHeap : kRegistered;
+  // An empty range needs no address.
+  if (!all_of(aligned, is_pe(pe), is_in(id, symmetric, bytes) || bytes == 0)) {
+    refuse(call, {aligned ? Misuse::unreachable : Misuse::misaligned, rank, address_of(symmetric),
+                  bytes});
+  }
+  return {translate(id, symmetric, pe), bytes == 0 ? Path::direct : choose_path(access, id)};
+}
+
 // Calls `use(route)`. Ends the job unless the call's team has that rank and the range is
 // symmetric, and aligned if it is an atomic's.
 //
@@ -98,22 +115,14 @@ template <class Use>
 ANYSHMEM_HD auto with_route(Call call, Access access, const void* symmetric, std::size_t bytes,
                             int rank, Use use) {
   const int pe = Handle{call.team}.pe(rank);
-  const bool aligned = access != Access::atomic || address_of(symmetric) % bytes == 0;
   char* const usual_address = translate(kUsualHeap, symmetric, pe);
   // A GPU faults on a misaligned atomic by itself.
-  const bool is_usual =
-      all_of(aligned || ANYSHMEM_GPU_PASS != 0, is_pe(pe), is_in(kUsualHeap, symmetric, bytes));
+  const bool is_usual = all_of(ANYSHMEM_GPU_PASS != 0 || is_aligned(access, symmetric, bytes),
+                               is_pe(pe), is_in(kUsualHeap, symmetric, bytes));
   if (ANYSHMEM_LIKELY(is_usual)) {
     return use(Route{usual_address, choose_path(access, kUsualHeap)});
   }
-  const SegmentId id = is_in(kOtherHeap, symmetric, bytes) ? kOtherHeap : kRegistered;
-  // An empty range needs no address.
-  if (!all_of(aligned, is_pe(pe), is_in(id, symmetric, bytes) || bytes == 0)) {
-    refuse(call, {aligned ? Misuse::unreachable : Misuse::misaligned, rank, address_of(symmetric),
-                  bytes});
-  }
-  return use(
-      Route{translate(id, symmetric, pe), bytes == 0 ? Path::direct : choose_path(access, id)});
+  return use(rare_route(call, access, symmetric, bytes, rank));
 }
 
 // For callers whose code is too long to have twice.
