@@ -13,8 +13,10 @@ struct Variable {
   std::size_t bytes;
 };
 
-// Throws Error, and then has queued nothing.
-void fill(Launcher& launcher, void* module, void* stream, const ModuleImage& image, bool has_view) {
+}  // namespace
+
+void fill_module(Launcher& launcher, void* module, void* stream, const ModuleImage& image,
+                 bool has_view) {
   std::vector<std::pair<void*, Variable>> found;
   for (const Variable& variable :
        {Variable{"anyshmem_view", &image.view, sizeof image.view},
@@ -38,8 +40,6 @@ void fill(Launcher& launcher, void* module, void* stream, const ModuleImage& ima
     launcher.copy(stream, address, variable.value, variable.bytes);
 }
 
-}  // namespace
-
 int library::init_module(Call call, void* module, StreamHandle stream) {
   return guarded(call, [&]() -> int {
     Runtime& running = runtime(call);
@@ -49,8 +49,9 @@ int library::init_module(Call call, void* module, StreamHandle stream) {
       if (launcher == nullptr) throw Error("this PE had no GPU at rocshmem_init");
       // A module for the CPU target reads the library's own view.
       const bool has_view = running.gpu() == nullptr || launcher != running.gpu()->launcher();
-      fill(*launcher, module, stream.stream != nullptr ? stream.stream : launcher->thread_stream(),
-           running.module_image(), has_view);
+      fill_module(*launcher, module,
+                  stream.stream != nullptr ? stream.stream : launcher->thread_stream(),
+                  running.module_image(), has_view);
     } catch (const Error& error) {
       return reject(call, error.what());
     }

@@ -4,6 +4,8 @@
 #include <anyshmem/view.hpp>
 #include <rocshmem/rocshmem_common.hpp>
 
+#include "launcher.hpp"
+
 namespace anyshmem {
 
 // The values of a module's variables. A graph copies them at each replay, so they last until
@@ -14,5 +16,10 @@ struct ModuleImage {
   rocshmem::rocshmem_team_t world = rocshmem::ROCSHMEM_TEAM_WORLD;
   rocshmem::rocshmem_team_t shared = rocshmem::ROCSHMEM_TEAM_SHARED;
 };
+
+// Queues copies to the module's variables, or throws Error and queues none. With `has_view` the
+// module need not have any.
+void fill_module(Launcher& launcher, void* module, void* stream, const ModuleImage& image,
+                 bool has_view);
 
 }  // namespace anyshmem

@@ -152,7 +152,12 @@ void Runtime::publish_views() {
   GpuView& view = (new (module_image_.get()) ModuleImage{})->view;
   if (!gpu_) return;
   describe(view, statistics_->of_gpu_kernels());
-  gpu_->set_view(view);
+  if (Launcher* launcher = gpu_->launcher()) {
+    gpu_->enqueue_with([&](void* stream) {
+      fill_module(*launcher, gpu_->own_module(), stream, module_image(), false);
+    });
+    gpu_->wait_for_stream();
+  }
   kernel_files::publish(*gpu_, view);
 }
 

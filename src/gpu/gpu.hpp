@@ -2,7 +2,6 @@
 #pragma once
 
 #include <anyshmem/request.hpp>
-#include <anyshmem/view.hpp>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -57,9 +56,9 @@ class Gpu {
   virtual void enqueue_with(const std::function<void(void* stream)>& work) = 0;
   virtual void wait_for_stream() = 0;
 
-  // Null if it runs no kernels. It is ready once it has the view, which must outlast it.
+  // Both are null if it runs no kernels.
   virtual Launcher* launcher() { return nullptr; }
-  virtual void set_view(const GpuView& /*view*/) {}
+  virtual void* own_module() const { return nullptr; }
 };
 
 struct Vendor {

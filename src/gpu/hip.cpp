@@ -136,12 +136,7 @@ class HipGpu final : public Gpu, private Launcher {
   }
 
   Launcher* launcher() override { return this; }
-
-  void set_view(const GpuView& view) override {
-    enqueue_copy(find_global(module_, "anyshmem_view").value_or(Global{}).address, &view,
-                 sizeof view);
-    wait_for_stream();
-  }
+  void* own_module() const override { return module_; }
 
  private:
   Shape shape() const override { return shape_; }
