@@ -1,22 +1,9 @@
 // As probes.cpp, for collectives and tiles, which may take more registers.
 #include <rocshmem/rocshmem.hpp>
 
+#include "../plane.hpp"
+
 using namespace rocshmem;
-
-struct Pair {
-  int values[2];
-  __device__ int get(int dim) const { return values[dim]; }
-};
-
-struct Plane {
-  using element_type = float;
-  static constexpr int ndim = 2;
-
-  float* data;
-  Pair strides;
-  __device__ float* data_handle() const { return data; }
-  __device__ int stride(int dim) const { return strides.get(dim); }
-};
 
 // clang-format off
 extern "C" {

@@ -4,6 +4,8 @@
 #include <rocshmem/rocshmem.hpp>
 #include <rocshmem/rocshmem_TILE_impl.hpp>
 
+#include "../plane.hpp"
+
 using namespace rocshmem;
 
 #if ANYSHMEM_HAS_KERNELS
@@ -14,24 +16,6 @@ using Stream = void*;
 using Module = void*;
 #endif
 using Backend = BackendType;
-
-struct Plane {
-  using element_type = float;
-  static constexpr int ndim = 2;
-
-  float* data;
-  int rows;
-
-  ANYSHMEM_HD float* data_handle() const { return data; }
-  ANYSHMEM_HD int stride(int dim) const { return dim == 0 ? 1 : rows; }
-};
-
-struct Pair {
-  int x;
-  int y;
-
-  ANYSHMEM_HD int get(int dim) const { return dim == 0 ? x : y; }
-};
 
 // Storing an address makes the compiler emit the function. For a GPU that takes minutes, so there
 // it is only checked, unless EMIT_ALL is defined; the bitcode library has them all.
