@@ -34,8 +34,11 @@ class GpuSuite {
  protected:
   explicit GpuSuite(const Harness& harness) : harness_(harness) {
     check(hipHostMalloc(reinterpret_cast<void**>(&outcome_), sizeof *outcome_));
-    clock_rate_ = measure_clock_rate(std::chrono::milliseconds(harness.is_quick() ? 10 : 200),
-                                     [&](hipError_t result) { check(result); });
+    // Once for all the suites, since it sleeps.
+    static const double rate =
+        measure_clock_rate(std::chrono::milliseconds(harness.is_quick() ? 10 : 200),
+                           [&](hipError_t result) { check(result); });
+    clock_rate_ = rate;
   }
   ~GpuSuite() { check(hipHostFree(outcome_)); }
 

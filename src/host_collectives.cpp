@@ -170,8 +170,7 @@ Members members_of(ActiveSet set) {
     return concat("the active set (start ", set.start, ", log stride ", set.log_stride, ", size ",
                   set.size, ")");
   };
-  if (set.start < 0 || set.log_stride < 0 || set.size < 1 ||
-      set.start + std::int64_t{stride} * (set.size - 1) >= n_pes) {
+  if (set.log_stride < 0 || !Triplet{set.start, stride, set.size}.fits(n_pes)) {
     throw Error(describe(), " is not within PEs 0 to ", n_pes - 1);
   }
   const Members members{set.start, stride, set.size};

@@ -87,8 +87,8 @@ void Runtime::start(Call call) {
     if (mesh_.n_pes() > kMaxGpuPes) {
       throw Error("a job with GPUs has at most ", kMaxGpuPes, " PEs, not ", mesh_.n_pes());
     }
-    if (const auto warning = gpu_->warning(mesh_)) warn(*warning);
     gpu_sharers_ = gpu_->meet_peers(mesh_);
+    if (const auto warning = gpu_->warning()) warn(*warning);
     gpu_path_ = std::make_unique<GpuPath>(*gpu_);
   }
   make_mailbox();

@@ -17,11 +17,6 @@ T& on_pe(int pe, T& mine) {
   return *reinterpret_cast<T*>(translate(kHostHeap, &mine, pe));
 }
 
-bool fits(Triplet triplet, int parent_size) {
-  return triplet.start >= 0 && triplet.stride >= 1 && triplet.size >= 1 &&
-         triplet.start + std::int64_t{triplet.stride} * (triplet.size - 1) < parent_size;
-}
-
 void clear_host_slot(unsigned slot) {
   const TeamPool& pool = library::view.host_teams;
   std::memset(pool.slots + std::size_t{slot} * pool.slot_bytes, 0, pool.slot_bytes);
@@ -42,7 +37,7 @@ std::optional<Handle> Teams::split(Call call, Handle parent_handle, Triplet trip
   const std::unique_lock alone(splitting_, std::try_to_lock);
   if (!alone) throw Error("another thread of this PE is splitting a team");
   const Team parent(parent_handle);
-  const bool is_valid = fits(triplet, parent.size);
+  const bool is_valid = triplet.fits(parent.size);
   if (triplet.size == 1) triplet.stride = 1;
 
   offer(parent, parent_handle, triplet);

@@ -22,6 +22,11 @@ struct Triplet {
   int stride;
   int size;
 
+  bool fits(int parent_size) const {
+    return start >= 0 && stride >= 1 && size >= 1 &&
+           start + std::int64_t{stride} * (size - 1) < parent_size;
+  }
+
   bool operator==(const Triplet&) const = default;
 };
 

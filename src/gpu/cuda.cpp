@@ -88,11 +88,10 @@ class CudaGpu final : public Gpu, private Launcher {
 
   std::string name() const override { return concat("GPU ", device_, " (", name_of(device_), ")"); }
 
-  std::optional<std::string> warning(const Mesh& mesh) const override {
-    const std::vector<Uuid> uuids = mesh.gather(uuid_of(device_));
+  std::optional<std::string> warning() const override {
     int under_mps = 0;
     cuda().cuDeviceGetAttribute(&under_mps, CU_DEVICE_ATTRIBUTE_MPS_ENABLED, device_);
-    if (under_mps != 0 || std::set(uuids.begin(), uuids.end()).size() == uuids.size()) {
+    if (under_mps != 0 || std::set(peers_.begin(), peers_.end()).size() == peers_.size()) {
       return std::nullopt;
     }
     return "PEs share a GPU without MPS, so their kernels take turns and each wait for a peer "
@@ -105,7 +104,7 @@ class CudaGpu final : public Gpu, private Launcher {
     ANYSHMEM_CUDA(cuDeviceGetAttribute, &processors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
                   device_);
     peers_ = mesh.gather(uuid_of(device_));
-    return share_gpu(mesh, uuid_of(device_), processors, shape_);
+    return share_gpu(mesh, peers_, processors, shape_);
   }
 
   std::unique_ptr<Backing> make_heap(const Mesh& mesh, std::size_t /*library_bytes*/,

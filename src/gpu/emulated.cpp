@@ -34,12 +34,6 @@ class EmulatedGpu final : public Gpu {
   void enqueue_copy(void* to, const void* from, std::size_t bytes) override {
     enqueue([=] { std::memmove(to, from, bytes); });
   }
-  void enqueue_rows(void* to, const void* from, Axis rows, std::size_t width) override {
-    for (std::size_t row = 0; row < rows.count; ++row) {
-      enqueue_copy(static_cast<char*>(to) + row * rows.to,
-                   static_cast<const char*>(from) + row * rows.from, width);
-    }
-  }
   void enqueue_clear(void* start, std::size_t bytes) override {
     enqueue([=] { std::memset(start, 0, bytes); });
   }

@@ -26,11 +26,10 @@ class Gpu {
 
   virtual std::string name() const = 0;
 
-  // Collective. Says why the job will be slow, if it will.
-  virtual std::optional<std::string> warning(const Mesh& /*mesh*/) const { return std::nullopt; }
-
   // Collective. Returns how many PEs have this GPU.
   virtual int meet_peers(const Mesh& /*mesh*/) { return 1; }
+  // After that, says why the job will be slow, if it will.
+  virtual std::optional<std::string> warning() const { return std::nullopt; }
 
   // Collective. Throws unless the PEs' GPUs can load, store and update each other's memory. `cap`
   // does not count the library's share.
@@ -48,8 +47,14 @@ class Gpu {
 
   // These go, in order, on a private stream that waits for none of the program's.
   virtual void enqueue_copy(void* to, const void* from, std::size_t bytes) = 0;
-  // Each step is at least `width`, and less than 2 GiB. One end is the host's memory.
-  virtual void enqueue_rows(void* to, const void* from, Axis rows, std::size_t width) = 0;
+  // A copy for each row. An override may need one end in the host's memory, and steps of at least
+  // `width` and less than 2 GiB.
+  virtual void enqueue_rows(void* to, const void* from, Axis rows, std::size_t width) {
+    for (std::size_t row = 0; row < rows.count; ++row) {
+      enqueue_copy(static_cast<char*>(to) + row * rows.to,
+                   static_cast<const char*>(from) + row * rows.from, width);
+    }
+  }
   virtual void enqueue_clear(void* start, std::size_t bytes) = 0;
   virtual void enqueue_atomic(AtomicRequest request, std::uint64_t* pinned_reply) = 0;
   // Calls `work` now, with this GPU current.

@@ -28,8 +28,7 @@ class GpuPath {
     if (fits(rows.to) && fits(rows.from)) {
       gpu_.enqueue_rows(to, from, rows, width);
     } else {
-      for (std::size_t row = 0; row < rows.count; ++row)
-        gpu_.enqueue_copy(to + row * rows.to, from + row * rows.from, width);
+      gpu_.Gpu::enqueue_rows(to, from, rows, width);
     }
     gpu_.wait_for_stream();
   }

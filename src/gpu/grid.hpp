@@ -9,11 +9,11 @@
 
 namespace anyshmem {
 
-// Collective. `identity` is the same on the PEs of one GPU. Returns how many those are.
+// Collective. `gpus` names each PE's GPU. Returns how many PEs have this one's.
 template <class Identity>
-int share_gpu(const Mesh& mesh, const Identity& identity, unsigned processors,
+int share_gpu(const Mesh& mesh, const std::vector<Identity>& gpus, unsigned processors,
               Launcher::Shape& shape) {
-  const auto sharers = static_cast<unsigned>(std::ranges::count(mesh.gather(identity), identity));
+  const auto sharers = static_cast<unsigned>(std::ranges::count(gpus, gpus[mesh.my_pe()]));
   const unsigned lanes =
       mesh.minimum(std::clamp(processors / std::max(sharers, 1U), 1U, kLaneSlots));
   shape = {kStreamThreads, processors, lanes};

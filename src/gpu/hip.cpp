@@ -60,7 +60,7 @@ class HipGpu final : public Gpu, private Launcher {
     ANYSHMEM_HIP(hipDeviceGetPCIBusId, bus.data(), bus.size(), device_);
     ANYSHMEM_HIP(hipDeviceGetAttribute, &processors, hipDeviceAttributeMultiprocessorCount,
                  device_);
-    return share_gpu(mesh, bus, processors, shape_);
+    return share_gpu(mesh, mesh.gather(bus), processors, shape_);
   }
 
   std::unique_ptr<Backing> make_heap(const Mesh& mesh, std::size_t library_bytes,
