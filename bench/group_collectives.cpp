@@ -34,7 +34,8 @@ class CollectiveSuite : GpuSuite {
   template <Collective Kind>
   void sweep(const std::string& name) {
     if (!harness_.wants(name)) return;
-    for (const std::size_t bytes : harness_.sizes({8, 128, 1024, 8192, 65536, kMiB})) {
+    for (const std::size_t bytes :
+         harness_.sizes({8, 128, 1024, 4096, 8192, 16384, 32768, 65536, kMiB / 4, kMiB})) {
 #ifdef BENCH_NVSHMEM  // It aborts unless the source fits in half of its default scratch space.
       if (Kind == Collective::reduce_scatter && bytes * LIB(n_pes)() > kMiB / 4) continue;
 #endif

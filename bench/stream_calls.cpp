@@ -34,7 +34,8 @@ class StreamSuite : GpuSuite {
       harness_.report(name, 0, time([&] { LIB_STREAM(barrier_all)(stream_); }));
     }
     if (const std::string name = "stream all-reduce" + suffix; harness_.wants(name)) {
-      for (const std::size_t bytes : harness_.sizes({1024, 8192, 65536, kMiB, 32 * kMiB})) {
+      for (const std::size_t bytes :
+           harness_.sizes({1024, 8192, 65536, kMiB / 4, kMiB, 4 * kMiB, 32 * kMiB})) {
 #ifdef BENCH_NVSHMEM  // Without NCCL it would take minutes.
         if (bytes > kMiB) continue;
 #endif

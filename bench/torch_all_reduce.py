@@ -14,10 +14,12 @@ import torch
 import torch.distributed as dist
 import torch.distributed._symmetric_memory as symmetric
 
-SIZES = (1 << 10, 1 << 13, 1 << 16, 1 << 20, 1 << 25)
-QUICK_SIZES = (1 << 10, 1 << 16)
+SIZES = (1 << 10, 1 << 13, 1 << 16, 1 << 18, 1 << 20, 1 << 22, 1 << 25)
+QUICK_SIZES = (1 << 10, 1 << 18)
 CALLS_PER_BATCH = 20
-SECONDS_PER_PE = 300
+SECONDS_PER_SIZE = 20
+TWO_SHOT_MOST_BLOCKS = 24
+TWO_SHOT_BYTES_PER_BLOCK = 1024 * 16
 
 
 def inputs(pe: int, count: int) -> torch.Tensor:
@@ -45,13 +47,22 @@ def microseconds(call: Callable[[], object], replays: bool, batches: int) -> flo
     return (time.perf_counter() - start) * 1e6 / (batches * CALLS_PER_BATCH)
 
 
+def two_shot_fits(size: int, pes: int) -> bool:
+    """A block fills a processor, and the blocks of PEs that share a GPU must all run at once."""
+    blocks = min(-(-size // (pes * TWO_SHOT_BYTES_PER_BLOCK)), TWO_SHOT_MOST_BLOCKS)
+    sharers = -(-pes // torch.cuda.device_count())
+    return bool(blocks * sharers <= torch.cuda.get_device_properties().multi_processor_count)
+
+
 def run_pe(pe: int, pes: int, store: str, quick: bool, wanted: dict[str, bool]) -> None:
-    signal.alarm(SECONDS_PER_PE)  # Its kernels wait for each other without a limit.
     torch.cuda.set_device(pe % torch.cuda.device_count())
     dist.init_process_group("gloo", init_method=f"file://{store}", rank=pe, world_size=pes)
     group = dist.distributed_c10d._get_default_group().group_name
-    kernels = (torch.ops.symm_mem.one_shot_all_reduce, torch.ops.symm_mem.two_shot_all_reduce_)
     for size in QUICK_SIZES if quick else SIZES:
+        signal.alarm(SECONDS_PER_SIZE)  # Its kernels wait for each other without a limit.
+        kernels = [torch.ops.symm_mem.one_shot_all_reduce]
+        if two_shot_fits(size, pes):
+            kernels.append(torch.ops.symm_mem.two_shot_all_reduce_)
         count = size // 4
         data = symmetric.empty(
             count, dtype=torch.float32, device=f"cuda:{torch.cuda.current_device()}"

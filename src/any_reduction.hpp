@@ -40,5 +40,18 @@ ANYSHMEM_HD void with_reduction(ReductionId id, Use use) {
   }
 }
 
+struct AnyReduction {
+  ReductionId id;
+
+  template <class... Arguments>
+  ANYSHMEM_HD void combine(Arguments... arguments) const {
+    with_reduction(id, [&](auto reduction) { reduction.combine(arguments...); });
+  }
+  template <class... Arguments>
+  ANYSHMEM_HD void combine_messages(Arguments... arguments) const {
+    with_reduction(id, [&](auto reduction) { reduction.combine_messages(arguments...); });
+  }
+};
+
 }  // namespace ANYSHMEM_TARGET
 }  // namespace anyshmem

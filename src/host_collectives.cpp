@@ -3,6 +3,7 @@
 #include <array>
 #include <vector>
 
+#include "any_reduction.hpp"
 #include "host_reduction.hpp"
 #include "runtime.hpp"
 #include "streams.hpp"
@@ -69,9 +70,10 @@ void with_staging(Host host, const Team& team, Round round, bool reads_source, S
   }
 }
 
-void exchange(Call call, Host host, const Team& team, Round round) {
+template <class Combiner>
+void exchange(Call call, Host host, const Team& team, Round round, Combiner combiner) {
   with_staging(host, team, round, true,
-               [&](Round staged) { exchange(call, Thread{}, team, staged); });
+               [&](Round staged) { exchange(call, Thread{}, team, staged, combiner); });
 }
 
 void announce(Call call, Host host, const Team& team, Round round, int root) {
@@ -79,22 +81,16 @@ void announce(Call call, Host host, const Team& team, Round round, int root) {
                [&](Round staged) { announce(call, Thread{}, team, staged, root); });
 }
 
-struct HostCombiner {
-  ReductionId id;
-
-  template <Direction Way, class Terms, class Results>
-  void combine(Host host, Terms terms, Results results, std::size_t bytes,
+struct HostCombiner : AnyReduction {
+  template <class Terms, class Results>
+  void combine(Host /*host*/, Terms terms, Results results, std::size_t bytes,
                std::size_t /*aligned*/) const {
     std::array<const char*, kMaxPes> from;
     std::array<char*, kMaxPes> to;
     for (int k = 0; k < terms.count; ++k) from[k] = terms.at(k);
     for (int k = 0; k < results.count; ++k) to[k] = results.at(k);
-    // Terms that came as messages are this PE's own, so the first can hold the result on its way.
-    const bool stages = Way == Direction::get && host.needs_gpu(results.at(0));
-    if (stages) to[0] = const_cast<char*>(from[0]);
     reduce_on_host(id, std::span(from).first(terms.count), std::span(to).first(results.count),
                    bytes);
-    if (stages) library::copy_through_gpu(host.call, results.at(0), to[0], bytes, Done::on_return);
   }
 };
 
@@ -133,7 +129,7 @@ struct BroadcastToOthers : Operands {
 template <Collective::Kind Kind>
 [[gnu::flatten]] void run_as(Call call, const Collective& request, ReductionId reduction) {
   const Host host{{}, call};
-  with_algorithm<Kind>(operands_of(call, request), request, HostCombiner{reduction},
+  with_algorithm<Kind>(operands_of(call, request), request, HostCombiner{{reduction}},
                        [&](auto algorithm) {
                          if constexpr (std::is_same_v<decltype(algorithm), Reduce<HostCombiner>>) {
                            run(host, host, HostReduce{algorithm, request});

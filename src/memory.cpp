@@ -189,8 +189,9 @@ SegmentId Memory::heap_of(const void* block) const {
 }
 
 void Memory::clear_kernel_slot(unsigned slot) {
-  clear(kernel_teams_.segment, kernel_teams_.slots + std::size_t{slot} * kernel_teams_.slot_bytes,
-        kernel_teams_.slot_bytes);
+  if (kernel_teams_.segment == kHostHeap) return clear_slot(kernel_teams_, slot);
+  clear(kGpuHeap, kernel_teams_.slots + offset_of_slot(kernel_teams_, slot),
+        size_of_slot(kernel_teams_, slot).bytes);
 }
 
 void Memory::clear(SegmentId segment, void* start, std::size_t bytes) {

@@ -11,18 +11,6 @@
 namespace anyshmem {
 inline namespace ANYSHMEM_TARGET {
 
-struct AnyReduction {
-  ReductionId id;
-
-  template <Direction Way, class Group, class Terms, class Results>
-  ANYSHMEM_HD void combine(Group group, Terms terms, Results results, std::size_t bytes,
-                           std::size_t aligned) const {
-    with_reduction(id, [&](auto reduction) {
-      reduction.template combine<Way>(group, terms, results, bytes, aligned);
-    });
-  }
-};
-
 ANYSHMEM_D Threads whole_grid() {
   const WorkGroup block;
   return {blockIdx.x * block.size() + block.rank(), gridDim.x * block.size()};

@@ -13,6 +13,8 @@ namespace {
 
 // Up to this many bytes a block, one launch costs less than the two more that the whole GPU needs.
 constexpr std::size_t kMostForBlock = 64 * kKiB;
+// A lane has at least this much of a collective that goes by messages.
+constexpr unsigned kLeastMessage = 1024;
 // Enough to keep each processor's loads in flight while a block drains.
 constexpr unsigned kBlocksPerProcessor = 4;
 
@@ -50,10 +52,12 @@ void check_signal(Call call, const StreamTransfer& transfer) {
 }
 
 void launch_transfer(Launcher& launcher, void* stream, StreamWork work, const void* local) {
-  const unsigned threads = threads_for(launcher, divide_up(work.bytes, sizeof(Chunk) * 2));
+  const unsigned threads = threads_for(launcher, divide_up(work.bytes, sizeof(Chunk)));
   const Signal signal = work.signal;
   if (work.bytes != 0) {
-    const unsigned blocks = blocks_for(launcher, work.bytes, kBatch);
+    // A signal after several blocks takes a second launch.
+    const bool is_one_launch = signal.address != nullptr && work.bytes <= kMostForBlock;
+    const unsigned blocks = is_one_launch ? 1 : blocks_for(launcher, work.bytes, 1);
     if (!launcher.reaches(local)) {
       launcher.copy(stream, work.to, work.from, work.bytes);
     } else if (blocks == 1) {
@@ -110,14 +114,17 @@ void launch_collective(Launcher& launcher, void* stream, Collective request,
     return launcher.launch(stream, work, 1, shape.threads);
   }
   // Messages if the lanes can carry them all. Otherwise at least a word for each thread.
-  std::size_t piece = largest_message(library::view.kernel_teams, team.size);
-  if (bytes > lanes * piece) {
-    const std::size_t least = shape.threads * sizeof(Chunk) / (load_of(request) / bytes);
-    piece = round_up(std::max(divide_up(bytes, lanes), least), SlotLayout::kLine);
-  }
+  const unsigned most_by_messages =
+      largest_quick_message(size_of_slot(library::view.kernel_teams, handle.slot()).packets,
+                            team.size, request.kind == Collective::reduce);
+  const std::size_t least = bytes <= lanes * most_by_messages
+                                ? std::min(kLeastMessage, most_by_messages)
+                                : shape.threads * sizeof(Chunk) / (load_of(request) / bytes);
+  const std::size_t piece = round_up(std::max(divide_up(bytes, lanes), least), SlotLayout::kLine);
   if (bytes > piece) work.piece = piece;
-  const std::size_t cells = team.size * divide_up(std::min(bytes, piece), SlotLayout::kCellPayload);
-  launcher.launch(stream, work, divide_up(bytes, piece), threads_for(launcher, cells));
+  launcher.launch(
+      stream, work, divide_up(bytes, piece),
+      threads_for(launcher, team.size * divide_up(std::min(bytes, piece), sizeof(Chunk))));
 }
 
 }  // namespace

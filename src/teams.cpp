@@ -2,10 +2,10 @@
 
 #include <anyshmem/barrier.hpp>
 #include <atomic>
-#include <cstring>
 #include <utility>
 
 #include "error.hpp"
+#include "pools.hpp"
 
 namespace anyshmem {
 namespace {
@@ -15,11 +15,6 @@ static_assert(kFirstSplitSlot + kMostTeams <= Handle::kMaxSlots);
 template <class T>
 T& on_pe(int pe, T& mine) {
   return *reinterpret_cast<T*>(translate(kHostHeap, &mine, pe));
-}
-
-void clear_host_slot(unsigned slot) {
-  const TeamPool& pool = library::view.host_teams;
-  std::memset(pool.slots + std::size_t{slot} * pool.slot_bytes, 0, pool.slot_bytes);
 }
 
 }  // namespace
@@ -63,7 +58,7 @@ std::optional<Handle> Teams::split(Call call, Handle parent_handle, Triplet trip
 void Teams::offer(const Team& parent, Handle handle, Triplet triplet) {
   const std::scoped_lock lock(mutex_);
   for (const unsigned slot : std::exchange(used_slots_, {})) {
-    clear_host_slot(slot);
+    clear_slot(library::view.host_teams, slot);
     clear_kernel_slot_(slot);
   }
   board_.parent = handle.slot();
@@ -102,7 +97,7 @@ void Teams::destroy(Handle team) {
 // Sets that overlap share one slot, so a member writes to another's only once that one is here too.
 Handle Teams::gather_active_set(Call call, Members members) {
   const int me = library::view.my_pe;
-  clear_host_slot(kActiveSetSlot);
+  clear_slot(library::view.host_teams, kActiveSetSlot);
   target::fence_acq_rel();  // The cleared slot before the news that this PE is here.
   for (int rank = 0; rank < members.size; ++rank) {
     const int pe = members.pe(rank);

@@ -65,7 +65,8 @@ bool has_pytorch() {
 }
 
 // Ours first, then the peers that were built.
-std::vector<Contender> contenders(const std::string& suite, GpuCount gpus) {
+std::vector<Contender> contenders(const std::string& suite, const std::string& only,
+                                  GpuCount gpus) {
   std::vector<Contender> all{{kOurName, {}, {self(), "run"}}};
   if (suite == "host") {
     all[0].program = program("host");
@@ -83,7 +84,9 @@ std::vector<Contender> contenders(const std::string& suite, GpuCount gpus) {
                         {"NVSHMEM_REMOTE_TRANSPORT", "none"},
                         {"NVSHMEM_DISABLE_NCCL", "1"},
                         {"NVSHMEM_IGNORE_CUDA_MPS_ACTIVE_THREAD_PERCENTAGE", "1"}}));
-    if (has_pytorch()) {
+    // It takes seconds to start, so only for its own rows.
+    if (std::string_view("stream all-reduce, graph").find(only) != std::string::npos &&
+        has_pytorch()) {
       all.push_back(
           {"PyTorch",
            program("torch.py"),
@@ -106,7 +109,7 @@ class Bench {
       : options_(options), signals_(signals) {}
 
   nlohmann::ordered_json run_suite(const std::string& suite, GpuCount gpus) {
-    const std::vector<Contender> all = contenders(suite, gpus);
+    const std::vector<Contender> all = contenders(suite, options_.only, gpus);
     const auto mps = MpsDaemon::start_if_needed(options_.n_pes, suite == "gpu" ? gpus.nvidia : 0);
     std::vector<std::string> names;
     std::ranges::transform(all, std::back_inserter(names), &Contender::name);

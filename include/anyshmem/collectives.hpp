@@ -27,17 +27,19 @@ template <class Use>
 ANYSHMEM_D void fan_out(Threads all, unsigned jobs, std::size_t bytes, Use use) {
   constexpr unsigned least_piece = 32 << 10;
   const unsigned one_batch = all.size() * kBatch * sizeof(Chunk);
-  const unsigned piece = one_batch < least_piece ? least_piece / one_batch * one_batch : one_batch;
-  const unsigned waves = all.size() / Threads::kLanes;
+  // Shifts throughout: a division takes a GPU a fifth as long as a trip to memory.
+  const unsigned piece = one_batch << bits_for(least_piece >> bits_for(one_batch));
   unsigned parts = 1;
   unsigned first = 0;
   Threads part = all;
-  if (waves > 1 && bytes <= one_batch / 2) {
-    parts = lesser(waves, jobs);
-    part.count = waves / parts * Threads::kLanes;
-    part.my_rank = all.rank() % part.count;
-    first = all.rank() / part.count;
-    if (first >= parts) return;
+  if (all.size() >= 2 * Threads::kLanes && bytes <= one_batch / 2) {
+    const unsigned all_bits = bits_for(all.size() + 1) - 1;
+    const unsigned job_bits = lesser(bits_for(jobs), all_bits - bits_for(Threads::kLanes));
+    parts = 1U << job_bits;
+    part.count = 1U << (all_bits - job_bits);
+    part.my_rank = all.rank() & (part.count - 1);
+    first = all.rank() >> (all_bits - job_bits);
+    if (first >= lesser(parts, jobs)) return;
   }
   unsigned job = first;
   ANYSHMEM_NO_UNROLL
@@ -74,6 +76,7 @@ struct Whereabouts {
 // The operands of a collective, and the steps that most leave as they are.
 struct Operands {
   static constexpr bool kHasMessages = true;
+  static constexpr bool kCombines = false;
   static constexpr bool kHasNotes = true;
 
   Call call;
@@ -92,7 +95,7 @@ struct Operands {
   // Peers can read only symmetric memory, so any other source goes to `dest` first.
   template <class Group>
   ANYSHMEM_HD void stage_source(Group group) {
-    if (ANYSHMEM_LIKELY(Whereabouts::is_known(Whereabouts::of(source, bytes)))) return;
+    if (ANYSHMEM_LIKELY(is_symmetric(source, bytes))) return;
     copy<Direction::put>(group, dest, source, bytes);
     source = dest;
   }
@@ -128,8 +131,8 @@ struct Spread : Operands {
 
   template <class Group>
   ANYSHMEM_HD void by_messages(Group group) const {
-    exchange(call, group, team,
-             {dest, source, stride, source_stride, static_cast<unsigned>(bytes)});
+    exchange(call, group, team, {dest, source, stride, source_stride, static_cast<unsigned>(bytes)},
+             NoCombiner{});
   }
 
   template <class Movers>
@@ -245,22 +248,20 @@ struct AlltoallVaried : Operands {
 // Only its owner touches a slice, and it reads a word before it writes it, so it works in place.
 template <class Combiner>
 struct Reduce : Operands {
+  static constexpr bool kCombines = true;
+
   Combiner combiner;
 
   ANYSHMEM_HD bool scatters() const { return stride != 0; }
 
   template <class Group>
   ANYSHMEM_HD void by_messages(Group group) const {
-    const unsigned room = largest_message(team);
+    const unsigned room = largest_message(team.packets(), team.size);
     ANYSHMEM_NO_UNROLL
     for (std::size_t offset = 0; offset < bytes; offset += room) {
       const auto length = static_cast<unsigned>(lesser(bytes - offset, room));
-      exchange(call, group, team, {team.landing(), source + offset, room, stride, length});
-      combiner.template combine<Direction::get>(
-          group, places(team.size, [&](int member) { return team.landing() + member * room; }),
-          places(1, [&](int) { return dest + offset; }), length, 0);
+      exchange(call, group, team, {dest + offset, source + offset, 0, stride, length}, combiner);
     }
-    group.sync();  // Any member may read `dest`.
   }
 
   template <class Group>
@@ -300,7 +301,7 @@ struct Reduce : Operands {
     const SegmentId from_segment = locate(source, 0, 0).segment;
     const SegmentId to_segment = dest_segment();
     const bool is_aligned = (address_of(from) | address_of(to)) % sizeof(Chunk) == 0;
-    combiner.template combine<Direction::put>(
+    combiner.combine(
         movers,
         places(team.size,
                [&](int member) { return translate(from_segment, from, team.pe(member)); }),
@@ -319,7 +320,7 @@ ANYSHMEM_HD void run(Group group, Movers movers, Algorithm algorithm, unsigned s
   const Team& team = algorithm.team;
   bool by_messages = false;
   if constexpr (Algorithm::kHasMessages) {
-    by_messages = steps == kAllSteps && suits_messages(team, algorithm.bytes);
+    by_messages = steps == kAllSteps && suits_messages(team, algorithm.bytes, Algorithm::kCombines);
   }
   if (!by_messages) {
     if ((steps & kEnter) != 0) {

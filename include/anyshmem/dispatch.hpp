@@ -114,8 +114,6 @@ ANYSHMEM_HD void with_algorithm(const Operands& operands, const Collective& requ
   }
 }
 
-struct NoCombiner {};
-
 // A call that has no status to return ends the job.
 template <class Result>
 inline constexpr OnFault kOnFault =

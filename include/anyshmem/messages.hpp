@@ -1,18 +1,18 @@
 // Small collectives are messages, which need no fence and no barrier.
 //
-// In an exchange, cells are stamped with the number of the round, and rounds take turns between two
-// inboxes. Every member hears from every other in each round, so one that starts a round knows that
-// all have left the one before last.
+// In an exchange, packets are stamped with the number of the round, and rounds take turns between
+// two inboxes. Every member hears from every other in each round, so one that starts a round knows
+// that all have left the one before last.
 #pragma once
 
 #include <anyshmem/barrier.hpp>
-#include <anyshmem/cells.hpp>
+#include <anyshmem/packets.hpp>
 
 namespace anyshmem {
 inline namespace ANYSHMEM_TARGET {
 
 // Member j is sent `source + j * source_stride`, and what it sends goes to `dest + j *
-// dest_stride`. The two ends may overlap.
+// dest_stride`, or is combined into `dest`.
 struct Round {
   char* dest;
   const char* source;
@@ -21,113 +21,147 @@ struct Round {
   unsigned bytes;
 };
 
-ANYSHMEM_HD unsigned cells_per_member(const TeamPool& pool, int members) {
-  return pool.cells >> bits_for(members);
-}
+struct NoCombiner {};
 
 // At least 8, and a power of two.
-ANYSHMEM_HD unsigned largest_message(const TeamPool& pool, int members) {
-  return cells_per_member(pool, members) * SlotLayout::kCellPayload;
-}
-ANYSHMEM_HD unsigned largest_message(const Team& team) {
-  return largest_message(Team::pool(), team.size);
+ANYSHMEM_HD unsigned largest_message(unsigned packets, int members) {
+  return (packets >> bits_for(members)) * kPacketData;
 }
 
-// Whether one round costs less than two barriers. A core that polls one cache line of a message
-// keeps taking it from the sender, so on the host a message has only one.
-ANYSHMEM_HD bool suits_messages(const Team& team, std::size_t bytes) {
-  constexpr unsigned one_line = 64 / sizeof(std::uint64_t) * SlotLayout::kCellPayload;
-  return bytes <= largest_message(team) && (target::in_kernel() || bytes <= one_line);
+// In a kernel, the most for which one round costs less than two barriers. In a reduction every
+// member reads all of every message, where the other form gives it a slice.
+ANYSHMEM_HD unsigned largest_quick_message(unsigned packets, int members, bool combines) {
+  constexpr unsigned most_to_combine = 4096;
+  return largest_message(combines ? lesser(packets, most_to_combine) : packets, members);
 }
 
-// A cell has 32 bits for the number of its round. Twice in every 2^31 rounds a member stamps the
-// whole inbox that it has just read, so no cell keeps a number until that comes round again.
+// A core that polls one cache line of a message keeps taking it from the sender, so on the host a
+// message has only one.
+ANYSHMEM_HD bool suits_messages(const Team& team, std::size_t bytes, bool combines) {
+  constexpr unsigned one_line = 64 / sizeof(Packet) * kPacketData;
+  return bytes <= (target::in_kernel() ? largest_quick_message(team.packets(), team.size, combines)
+                                       : one_line);
+}
+
 template <class Group>
-ANYSHMEM_HD void refresh_inbox(Group group, const Team& team, std::uint64_t number) {
+ANYSHMEM_HD void restamp(Group group, Packet* packets, unsigned count, std::uint32_t stamp) {
+  ANYSHMEM_NO_UNROLL
+  for (unsigned i = group.rank(); i < count; i += group.size()) {
+    target::store_relaxed(packets + i, pack(0, stamp));
+  }
+}
+
+// A stamp has 32 bits for the number of its round. Twice in every 2^31 rounds a member stamps the
+// whole inbox that it has just read, so no packet keeps a number until that comes round again.
+template <class Group>
+ANYSHMEM_HD void refresh_inbox(Group group, const Team& team, std::uint32_t number) {
   constexpr std::uint32_t period = 0x7ffffffe;
   if (ANYSHMEM_LIKELY((number & period) != period)) return;
   group.sync();
-  ANYSHMEM_NO_UNROLL
-  for (unsigned i = group.rank(); i < Team::pool().cells; i += group.size()) {
-    target::store_relaxed(team.inbox(number) + i, number << 32);
-  }
+  restamp(group, team.inbox(number), team.packets(), number);
   target::fence_acq_rel();  // These before the round that lets peers write here again.
 }
 
-// Synchronises the group on entry and on exit.
+// Writes each member's message at its copy of `place`. The caller's own goes to `own` instead,
+// unless that is null.
 template <class Group>
-ANYSHMEM_HD void exchange(Call call, Group group, const Team& team, Round round) {
-  const Cells cells(round.bytes);
-  const auto member = [&](unsigned i) { return team.after_me(cells.message(i)); };
+ANYSHMEM_HD void send_messages(Group group, const Team& team, Round round, Packet* place,
+                               std::uint32_t stamp, char* own) {
+  Columns<Group>::for_each(group, team.size, round.bytes, [&](unsigned message, unsigned offset) {
+    const int member = team.after_me(message + 1);
+    const auto from =
+        Payload<const char>{round.source + member * round.source_stride, round.bytes}.after(offset);
+    if (own != nullptr && member == team.rank) return Columns<Group>::keep(own + offset, from);
+    Columns<Group>::send(team.on(member, place + offset / kPacketData), from, stamp);
+  });
+}
 
+// Waits for each message at `place(message)`, and writes its data to `dest(message)`.
+template <class Group, class Place, class Dest>
+ANYSHMEM_HD void receive_messages(Call call, Group group, unsigned messages, unsigned bytes,
+                                  std::uint32_t stamp, Place place, Dest dest) {
+  Columns<Group>::for_each(group, messages, bytes, [&](unsigned message, unsigned offset) {
+    const auto to = Payload<char>{dest(message), bytes}.after(offset);
+    const Packet* from = place(message) + offset / kPacketData;
+    spin_until(call, [&] { return Columns<Group>::receive(to, from, stamp); });
+  });
+}
+
+// A round's messages, as the terms of a reduction. Their packets may not have come yet.
+struct Inbox {
+  const Packet* packets;
+  unsigned room;
+  int count;
+  std::uint32_t stamp;
+
+  template <class W>
+  ANYSHMEM_HD Packet load(int member, std::size_t offset) const {
+    return target::load_relaxed(packets + member * room + offset / kPacketData);
+  }
+  ANYSHMEM_HD bool has_come(Packet packet) const { return has_stamp(packet, stamp); }
+  static ANYSHMEM_HD std::uint64_t term(Packet packet) { return unpack(packet); }
+};
+
+// Synchronises the group on entry and on exit.
+template <class Group, class Combiner>
+ANYSHMEM_HD void exchange(Call call, Group group, const Team& team, Round round,
+                          [[maybe_unused]] Combiner combiner) {
+  constexpr bool combines = !std::is_same_v<Combiner, NoCombiner>;
   group.sync();  // The source, and the count of rounds, may be another member's work.
   target::untype(round.dest, round.source);
-  const std::uint64_t number = team.rounds() + 1;
-  const unsigned room = cells_per_member(Team::pool(), team.size);
-  std::uint64_t* const inbox = team.inbox(number);
+  const std::uint64_t rounds = team.rounds() + 1;
+  const auto number = static_cast<std::uint32_t>(rounds);
+  const unsigned room = team.packets() >> bits_for(team.size);
+  Packet* const inbox = team.inbox(number);
 
-  cells.for_each(
-      group, team.size,
-      [&](unsigned i) {
-        return cells.payload(i, round.source + member(i) * round.source_stride).read();
-      },
-      [&](unsigned i, std::uint32_t data) {
-        target::store_relaxed(team.on(member(i), inbox + team.rank * room + cells.cell(i)),
-                              number << 32 | data);
-      });
+  send_messages(group, team, round, inbox + team.rank * room, number,
+                combines ? nullptr : round.dest + team.rank * round.dest_stride);
   group.sync();  // The source has been read before `dest` is written, and so has the count.
-  if (group.rank() == 0) team.rounds() = number;
+  if (group.rank() == 0) team.rounds() = rounds;
 
-  cells.receive(
-      call, group, team.size, static_cast<std::uint32_t>(number),
-      [&](unsigned i) { return inbox + member(i) * room; },
-      [&](unsigned i) { return round.dest + member(i) * round.dest_stride; });
+  if constexpr (combines) {
+    combiner.combine_messages(call, group, Inbox{inbox, room, team.size, number},
+                              Payload<char>{round.dest, round.bytes});
+  } else {
+    receive_messages(
+        call, group, team.size - 1, round.bytes, number,
+        [&](unsigned message) { return inbox + team.after_me(message + 1) * room; },
+        [&](unsigned message) {
+          return round.dest + team.after_me(message + 1) * round.dest_stride;
+        });
+  }
   target::untype(round.dest, round.source);
   refresh_inbox(group, team, number);
   group.sync();  // Any member may read `dest`, or send the round that frees this inbox.
 }
 
 // A broadcast of at most largest_message. The root appends it to every other member's tape, and
-// waits for nobody. When the tapes are full, all wipe their own and meet.
+// waits for nobody. When the tapes are full, all meet and start another lap.
 //
 // Synchronises the group on entry and on exit.
 template <class Group>
 ANYSHMEM_HD void announce(Call call, Group group, const Team& team, Round round, int root) {
-  constexpr std::uint64_t written = 1;
-  const Cells cells(round.bytes);
-  const unsigned length = Team::layout().tape_cells();
-
+  constexpr std::uint32_t laps_between_wipes = 64;
   group.sync();  // The source, and the place on the tape, may be another member's work.
   target::untype(round.dest, round.source);
-  unsigned place = team.tape_used();
-  if (ANYSHMEM_UNLIKELY(place + cells.count() > length)) {
-    ANYSHMEM_NO_UNROLL
-    for (unsigned i = group.rank(); i < length; i += group.size())
-      target::store_relaxed(team.tape() + i, std::uint64_t{0});
+  TapePlace place = team.tape_place();
+  if (ANYSHMEM_UNLIKELY(place.used + packets_in(round.bytes) > team.packets())) {
+    place = {0, (place.lap + 1) % laps_between_wipes};
+    if (place.lap == 0) restamp(group, team.tape(), team.packets(), 0);
     sync(call, group, team);
-    place = 0;
   }
-  std::uint64_t* const entry = team.tape() + place;
+  Packet* const entry = team.tape() + place.used;
 
   if (team.rank == root) {
-    cells.for_each(
-        group, team.size, [&](unsigned i) { return cells.payload(i, round.source).read(); },
-        [&](unsigned i, std::uint32_t data) {
-          if (cells.message(i) != 0) {
-            target::store_relaxed(team.on(team.after_me(cells.message(i)), entry + cells.cell(i)),
-                                  written << 32 | data);
-          } else if (round.dest != round.source) {
-            cells.payload(i, round.dest).write(data);
-          }
-        });
+    send_messages(group, team, round, entry, place.lap + 1, round.dest);
   } else {
-    cells.receive(
-        call, group, 1, written, [&](unsigned) { return entry; },
+    receive_messages(
+        call, group, 1, round.bytes, place.lap + 1, [&](unsigned) { return entry; },
         [&](unsigned) { return round.dest; });
   }
   target::untype(round.dest, round.source);
   group.sync();  // Every member has read the place.
-  if (group.rank() == 0) team.tape_used() = place + cells.count();
+  if (group.rank() == 0) team.tape_place() = {place.used + packets_in(round.bytes), place.lap};
   group.sync();  // Any member may read `dest`, or hand the team on.
 }
 

@@ -2,8 +2,9 @@
 // result has the same bits on every PE and in every run.
 #pragma once
 
-#include <anyshmem/copy.hpp>
 #include <anyshmem/floats.hpp>
+#include <anyshmem/packets.hpp>
+#include <anyshmem/spin.hpp>
 #include <anyshmem/work.hpp>
 
 namespace anyshmem {
@@ -62,6 +63,20 @@ template <class At>
 struct Places {
   int count;
   At at;
+
+  // As the terms of a reduction.
+  template <class W>
+  ANYSHMEM_HD W load(int k, std::ptrdiff_t offset) const {
+    return read_word<Direction::get, W>(at(k) + offset);
+  }
+  template <class W>
+  static ANYSHMEM_HD bool has_come(W /*word*/) {
+    return true;
+  }
+  template <class W>
+  static ANYSHMEM_HD W term(W word) {
+    return word;
+  }
 };
 
 template <class At>
@@ -110,59 +125,81 @@ struct Reduction {
     Totals<W> far{};
 
     // Terms `first` to `last`, at most `Count` of them. Nesting puts every load before the first
-    // addition.
+    // addition. The second word is loaded even if it is the first: copying would wait for that.
     template <unsigned Count, class Terms>
-    ANYSHMEM_HD void add(Terms terms, int first, int last) {
-      const char* from = terms.at(last) + offset;
-      const W near_word = read_word<Direction::get, W>(from);
-      const W far_word = gap == 0 ? near_word : read_word<Direction::get, W>(from + gap);
+    ANYSHMEM_HD bool add(Terms terms, int first, int last) {
+      const auto near_word = terms.template load<W>(last, offset);
+      const auto far_word = terms.template load<W>(last, offset + gap);
+      bool have_come = true;
       if constexpr (Count > 1) {
-        if (last > first) add<Count - 1>(terms, first, last - 1);
+        if (last > first) have_come = add<Count - 1>(terms, first, last - 1);
       }
-      near.add(near_word, last == 0);
-      far.add(far_word, last == 0);
+      near.add(terms.term(near_word), last == 0);
+      far.add(terms.term(far_word), last == 0);
+      return all_of(have_come, terms.has_come(near_word), terms.has_come(far_word));
     }
 
+    // Returns whether every term had come.
     template <class Terms>
-    ANYSHMEM_HD void add_all(Terms terms) {
+    ANYSHMEM_HD bool add_all(Terms terms) {
       // As many as leave a 1024-thread kernel enough registers.
       constexpr int in_flight = ANYSHMEM_GPU_PASS == 0 ? 1 : sizeof(W) == sizeof(Chunk) ? 2 : 4;
+      bool have_come = true;
       ANYSHMEM_NO_UNROLL
       for (int first = 0; first < terms.count; first += in_flight) {
-        add<in_flight>(terms, first, lesser(first + in_flight, terms.count) - 1);
+        have_come &= add<in_flight>(terms, first, lesser(first + in_flight, terms.count) - 1);
       }
+      return have_come;
     }
   };
 
-  template <Direction Way, class W, class Group, class Terms, class Results>
-  static ANYSHMEM_HD void combine_words(Group group, Terms terms, Results results,
-                                        std::ptrdiff_t start, std::ptrdiff_t end) {
+  // Calls `use(pair)` for the caller's words from `start` to `end`.
+  template <class W, class Group, class Use>
+  static ANYSHMEM_HD void for_each_pair(Group group, std::ptrdiff_t start, std::ptrdiff_t end,
+                                        Use use) {
     const unsigned row = group.size() * sizeof(W);
     ANYSHMEM_NO_UNROLL
     for (std::ptrdiff_t at = start + group.rank() * unsigned{sizeof(W)}; at < end; at += 2 * row) {
-      Pair<W> pair{at, at + row < end ? row : 0};
+      use(Pair<W>{at, at + row < end ? row : 0});
+    }
+  }
+
+  template <class W, class Group, class Terms, class Results>
+  static ANYSHMEM_HD void combine_words(Group group, Terms terms, Results results,
+                                        std::ptrdiff_t start, std::ptrdiff_t end) {
+    for_each_pair<W>(group, start, end, [&](Pair<W> pair) {
       pair.add_all(terms);
       const W near = pair.near.word();
       const W far = pair.far.word();
       ANYSHMEM_NO_UNROLL
       for (int k = 0; k < results.count; ++k) {
-        char* to = results.at(k) + at;
-        write_word<Way>(to, near);
-        if (pair.gap != 0) write_word<Way>(to + pair.gap, far);
+        char* to = results.at(k) + pair.offset;
+        write_word<Direction::put>(to, near);
+        if (pair.gap != 0) write_word<Direction::put>(to + pair.gap, far);
       }
-    }
+    });
   }
 
   // Writes the combination of the terms to each result, which may be one of the terms. The first
-  // `aligned` bytes are whole 16-byte words at every address. `Way` is put if the results are
-  // symmetric. Does not synchronise the group.
-  template <Direction Way, class Group, class Terms, class Results>
+  // `aligned` bytes are whole 16-byte words at every address. Does not synchronise the group.
+  template <class Group, class Terms, class Results>
   ANYSHMEM_HD void combine(Group group, Terms terms, Results results, std::size_t bytes,
                            std::size_t aligned) const {
     target::untype();
-    combine_words<Way, Chunk>(group, terms, results, 0, aligned);
-    combine_words<Way, Word<sizeof(Element)>>(group, terms, results, aligned, bytes);
+    combine_words<Chunk>(group, terms, results, 0, aligned);
+    combine_words<Word<sizeof(Element)>>(group, terms, results, aligned, bytes);
     target::untype();
+  }
+
+  // Waits for the messages, and writes their combination. Does not synchronise the group.
+  template <class Group, class Messages>
+  ANYSHMEM_HD void combine_messages(Call call, Group group, Messages messages,
+                                    Payload<char> to) const {
+    for_each_pair<std::uint64_t>(group, 0, to.bytes, [&](Pair<std::uint64_t> pair) {
+      spin_until(call, [&] { return pair.add_all(messages); });
+      to.after(pair.offset).write(pair.near.word());
+      if (pair.gap != 0) to.after(pair.offset + pair.gap).write(pair.far.word());
+    });
   }
 };
 

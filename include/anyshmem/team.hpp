@@ -17,26 +17,45 @@ inline constexpr unsigned kFirstLaneSlot = 3;
 inline constexpr unsigned kLaneSlots = 32;
 inline constexpr unsigned kFirstSplitSlot = kFirstLaneSlot + kLaneSlots;
 
+// The slots below this one take larger messages. Splits take the lowest that is free.
+inline constexpr unsigned kFirstSmallSlot = kFirstSplitSlot + 8;
+
+ANYSHMEM_HD TeamPool::Size size_of_slot(const TeamPool& pool, unsigned slot) {
+  return slot < kFirstSmallSlot ? pool.large : pool.small;
+}
+
+ANYSHMEM_HD std::size_t offset_of_slot(const TeamPool& pool, unsigned slot) {
+  const unsigned large = lesser(slot, kFirstSmallSlot);
+  return std::size_t{large} * pool.large.bytes + std::size_t{slot - large} * pool.small.bytes;
+}
+
 // What a member tells a peer as it enters a collective.
 using Note = Chunk;
+
+struct alignas(8) TapePlace {
+  std::uint32_t used;  // In packets.
+  std::uint32_t lap;
+};
 
 // Parts that peers write lie apart from those that this PE does, in cache lines of their own.
 struct SlotLayout {
   static constexpr unsigned kLine = 128;
-  static constexpr unsigned kCellPayload = 4;
+
+  // How far messages have got. While it is zeros, so are the tape and the inboxes.
+  struct Header {
+    TapePlace tape_place;
+    std::uint64_t rounds;
+  };
 
   unsigned ranks;
-  unsigned cells;
+  unsigned packets;
 
   ANYSHMEM_HD unsigned entered() const { return kLine; }
   ANYSHMEM_HD unsigned arrived() const { return entered() + ranks * sizeof(std::uint64_t); }
   ANYSHMEM_HD unsigned notes() const { return arrived() + ranks * sizeof(std::uint64_t); }
-  // The landing follows it, so a load a little past its end is harmless.
   ANYSHMEM_HD unsigned tape() const { return notes() + ranks * sizeof(Note); }
-  ANYSHMEM_HD unsigned tape_cells() const { return cells / 2; }
-  ANYSHMEM_HD unsigned landing() const { return tape() + tape_cells() * sizeof(std::uint64_t); }
   ANYSHMEM_HD unsigned inbox(unsigned parity) const {
-    return landing() + cells * (kCellPayload + parity * sizeof(std::uint64_t));
+    return tape() + (1 + parity) * packets * sizeof(Chunk);
   }
   ANYSHMEM_HD unsigned bytes() const { return inbox(2); }
 };
@@ -46,14 +65,16 @@ class Team : public Members {
   ANYSHMEM_HD Team(Handle handle, unsigned slot)
       : Members(handle.members(target::view().n_pes)),
         rank(handle.rank(target::view().my_pe)),
-        state_(pool().slots + std::size_t{slot} * pool().slot_bytes) {}
+        state_(pool().slots + offset_of_slot(pool(), slot)),
+        packets_(size_of_slot(pool(), slot).packets) {}
   ANYSHMEM_HD explicit Team(Handle handle) : Team(handle, handle.slot()) {}
 
   static ANYSHMEM_HD const TeamPool& pool() {
     return target::in_kernel() ? target::view().kernel_teams : target::view().host_teams;
   }
 
-  static ANYSHMEM_HD SlotLayout layout() { return {pool().ranks, pool().cells}; }
+  // In an inbox, and on the tape.
+  ANYSHMEM_HD unsigned packets() const { return packets_; }
 
   // The member `steps` places on, for up to `size` steps. Starting there spreads the traffic.
   ANYSHMEM_HD int after_me(unsigned steps) const {
@@ -68,30 +89,30 @@ class Team : public Members {
   }
 
   // The rounds of messages that this PE has finished.
-  ANYSHMEM_HD std::uint64_t& rounds() const { return *at<std::uint64_t>(0); }
+  ANYSHMEM_HD std::uint64_t& rounds() const { return at<SlotLayout::Header>(0)->rounds; }
   // For each peer, the last barrier that this PE has told it of.
   ANYSHMEM_HD std::uint64_t* entered() const { return at<std::uint64_t>(layout().entered()); }
   // By rank, the last barrier that each member has entered, and its note. They write these.
   ANYSHMEM_HD std::uint64_t* arrived() const { return at<std::uint64_t>(layout().arrived()); }
   ANYSHMEM_HD Note* notes() const { return at<Note>(layout().notes()); }
-  ANYSHMEM_HD std::uint64_t* inbox(std::uint64_t round) const {
-    return at<std::uint64_t>(layout().inbox(round % 2));
+  ANYSHMEM_HD Chunk* inbox(std::uint32_t round) const {
+    return at<Chunk>(layout().inbox(round % 2));
   }
-  // Small broadcasts, one after another, and how many cells they have taken.
-  ANYSHMEM_HD std::uint64_t* tape() const { return at<std::uint64_t>(layout().tape()); }
-  ANYSHMEM_HD unsigned& tape_used() const { return *at<unsigned>(sizeof(std::uint64_t)); }
-  // This PE's own room for one round's data.
-  ANYSHMEM_HD char* landing() const { return at<char>(layout().landing()); }
+  // Small broadcasts, one after another.
+  ANYSHMEM_HD Chunk* tape() const { return at<Chunk>(layout().tape()); }
+  ANYSHMEM_HD TapePlace& tape_place() const { return at<SlotLayout::Header>(0)->tape_place; }
 
   int rank;
 
  private:
+  ANYSHMEM_HD SlotLayout layout() const { return {pool().ranks, packets_}; }
   template <class T>
   ANYSHMEM_HD T* at(unsigned offset) const {
     return reinterpret_cast<T*>(state_ + offset);
   }
 
   char* state_;
+  unsigned packets_;
 };
 
 ANYSHMEM_HD Handle world() { return {(kWorldSlot + 1) << 3}; }

@@ -20,11 +20,16 @@ struct Segment {
 
 // Symmetric memory with a slot for each team. team.hpp lays a slot out.
 struct TeamPool {
+  struct Size {
+    std::uint32_t bytes;
+    std::uint32_t packets;  // In the messages that one PE receives in a round. A power of two.
+  };
+
   char* slots;
   SegmentId segment;
-  std::uint32_t slot_bytes;
   std::uint32_t ranks;  // Room for this many members.
-  std::uint32_t cells;  // In the messages that one PE receives in a round. A power of two.
+  Size large;           // The first slots'.
+  Size small;
 };
 
 struct Counter {

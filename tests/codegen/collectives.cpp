@@ -8,13 +8,12 @@ using namespace rocshmem;
 // clang-format off
 extern "C" {
 
-// A message is relaxed stores of whole cells, and a larger collective moves between two barriers.
+// A message is relaxed stores of whole packets, and a larger collective moves between two barriers.
 // PTX-LABEL: .entry reduce
 // PTX-DAG: fence.acq_rel.sys
 // PTX-DAG: ld.acquire.sys.b64
 // PTX-DAG: ld.relaxed.sys.global.v2.b64
 // PTX-DAG: st.relaxed.sys.global.v2.b64
-// PTX-DAG: ld.relaxed.sys.global.b64
 // AMD-LABEL: {{^}}reduce:
 // AMD: s_barrier
 // GFX942-LABEL: {{^}}reduce:

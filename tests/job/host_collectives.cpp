@@ -134,7 +134,7 @@ TEST_P(HostCollectives, AReductionRefusesBadArgumentsAndTouchesNothing) {
   EXPECT_EQ(cells.values(), std::vector(8, 0));
 }
 
-// A cell has 32 bits for its round, so one that is 2^32 rounds old must not pass for new.
+// A stamp has 32 bits for its round, so one that is 2^32 rounds old must not pass for new.
 TEST(HostMessages, OutlastTheWrapOfTheirRoundNumbers) {
   const TestTeam team(3);
   const Symmetric<long> dest(4);
@@ -146,15 +146,15 @@ TEST(HostMessages, OutlastTheWrapOfTheirRoundNumbers) {
   const anyshmem::Team state(anyshmem::Handle::of(team.get()));
   state.rounds() = (std::uint64_t{1} << 32) - 3;
   for (const long value : {2, 3, 4}) add_up(value, 1);
-  for (unsigned cell = 0; cell < anyshmem::Team::pool().cells; ++cell)
-    EXPECT_NE(state.inbox(1)[cell] >> 32, 1U);
+  for (unsigned i = 0; i < state.packets(); ++i)
+    EXPECT_FALSE(anyshmem::has_stamp(state.inbox(1)[i], 1));
   rocshmem_barrier_all();
   add_up(5, 4);
 }
 
 TEST(HostMessages, ARootThatRunsAheadOverwritesNothing) {
   const Symmetric<int> dest(8);
-  for (int round = 0; round < 1000; ++round) {
+  for (int round = 0; round < 5000; ++round) {
     const int root = round / 300 % pes();
     const int count = 1 + round % 8;
     if (me() != root && round % 200 == 0) usleep(1000);

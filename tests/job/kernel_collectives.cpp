@@ -148,21 +148,24 @@ TEST_P(KernelCollectives, WorkGroupsMatchASerialModel) {
   check_against_model<Scope::group>(heap());
 }
 
+constexpr unsigned kMostBroadcast = 2048;
+
 // Enough small broadcasts to fill what carries them many times over.
 __global__ void broadcast_often(int* cells, int* verdict) {
-  for (int round = 0; round < 200; ++round) {
+  for (int round = 0; round < 1200; ++round) {
     const int root = round / 50 % pes();
-    const unsigned count = 1 + round % 60;
-    if (thread_rank() < count) cells[thread_rank()] = round + me();
+    const unsigned count = kMostBroadcast - round * 37 % kMostBroadcast;
+    for (unsigned i = thread_rank(); i < count; i += blockDim.x) cells[i] = round + me();
     rocshmem_ctx_int_broadcast_wg(ROCSHMEM_CTX_DEFAULT, ROCSHMEM_TEAM_WORLD, cells, cells, count,
                                   root);
-    KERNEL_EXPECT(thread_rank() >= count || cells[thread_rank()] == round + root);
+    for (unsigned i = thread_rank(); i < count; i += blockDim.x)
+      KERNEL_EXPECT(cells[i] == round + root);
   }
 }
 
 TEST_P(KernelCollectives, ARootThatRunsAheadOverwritesNothing) {
   const Verdict verdict;
-  const Symmetric<int> cells(60, heap());
+  const Symmetric<int> cells(kMostBroadcast, heap());
   RUN_KERNEL(broadcast_often, 1, 70, cells.get(), verdict.get());
 }
 

@@ -102,9 +102,12 @@ inline hipError_t hipFree(void* block) {
 // its error numbers are the runtime's.
 template <class Function, class... Arguments>
 hipError_t anyshmem_call_driver(const char* name, Arguments... arguments) {
-  // Freeing nothing makes the runtime's context current.
-  static void* const driver =
-      cudaFree(nullptr) == cudaSuccess ? dlopen("libcuda.so.1", RTLD_NOW) : nullptr;
+  // Setting the device makes the runtime's context current, and is allowed during a capture.
+  int device = 0;
+  if (cudaGetDevice(&device) != cudaSuccess || cudaSetDevice(device) != cudaSuccess) {
+    return cudaGetLastError();
+  }
+  static void* const driver = dlopen("libcuda.so.1", RTLD_NOW);
   if (driver == nullptr) return cudaErrorInsufficientDriver;
   return static_cast<hipError_t>(reinterpret_cast<Function*>(dlsym(driver, name))(arguments...));
 }
