@@ -13,6 +13,8 @@ namespace {
 
 // Up to this many bytes a block, one launch costs less than the two more that the whole GPU needs.
 constexpr std::size_t kMostForBlock = 64 * kKiB;
+// Lanes fill much of the GPU between them, so they keep up for longer.
+constexpr std::size_t kMostForLane = 256 * kKiB;
 // A lane has at least this much of a collective that goes by messages.
 constexpr unsigned kLeastMessage = 1024;
 // Enough to keep each processor's loads in flight while a block drains.
@@ -86,7 +88,8 @@ void launch_collective(Launcher& launcher, void* stream, Collective request,
   const Launcher::Shape shape = launcher.shape();
   const std::size_t bytes = block_bytes(request);
   const std::size_t lanes = handle.slot() == kWorldSlot ? shape.lanes : 1;
-  const bool takes_whole_gpu = load_of(request) > lanes * kMostForBlock;
+  const bool takes_whole_gpu =
+      load_of(request) > (lanes == 1 ? kMostForBlock : lanes * kMostForLane);
 
   // A kernel stages a source that is not symmetric, but with one block, and only if it can read it.
   const bool reads_source = request.kind != Collective::broadcast || team.rank == request.root;
@@ -115,8 +118,7 @@ void launch_collective(Launcher& launcher, void* stream, Collective request,
   }
   // Messages if the lanes can carry them all. Otherwise at least a word for each thread.
   const unsigned most_by_messages =
-      largest_quick_message(size_of_slot(library::view.kernel_teams, handle.slot()).packets,
-                            team.size, request.kind == Collective::reduce);
+      largest_message(size_of_slot(library::view.kernel_teams, handle.slot()).packets, team.size);
   const std::size_t least = bytes <= lanes * most_by_messages
                                 ? std::min(kLeastMessage, most_by_messages)
                                 : shape.threads * sizeof(Chunk) / (load_of(request) / bytes);

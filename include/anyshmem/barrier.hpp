@@ -10,8 +10,9 @@
 namespace anyshmem {
 inline namespace ANYSHMEM_TARGET {
 
-template <class Group>
-ANYSHMEM_HD void sync(Call call, Group group, const Team& team) {
+// Each member of the group calls `meanwhile` once its own part, if it has one, is over.
+template <class Group, class Meanwhile>
+ANYSHMEM_HD void sync(Call call, Group group, const Team& team, Meanwhile meanwhile) {
   std::uint64_t* const arrival = team.arrived() + team.rank;
   // A PE that is alone meets itself.
   const unsigned peers = team.size > 1 ? team.size - 1 : 1;
@@ -36,7 +37,13 @@ ANYSHMEM_HD void sync(Call call, Group group, const Team& team) {
       spin_until(call, [&] { return target::load_acquire(theirs) >= epoch; });
     }
   }
+  meanwhile();
   group.sync();  // Passes each member's acquire on to the others.
+}
+
+template <class Group>
+ANYSHMEM_HD void sync(Call call, Group group, const Team& team) {
+  sync(call, group, team, [] {});
 }
 
 template <class Group>

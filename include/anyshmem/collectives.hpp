@@ -76,7 +76,6 @@ struct Whereabouts {
 // The operands of a collective, and the steps that most leave as they are.
 struct Operands {
   static constexpr bool kHasMessages = true;
-  static constexpr bool kCombines = false;
   static constexpr bool kHasNotes = true;
 
   Call call;
@@ -85,6 +84,10 @@ struct Operands {
   const char* source;
   std::size_t bytes;   // For each member.
   std::size_t stride;  // From one member's block to the next.
+
+  ANYSHMEM_HD unsigned most_by_messages() const {
+    return largest_message(team.packets(), team.size);
+  }
 
   template <class Group>
   ANYSHMEM_HD void prepare(Group /*group*/) {}
@@ -104,6 +107,10 @@ struct Operands {
 // Each member reads from the root, so the root's threads are no bottleneck.
 struct Broadcast : Operands {
   int root;
+
+  ANYSHMEM_HD unsigned most_by_messages() const {
+    return largest_message(team.tape_packets(), team.size);
+  }
 
   template <class Group>
   ANYSHMEM_HD void by_messages(Group group) const {
@@ -128,12 +135,30 @@ struct Spread : Operands {
   static constexpr bool kHasNotes = false;
 
   std::size_t source_stride;
+  bool has_own_block = false;
 
   template <class Group>
   ANYSHMEM_HD void by_messages(Group group) const {
     exchange(call, group, team, {dest, source, stride, source_stride, static_cast<unsigned>(bytes)},
              NoCombiner{});
   }
+
+#if ANYSHMEM_HAS_KERNELS
+  // The own block needs no peer's leave, so the waves that have no part in the first barrier copy
+  // it meanwhile, if that does not take them much longer.
+  ANYSHMEM_D void get_ahead(WorkGroup group) {
+    constexpr unsigned most_batches = 2;
+    char* to = dest + team.rank * stride;
+    const char* from = source + team.rank * source_stride;
+    has_own_block = all_of(group.size() >= 2 * Threads::kLanes,
+                           bytes <= most_batches * group.size() * kBatch * sizeof(Chunk),
+                           (address_of(to) | address_of(from) | bytes) % sizeof(Chunk) == 0);
+    if (!has_own_block || to == from || group.rank() < Threads::kLanes) return;
+    const Threads idle{group.rank() - Threads::kLanes, group.size() - Threads::kLanes};
+    target::untype(to, from);
+    copy_words<Direction::put, Chunk>(idle, to, from, bytes);
+  }
+#endif
 
   template <class Movers>
   ANYSHMEM_HD void move(Movers movers) const {
@@ -143,7 +168,9 @@ struct Spread : Operands {
   template <class Movers>
   ANYSHMEM_HD void send(Movers movers, std::size_t place) const {
     const SegmentId segment = dest_segment();
-    fan_out(movers, team.size, bytes,
+    const unsigned jobs = has_own_block ? team.size - 1 : team.size;
+    if (jobs == 0) return;
+    fan_out(movers, jobs, bytes,
             [&](auto threads, unsigned job, std::size_t offset, std::size_t length) {
               const int member = team.after_me(job + 1);
               char* to = translate(segment, dest + place + offset, team.pe(member));
@@ -248,15 +275,13 @@ struct AlltoallVaried : Operands {
 // Only its owner touches a slice, and it reads a word before it writes it, so it works in place.
 template <class Combiner>
 struct Reduce : Operands {
-  static constexpr bool kCombines = true;
-
   Combiner combiner;
 
   ANYSHMEM_HD bool scatters() const { return stride != 0; }
 
   template <class Group>
   ANYSHMEM_HD void by_messages(Group group) const {
-    const unsigned room = largest_message(team.packets(), team.size);
+    const unsigned room = most_by_messages();
     ANYSHMEM_NO_UNROLL
     for (std::size_t offset = 0; offset < bytes; offset += room) {
       const auto length = static_cast<unsigned>(lesser(bytes - offset, room));
@@ -311,6 +336,13 @@ struct Reduce : Operands {
   }
 };
 
+template <class Group, class Algorithm>
+inline constexpr bool kGetsAhead = false;
+#if ANYSHMEM_HAS_KERNELS
+template <>
+inline constexpr bool kGetsAhead<WorkGroup, Spread> = true;
+#endif
+
 // A whole GPU cannot wait for a peer without crowding it out, so its steps are separate kernels.
 enum Steps : unsigned { kEnter = 1, kMove = 2, kLeave = 4, kAllSteps = 7, kNotesAgree = 8 };
 
@@ -320,7 +352,8 @@ ANYSHMEM_HD void run(Group group, Movers movers, Algorithm algorithm, unsigned s
   const Team& team = algorithm.team;
   bool by_messages = false;
   if constexpr (Algorithm::kHasMessages) {
-    by_messages = steps == kAllSteps && suits_messages(team, algorithm.bytes, Algorithm::kCombines);
+    by_messages =
+        steps == kAllSteps && suits_messages(algorithm.bytes, algorithm.most_by_messages());
   }
   if (!by_messages) {
     if ((steps & kEnter) != 0) {
@@ -333,7 +366,13 @@ ANYSHMEM_HD void run(Group group, Movers movers, Algorithm algorithm, unsigned s
                                 algorithm.note_for(member));
         }
       }
-      barrier(algorithm.call, group, team);  // Every source is ready, and every `dest` is free.
+      finish_pending(algorithm.call);
+      // Every source is ready, and every `dest` is free.
+      sync(algorithm.call, group, team, [&] {
+        if constexpr (kGetsAhead<Group, Algorithm>) {
+          if (steps == kAllSteps) algorithm.get_ahead(group);
+        }
+      });
     }
     const bool moves = (steps & kNotesAgree) != 0 || algorithm.can_move();
     if ((steps & kMove) != 0 && moves) algorithm.move(movers);

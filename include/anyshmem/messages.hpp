@@ -28,26 +28,18 @@ ANYSHMEM_HD unsigned largest_message(unsigned packets, int members) {
   return (packets >> bits_for(members)) * kPacketData;
 }
 
-// In a kernel, the most for which one round costs less than two barriers. In a reduction every
-// member reads all of every message, where the other form gives it a slice.
-ANYSHMEM_HD unsigned largest_quick_message(unsigned packets, int members, bool combines) {
-  constexpr unsigned most_to_combine = 4096;
-  return largest_message(combines ? lesser(packets, most_to_combine) : packets, members);
-}
-
-// A core that polls one cache line of a message keeps taking it from the sender, so on the host a
-// message has only one.
-ANYSHMEM_HD bool suits_messages(const Team& team, std::size_t bytes, bool combines) {
+// Whether messages of that size cost less than two barriers. A core that polls one cache line of a
+// message keeps taking it from the sender, so on the host a message has only one.
+ANYSHMEM_HD bool suits_messages(std::size_t bytes, unsigned largest) {
   constexpr unsigned one_line = 64 / sizeof(Packet) * kPacketData;
-  return bytes <= (target::in_kernel() ? largest_quick_message(team.packets(), team.size, combines)
-                                       : one_line);
+  return bytes <= (target::in_kernel() ? largest : one_line);
 }
 
 template <class Group>
 ANYSHMEM_HD void restamp(Group group, Packet* packets, unsigned count, std::uint32_t stamp) {
   ANYSHMEM_NO_UNROLL
   for (unsigned i = group.rank(); i < count; i += group.size()) {
-    target::store_relaxed(packets + i, pack(0, stamp));
+    target::store_halves(packets + i, pack(0, stamp));
   }
 }
 
@@ -96,7 +88,7 @@ struct Inbox {
 
   template <class W>
   ANYSHMEM_HD Packet load(int member, std::size_t offset) const {
-    return target::load_relaxed(packets + member * room + offset / kPacketData);
+    return target::load_halves(packets + member * room + offset / kPacketData);
   }
   ANYSHMEM_HD bool has_come(Packet packet) const { return has_stamp(packet, stamp); }
   static ANYSHMEM_HD std::uint64_t term(Packet packet) { return unpack(packet); }
@@ -135,7 +127,7 @@ ANYSHMEM_HD void exchange(Call call, Group group, const Team& team, Round round,
   group.sync();  // Any member may read `dest`, or send the round that frees this inbox.
 }
 
-// A broadcast of at most largest_message. The root appends it to every other member's tape, and
+// A broadcast that fits on the tape. The root appends it to every other member's tape, and
 // waits for nobody. When the tapes are full, all meet and start another lap.
 //
 // Synchronises the group on entry and on exit.
@@ -145,9 +137,9 @@ ANYSHMEM_HD void announce(Call call, Group group, const Team& team, Round round,
   group.sync();  // The source, and the place on the tape, may be another member's work.
   target::untype(round.dest, round.source);
   TapePlace place = team.tape_place();
-  if (ANYSHMEM_UNLIKELY(place.used + packets_in(round.bytes) > team.packets())) {
+  if (ANYSHMEM_UNLIKELY(place.used + packets_in(round.bytes) > team.tape_packets())) {
     place = {0, (place.lap + 1) % laps_between_wipes};
-    if (place.lap == 0) restamp(group, team.tape(), team.packets(), 0);
+    if (place.lap == 0) restamp(group, team.tape(), team.tape_packets(), 0);
     sync(call, group, team);
   }
   Packet* const entry = team.tape() + place.used;

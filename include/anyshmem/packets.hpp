@@ -37,6 +37,9 @@ struct Payload {
   ANYSHMEM_HD Payload after(unsigned offset) const { return {start + offset, bytes - offset}; }
   ANYSHMEM_HD bool is_words() const { return (address_of(start) | bytes) % kPacketData == 0; }
 
+  ANYSHMEM_HD std::uint64_t read_word() const {
+    return *reinterpret_cast<const std::uint64_t*>(start);
+  }
   ANYSHMEM_HD std::uint64_t read_bytes() const {
     std::uint64_t data = 0;
     ANYSHMEM_UNROLL
@@ -58,15 +61,20 @@ struct Payload {
   }
 };
 
-// Calls `use(at, load(at))` at `Count` offsets `Step` apart, or at those below `end`. Nesting puts
-// every load before the first use.
-template <unsigned Step, unsigned Count = kBatch, class Load, class Use>
-ANYSHMEM_HD void load_then_use(unsigned end, Load load, Use use, unsigned at = 0) {
-  const auto value = load(at);
-  if constexpr (Count > 1) {
-    if (at + Step < end) load_then_use<Step, Count - 1>(end, load, use, at + Step);
+// Calls `use(at, load(at))` at kBatch offsets `Step` apart, or at those below `end`. Every load
+// comes before the first use, and each step is short enough to need no branch.
+template <unsigned Step, class Load, class Use>
+ANYSHMEM_HD void load_then_use(unsigned end, Load load, Use use) {
+  if (end <= Step) return use(0, load(0));
+  decltype(load(0)) values[kBatch] = {};
+  ANYSHMEM_UNROLL
+  for (unsigned i = 0; i < kBatch; ++i) {
+    if (i * Step < end) values[i] = load(i * Step);
   }
-  use(at, value);
+  ANYSHMEM_UNROLL
+  for (unsigned i = 0; i < kBatch; ++i) {
+    if (i * Step < end) use(i * Step, values[i]);
+  }
 }
 
 // A group shares messages out as `copy` does its words: a thread takes a column of a tile.
@@ -90,13 +98,11 @@ struct Columns {
 
   static ANYSHMEM_HD void send(Packet* to, Payload<const char> from, std::uint32_t stamp) {
     const auto use = [&](unsigned at, std::uint64_t data) {
-      target::store_relaxed(to + at / kPacketData, pack(data, stamp));
+      target::store_halves(to + at / kPacketData, pack(data, stamp));
     };
     if (ANYSHMEM_LIKELY(from.is_words())) {
-      const auto load = [&](unsigned at) {
-        return read_word<Direction::put, std::uint64_t>(from.start + at);
-      };
-      return load_then_use<kRow>(from.bytes, load, use);
+      return load_then_use<kRow>(
+          from.bytes, [&](unsigned at) { return from.after(at).read_word(); }, use);
     }
     ANYSHMEM_NO_UNROLL
     for (unsigned at = 0; at < lesser(from.bytes, kTile); at += kRow) {
@@ -108,8 +114,9 @@ struct Columns {
   static ANYSHMEM_HD void keep(char* to, Payload<const char> from) {
     if (to == from.start) return;
     if (ANYSHMEM_LIKELY(all_of(from.is_words(), address_of(to) % kPacketData == 0))) {
-      return move_column<Direction::put, std::uint64_t, kRow>(to, from.start,
-                                                              static_cast<int>(from.bytes));
+      return load_then_use<kRow>(
+          from.bytes, [&](unsigned at) { return from.after(at).read_word(); },
+          [&](unsigned at, std::uint64_t data) { write_word<Direction::get>(to + at, data); });
     }
     ANYSHMEM_NO_UNROLL
     for (unsigned at = 0; at < lesser(from.bytes, kTile); at += kRow) {
@@ -120,11 +127,12 @@ struct Columns {
   // Takes the packets that have come, and returns whether that was all.
   static ANYSHMEM_HD bool receive(Payload<char> to, const Packet* from, std::uint32_t stamp) {
     bool is_whole = true;
-    const auto load = [&](unsigned at) { return target::load_relaxed(from + at / kPacketData); };
+    const auto load = [&](unsigned at) { return target::load_halves(from + at / kPacketData); };
     if (ANYSHMEM_LIKELY(to.is_words())) {
       load_then_use<kRow>(to.bytes, load, [&](unsigned at, Packet packet) {
-        is_whole &= has_stamp(packet, stamp);
-        if (is_whole) write_word<Direction::get>(to.start + at, unpack(packet));
+        const bool has_come = has_stamp(packet, stamp);
+        is_whole &= has_come;
+        if (has_come) write_word<Direction::get>(to.start + at, unpack(packet));
       });
       return is_whole;
     }

@@ -144,12 +144,11 @@ struct Reduction {
     ANYSHMEM_HD bool add_all(Terms terms) {
       // As many as leave a 1024-thread kernel enough registers.
       constexpr int in_flight = ANYSHMEM_GPU_PASS == 0 ? 1 : sizeof(W) == sizeof(Chunk) ? 2 : 4;
-      bool have_come = true;
       ANYSHMEM_NO_UNROLL
       for (int first = 0; first < terms.count; first += in_flight) {
-        have_come &= add<in_flight>(terms, first, lesser(first + in_flight, terms.count) - 1);
+        if (!add<in_flight>(terms, first, lesser(first + in_flight, terms.count) - 1)) return false;
       }
-      return have_come;
+      return true;
     }
   };
 

@@ -2,6 +2,7 @@
 //
 // Memory, all at system scope. W is a Word.
 //   load_relaxed(p), store_relaxed(p, w)   symmetric memory; never served from a stale cache
+//   load_halves(p), store_halves(p, c)     the same for a Chunk, each half of it atomic
 //   load_acquire(p)                        any memory
 //   fetch_atomic<Op>(p, operand, expected) AtomicOp::read acquires
 //   post_atomic<Op>(p, operand)

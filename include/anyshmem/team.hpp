@@ -14,7 +14,7 @@ inline constexpr unsigned kWorldSlot = 0;
 inline constexpr unsigned kSharedSlot = 1;
 inline constexpr unsigned kActiveSetSlot = 2;
 inline constexpr unsigned kFirstLaneSlot = 3;
-inline constexpr unsigned kLaneSlots = 32;
+inline constexpr unsigned kLaneSlots = 64;
 inline constexpr unsigned kFirstSplitSlot = kFirstLaneSlot + kLaneSlots;
 
 // The slots below this one take larger messages. Splits take the lowest that is free.
@@ -48,16 +48,16 @@ struct SlotLayout {
   };
 
   unsigned ranks;
-  unsigned packets;
+  TeamPool::Size size;
 
   ANYSHMEM_HD unsigned entered() const { return kLine; }
   ANYSHMEM_HD unsigned arrived() const { return entered() + ranks * sizeof(std::uint64_t); }
   ANYSHMEM_HD unsigned notes() const { return arrived() + ranks * sizeof(std::uint64_t); }
-  ANYSHMEM_HD unsigned tape() const { return notes() + ranks * sizeof(Note); }
   ANYSHMEM_HD unsigned inbox(unsigned parity) const {
-    return tape() + (1 + parity) * packets * sizeof(Chunk);
+    return notes() + (ranks + parity * size.packets) * sizeof(Chunk);
   }
-  ANYSHMEM_HD unsigned bytes() const { return inbox(2); }
+  ANYSHMEM_HD unsigned tape() const { return inbox(2); }
+  ANYSHMEM_HD unsigned bytes() const { return tape() + size.tape_packets * sizeof(Chunk); }
 };
 
 class Team : public Members {
@@ -66,15 +66,15 @@ class Team : public Members {
       : Members(handle.members(target::view().n_pes)),
         rank(handle.rank(target::view().my_pe)),
         state_(pool().slots + offset_of_slot(pool(), slot)),
-        packets_(size_of_slot(pool(), slot).packets) {}
+        size_(size_of_slot(pool(), slot)) {}
   ANYSHMEM_HD explicit Team(Handle handle) : Team(handle, handle.slot()) {}
 
   static ANYSHMEM_HD const TeamPool& pool() {
     return target::in_kernel() ? target::view().kernel_teams : target::view().host_teams;
   }
 
-  // In an inbox, and on the tape.
-  ANYSHMEM_HD unsigned packets() const { return packets_; }
+  ANYSHMEM_HD unsigned packets() const { return size_.packets; }
+  ANYSHMEM_HD unsigned tape_packets() const { return size_.tape_packets; }
 
   // The member `steps` places on, for up to `size` steps. Starting there spreads the traffic.
   ANYSHMEM_HD int after_me(unsigned steps) const {
@@ -105,14 +105,14 @@ class Team : public Members {
   int rank;
 
  private:
-  ANYSHMEM_HD SlotLayout layout() const { return {pool().ranks, packets_}; }
+  ANYSHMEM_HD SlotLayout layout() const { return {pool().ranks, size_}; }
   template <class T>
   ANYSHMEM_HD T* at(unsigned offset) const {
     return reinterpret_cast<T*>(state_ + offset);
   }
 
   char* state_;
-  unsigned packets_;
+  TeamPool::Size size_;
 };
 
 ANYSHMEM_HD Handle world() { return {(kWorldSlot + 1) << 3}; }

@@ -23,6 +23,7 @@ struct TeamPool {
   struct Size {
     std::uint32_t bytes;
     std::uint32_t packets;  // In the messages that one PE receives in a round. A power of two.
+    std::uint32_t tape_packets;
   };
 
   char* slots;

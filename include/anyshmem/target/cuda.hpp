@@ -169,6 +169,10 @@ ANYSHMEM_HD void store_relaxed(Chunk* at, Chunk value) {
                :: "l"(at), "l"(value.low), "l"(value.high) : "memory");
 }
 
+// PTX takes a vector access as one scalar access for each element.
+ANYSHMEM_HD Chunk load_halves(const Chunk* from) { return load_relaxed(from); }
+ANYSHMEM_HD void store_halves(Chunk* to, Chunk value) { store_relaxed(to, value); }
+
 template <AtomicOp Op, class W>
 ANYSHMEM_HD W fetch_atomic(W* at, [[maybe_unused]] W operand, [[maybe_unused]] W expected) {
   W old;

@@ -147,6 +147,15 @@ ANYSHMEM_HD void store_relaxed(W* to, W value) {
   __hip_atomic_store(global(to), value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_SYSTEM);
 }
 
+ANYSHMEM_HD Chunk load_halves(const Chunk* from) {
+  return {load_relaxed(&from->low), load_relaxed(&from->high)};
+}
+
+ANYSHMEM_HD void store_halves(Chunk* to, Chunk value) {
+  store_relaxed(&to->low, value.low);
+  store_relaxed(&to->high, value.high);
+}
+
 // There are no 16-byte atomics. Both heaps are uncached, so these accesses reach memory too.
 using ChunkVector = std::uint64_t __attribute__((ext_vector_type(2)));
 

@@ -96,6 +96,9 @@ ANYSHMEM_HD void store_relaxed(W* to, W value) {
   }
 }
 
+ANYSHMEM_HD Chunk load_halves(const Chunk* from) { return load_relaxed(from); }
+ANYSHMEM_HD void store_halves(Chunk* to, Chunk value) { store_relaxed(to, value); }
+
 template <class W>
 ANYSHMEM_HD W load_acquire(const W* from) {
   return __atomic_load_n(from, __ATOMIC_ACQUIRE);
