@@ -33,6 +33,13 @@ if(MPI_FOUND)
   target_link_libraries(bench_host_mpi PRIVATE MPI::MPI_CXX)
 endif()
 
+if(MPI_FOUND AND WITH_UCX)
+  add_executable(bench_host_ucx host.cpp)
+  target_compile_definitions(bench_host_ucx PRIVATE BENCH_UCX)
+  target_include_directories(bench_host_ucx SYSTEM PRIVATE ${UCX_INCLUDE_DIRS})
+  target_link_libraries(bench_host_ucx PRIVATE MPI::MPI_CXX ${UCX_LINK_LIBRARIES})
+endif()
+
 set(torch_script ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/bench_torch.py)
 configure_file(torch_all_reduce.py ${torch_script} COPYONLY)
 install(FILES ${torch_script} DESTINATION libexec/anyshmem)

@@ -1,9 +1,10 @@
-// What every benchmark program does. `anyshmem bench` runs them as `PROGRAM full|quick FILTER`, and
-// reads a line for each result: operation, bytes and microseconds, with tabs between.
+// What every benchmark program does. `anyshmem bench` runs them as `PROGRAM full|quick|net FILTER`,
+// and reads a line for each result: operation, bytes and microseconds, with tabs between.
 #pragma once
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
@@ -21,7 +22,9 @@ inline constexpr std::size_t kMiB = std::size_t{1} << 20;
 class Harness {
  public:
   Harness(int argc, char** argv)
-      : quick_(argc > 1 && argv[1] == std::string("quick")), filter_(argc > 2 ? argv[2] : "") {
+      : quick_(argc > 1 && argv[1] == std::string("quick")),
+        is_on_network_(argc > 1 && argv[1] == std::string("net")),
+        filter_(argc > 2 ? argv[2] : "") {
     alarm(kSecondsPerResult);
     LIB(init)();
     me_ = LIB(my_pe)();
@@ -36,7 +39,12 @@ class Harness {
   bool wants(const std::string& operation) const {
     return operation.find(filter_) != std::string::npos;
   }
+  bool is_on_network() const { return is_on_network_; }
   int repeats(int full) const { return quick_ ? 4 : full; }
+  // The same, for operations that over the network wait for a round trip or for their bytes.
+  int slow_repeats(int full) const {
+    return is_on_network_ ? std::clamp(full / 10, 20, 5000) : repeats(full);
+  }
   // `all` ascends. A quick run takes the smallest, and one from the middle.
   std::vector<std::size_t> sizes(std::vector<std::size_t> all) const {
     if (quick_ && all.size() > 2) return {all.front(), all[all.size() / 2]};
@@ -68,6 +76,7 @@ class Harness {
   static constexpr unsigned kSecondsPerResult = 120;
 
   bool quick_;
+  bool is_on_network_;
   std::string filter_;
   int me_ = -1;
 };

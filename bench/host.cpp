@@ -4,7 +4,8 @@
 #include <vector>
 
 #include "host_collectives.hpp"
-#ifndef BENCH_OPENSHMEM  // Open MPI 4 has no teams.
+#ifdef BENCH_ANYSHMEM  // Open MPI 4 has no teams.
+#include "footprint.hpp"
 #include "teams.hpp"
 #endif
 
@@ -12,7 +13,7 @@ namespace bench {
 namespace {
 
 constexpr int kWarmUp = 100;
-constexpr std::size_t kLargest = std::size_t{1} << 20;
+constexpr std::size_t kLargest = 16 * kMiB;
 
 class HostSuite {
  public:
@@ -22,7 +23,8 @@ class HostSuite {
         word_(harness.allocate<long>(1)) {}
 
   void run() {
-    for (const std::size_t bytes : {8, 100, 4096, 65536, 1 << 20}) {
+    for (const std::size_t bytes : {8, 100, 4096, 65536, 1 << 20, 1 << 24}) {
+      if (bytes == kLargest && !harness_.is_on_network()) continue;
       transfer("put + quiet", bytes, 0, [&](char* local) {
         LIB(putmem)(remote_, local, size_, kPeer);
         LIB(quiet)();
@@ -30,20 +32,27 @@ class HostSuite {
       transfer("get", bytes, kPeer,
                [&](char* local) { LIB(getmem)(local, remote_, size_, kPeer); });
     }
-    on_word("p", 1000000, [&](long i) {
+    const int in_a_burst = harness_.repeats(harness_.is_on_network() ? 100000 : 1000000);
+    on_word("p", in_a_burst, [&](long i) {
       if (acts()) LIB(long_p)(word_, i + 1, kPeer);
       return true;
     });
-    on_word("fetch-add", 1000000,
+    on_word("add", in_a_burst, [&](long) {
+      if (acts()) LIB(long_atomic_add)(word_, 1, kPeer);
+      return true;
+    });
+    on_word("fetch-add", harness_.slow_repeats(1000000),
             [&](long i) { return !acts() || LIB(long_atomic_fetch_add)(word_, 1, kPeer) == i; });
-    on_word("ping-pong", 100000, [&](long i) {
+    on_word("ping-pong", harness_.slow_repeats(100000), [&](long i) {
       if (acts()) LIB(long_p)(word_, i + 1, kPeer);
       if (harness_.me() <= kPeer) LIB(long_wait_until)(word_, LIB_CONSTANT(CMP_EQ), i + 1);
       if (harness_.me() == kPeer) LIB(long_p)(word_, i + 1, 0);
       return true;
     });
+#ifndef BENCH_UCX
     collective("barrier", [] { LIB(barrier_all)(); });
     collective("malloc + free", [&] { LIB(free)(harness_.allocate<char>(1024)); });
+#endif
   }
 
  private:
@@ -62,10 +71,11 @@ class HostSuite {
     size_ = bytes;
     LIB(barrier_all)();
 
-    const int repeats =
-        harness_.repeats(static_cast<int>(std::min<std::size_t>(1000000, 1000 * kLargest / bytes)));
-    const double time =
-        acts() ? time_on_host(kWarmUp, repeats, [&](int) { move(local.data()); }) : 0;
+    const int repeats = harness_.slow_repeats(
+        static_cast<int>(std::min<std::size_t>(1000000, 4000 * kMiB / bytes)));
+    const double time = acts() ? time_on_host(std::min(kWarmUp, repeats / 4), repeats,
+                                              [&](int) { move(local.data()); })
+                               : 0;
     LIB(barrier_all)();
     harness_.require(harness_.me() > kPeer || std::memcmp(mine, expected.data(), bytes) == 0, name);
     harness_.report(name, bytes, time);
@@ -73,11 +83,10 @@ class HostSuite {
 
   // Each step leaves the peer's word one higher, and says whether it saw what it should.
   template <class Step>
-  void on_word(const char* name, int full_repeats, Step step) {
+  void on_word(const char* name, int repeats, Step step) {
     if (!harness_.wants(name)) return;
     *word_ = 0;
     LIB(barrier_all)();
-    const int repeats = harness_.repeats(full_repeats);
     bool right = true;
     const double time = time_on_host(kWarmUp, repeats, [&](int i) { right &= step(i); });
     LIB(barrier_all)();
@@ -88,7 +97,8 @@ class HostSuite {
   template <class Step>
   void collective(const char* name, Step step) {
     if (!harness_.wants(name)) return;
-    harness_.report(name, 0, time_on_host(kWarmUp, harness_.repeats(20000), [&](int) { step(); }));
+    harness_.report(name, 0,
+                    time_on_host(kWarmUp, harness_.slow_repeats(20000), [&](int) { step(); }));
   }
 
   const Harness& harness_;
@@ -101,10 +111,16 @@ class HostSuite {
 }  // namespace bench
 
 int main(int argc, char** argv) {
-  const bench::Harness harness(argc, argv);
-  bench::HostSuite(harness).run();
-#ifndef BENCH_OPENSHMEM
-  bench::run_teams(harness, 2000);
+#ifdef BENCH_ANYSHMEM
+  const bench::Footprint footprint;
 #endif
+  const bench::Harness harness(argc, argv);
+#ifdef BENCH_ANYSHMEM
+  footprint.report(harness);
+  bench::run_teams(harness, harness.is_on_network() ? 200 : 2000);
+#endif
+  bench::HostSuite(harness).run();
+#ifndef BENCH_UCX
   bench::run_host_collectives(harness);
+#endif
 }

@@ -114,7 +114,7 @@ void sweep(const Harness& harness, const std::string& name, Collective kind, Cal
     LIB(barrier_all)();
 
     const int repeats =
-        harness.repeats(static_cast<int>(std::min<std::size_t>(20000, 50 * kLargest / bytes)));
+        harness.slow_repeats(static_cast<int>(std::min<std::size_t>(20000, 50 * kLargest / bytes)));
     const double microseconds = time_on_host(
         repeats / 10, repeats,
         [&](int) { call(dest, source, static_cast<int>(layout.count), layout.root()); },

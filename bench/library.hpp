@@ -26,6 +26,12 @@
 #include "mpi_calls.hpp"
 #define LIB(name) bench::mpi::name
 
+#elif defined(BENCH_UCX)
+
+#include "ucx_calls.hpp"
+#define LIB(name) bench::ucx::name
+#define LIB_CONSTANT(name) bench::ucx::name
+
 #else
 
 #include <rocshmem/rocshmem.hpp>

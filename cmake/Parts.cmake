@@ -88,3 +88,6 @@ anyshmem_part(CPU "TARGET;Boost::context" "Boost.Context ${Boost_VERSION}" "need
 
 pkg_check_modules(PMIX QUIET pmix)
 anyshmem_part(PMIX PMIX_FOUND "${PMIX_VERSION}" "needs libpmix-dev")
+
+pkg_check_modules(UCX QUIET ucx>=1.13)
+anyshmem_part(UCX UCX_FOUND "${UCX_VERSION}" "needs libucx-dev, for jobs on several machines")

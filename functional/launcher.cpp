@@ -33,7 +33,7 @@ fs::path choose_program(const fs::path& prefix) {
   words.front() = choose_program(prefix);
   const char* pes = std::getenv("SLR_NP");
   if (pes != nullptr && *pes != '\0' && !anyshmem::launcher_rank()) {
-    parse_number("SLR_NP", pes, 1, anyshmem::kMaxPes);
+    parse_number("SLR_NP", pes, 1, anyshmem::kMaxNearPes);
     parse_options({words.begin() + 1, words.end()});  // A bad flag then starts no job.
     words.insert(words.begin(), {prefix / "bin/anyshmem", "run", "-n", pes});
   }

@@ -16,7 +16,12 @@ struct StoreThroughPointer : bench::Outward {
   static constexpr Scope kScope = Scope::thread;
   __device__ static void run(const Step& step) {
     auto* remote = static_cast<char*>(rocshmem_ptr(step.dest, step.peer));
-    if (remote != nullptr) *remote = *step.source;
+    if (remote != nullptr) {
+      *remote = *step.source;
+    } else if (rocshmem_team_translate_pe(ROCSHMEM_TEAM_WORLD, step.peer, ROCSHMEM_TEAM_SHARED) <
+               0) {
+      rocshmem_char_p(step.dest, *step.source, step.peer);
+    }
   }
 };
 

@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 BUILD_PACKAGES=(g++ cmake ninja-build pkg-config libboost-context-dev libcli11-dev libfmt-dev
-  libhwloc-dev libpmix-dev nlohmann-json3-dev)
+  libhwloc-dev libpmix-dev libucx-dev nlohmann-json3-dev)
 
 # Installs those of the named Debian or Ubuntu packages that are missing.
 install_missing() {

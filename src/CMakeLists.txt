@@ -4,13 +4,14 @@ configure_file(../include/rocshmem/rocshmem_config.h.in ${generated}/rocshmem/ro
 
 add_library(anyshmem_objects OBJECT
   agreement.cpp api_heap.cpp api_setup.cpp api_teams.cpp host_collectives.cpp host_reduction.cpp
-  job.cpp kernel_files.cpp library.cpp memory.cpp modules.cpp runtime.cpp service.cpp settings.cpp
-  statistics.cpp streams.cpp teams.cpp
-  bootstrap/channel.cpp bootstrap/launcher.cpp bootstrap/mesh.cpp bootstrap/mpi.cpp
-  bootstrap/pmix.cpp bootstrap/rendezvous.cpp bootstrap/ticket.cpp
+  job.cpp kernel_files.cpp library.cpp memory.cpp modules.cpp queue_reader.cpp runtime.cpp
+  service.cpp settings.cpp statistics.cpp streams.cpp teams.cpp
+  bootstrap/channel.cpp bootstrap/door.cpp bootstrap/launcher.cpp bootstrap/mesh.cpp bootstrap/mpi.cpp
+  bootstrap/pmix.cpp bootstrap/rendezvous.cpp bootstrap/sockets.cpp bootstrap/ticket.cpp
   gpu/absent.cpp gpu/emulated.cpp
   heap/allocator.cpp heap/fault_guard.cpp heap/heap.cpp heap/host_aliases.cpp
-  heap/host_memory.cpp heap/machine_memory.cpp heap/regions.cpp)
+  heap/host_memory.cpp heap/machine_memory.cpp heap/regions.cpp
+  net/collectives.cpp net/copier.cpp net/host_calls.cpp net/network.cpp net/responder.cpp net/ucx.cpp)
 target_include_directories(anyshmem_objects PRIVATE . ../include ${generated})
 set_target_properties(anyshmem_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
@@ -19,7 +20,8 @@ set_source_files_properties(host_reduction.cpp PROPERTIES COMPILE_OPTIONS -O3)
 set_source_files_properties(gpu/absent.cpp PROPERTIES
   COMPILE_DEFINITIONS "ANYSHMEM_WITH_CUDA=${WITH_CUDA};ANYSHMEM_WITH_HIP=${WITH_HIP}")
 set_source_files_properties(bootstrap/pmix.cpp PROPERTIES COMPILE_DEFINITIONS ANYSHMEM_WITH_PMIX=${WITH_PMIX})
-target_include_directories(anyshmem_objects SYSTEM PRIVATE ${PMIX_INCLUDE_DIRS})
+set_source_files_properties(net/ucx.cpp PROPERTIES COMPILE_DEFINITIONS ANYSHMEM_WITH_UCX=${WITH_UCX})
+target_include_directories(anyshmem_objects SYSTEM PRIVATE ${PMIX_INCLUDE_DIRS} ${UCX_INCLUDE_DIRS})
 
 # Compiles gpu/kernels.cu with the given command, for `source` to embed.
 function(embed_kernels language source)

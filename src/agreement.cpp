@@ -3,6 +3,7 @@
 #include <anyshmem/barrier.hpp>
 
 #include "error.hpp"
+#include "peers_state.hpp"
 
 namespace anyshmem {
 namespace {
@@ -36,12 +37,16 @@ std::string describe(const Intent& intent) {
 void Agreement::meet(Call call, Intent intent) {
   const Team everyone(world());
   const std::uint64_t epoch = everyone.entered()[0] + 1;
-  Note& mine = notes_[epoch % notes_.size()];
+  Note& mine = notes_[meetings_++ % notes_.size()];
   mine = {epoch, intent};
   barrier(call, Thread{}, everyone);
 
-  for (int pe = 0; pe < library::view.n_pes; ++pe) {
-    const Note theirs = *reinterpret_cast<const Note*>(locate(&mine, sizeof mine, pe).address);
+  // The near PEs', and between machines a chain: any two that differ have a link in it that does.
+  const HostView& view = library::view;
+  const int after_near = view.first_near + view.n_near;
+  const bool checks_next = view.my_pe + 1 == after_near && after_near < view.n_pes;
+  for (int pe = view.first_near; pe < after_near + (checks_next ? 1 : 0); ++pe) {
+    const Note theirs = peers_copy(call, mine, pe);
     if (theirs.epoch != epoch || theirs.intent != intent) {
       throw Error("this PE ", describe(intent), ", but PE ", pe, " ",
                   theirs.epoch == epoch ? describe(theirs.intent) : "is in a barrier");

@@ -7,28 +7,52 @@ namespace anyshmem {
 inline namespace ANYSHMEM_TARGET {
 
 template <class T, class Use>
+ANYSHMEM_HD void with_comparison(rocshmem::ROCSHMEM_OP op, Use use) {
+  using namespace rocshmem;
+  if (op == ROCSHMEM_MAX) return use(Reduction<T, ROCSHMEM_MAX>{});
+  use(Reduction<T, ROCSHMEM_MIN>{});
+}
+
+template <class T, class Use>
 ANYSHMEM_HD void with_arithmetic(rocshmem::ROCSHMEM_OP op, Use use) {
   using namespace rocshmem;
   if (op == ROCSHMEM_SUM) return use(Reduction<T, ROCSHMEM_SUM>{});
-  if (op == ROCSHMEM_MAX) return use(Reduction<T, ROCSHMEM_MAX>{});
-  if (op == ROCSHMEM_MIN) return use(Reduction<T, ROCSHMEM_MIN>{});
-  use(Reduction<T, ROCSHMEM_PROD>{});
+  if (op == ROCSHMEM_PROD) return use(Reduction<T, ROCSHMEM_PROD>{});
+  with_comparison<T>(op, use);
 }
 
-// Calls `use` with a Reduction. Bitwise ones are the same for every width, so one serves all.
+template <class T, class Use>
+ANYSHMEM_HD void with_logic(rocshmem::ROCSHMEM_OP op, Use use) {
+  using namespace rocshmem;
+  if (op == ROCSHMEM_AND) return use(Reduction<T, ROCSHMEM_AND>{});
+  if (op == ROCSHMEM_OR) return use(Reduction<T, ROCSHMEM_OR>{});
+  use(Reduction<T, ROCSHMEM_XOR>{});
+}
+
+// Calls `use` with a Reduction. A bitwise one serves every wider type too.
 template <class Use>
 ANYSHMEM_HD void with_reduction(ReductionId id, Use use) {
-  using namespace rocshmem;
-  if (id.op == ROCSHMEM_AND) return use(Reduction<std::int16_t, ROCSHMEM_AND>{});
-  if (id.op == ROCSHMEM_OR) return use(Reduction<std::int16_t, ROCSHMEM_OR>{});
-  if (id.op == ROCSHMEM_XOR) return use(Reduction<std::int16_t, ROCSHMEM_XOR>{});
+  if (id.op > rocshmem::ROCSHMEM_PROD) {
+    if (id.type == ReductionId::int8) return with_logic<std::int8_t>(id.op, use);
+    return with_logic<std::int16_t>(id.op, use);
+  }
   switch (id.type) {
+    case ReductionId::int8:
+      return with_arithmetic<std::int8_t>(id.op, use);
     case ReductionId::int16:
       return with_arithmetic<std::int16_t>(id.op, use);
     case ReductionId::int32:
       return with_arithmetic<std::int32_t>(id.op, use);
     case ReductionId::int64:
       return with_arithmetic<std::int64_t>(id.op, use);
+    case ReductionId::uint8:
+      return with_comparison<std::uint8_t>(id.op, use);
+    case ReductionId::uint16:
+      return with_comparison<std::uint16_t>(id.op, use);
+    case ReductionId::uint32:
+      return with_comparison<std::uint32_t>(id.op, use);
+    case ReductionId::uint64:
+      return with_comparison<std::uint64_t>(id.op, use);
     case ReductionId::half:
       return with_arithmetic<Half>(id.op, use);
     case ReductionId::bfloat16:

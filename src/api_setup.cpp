@@ -26,6 +26,11 @@ int init(Call call, Join join) {
   return rocshmem::ROCSHMEM_SUCCESS;
 }
 
+// After the program's own destructors, any of which may yet finalize.
+[[gnu::destructor]] void leave_without_finalize() {
+  if (Runtime* running = current) running->leave();
+}
+
 }  // namespace
 
 Runtime& runtime(Call call) {
@@ -54,7 +59,7 @@ int rocshmem_init_attr(unsigned flags, rocshmem_init_attr_t* attr) {
   if (attr == nullptr) return ROCSHMEM_ERROR;
   if (flags == ROCSHMEM_INIT_WITH_UNIQUEID) {
     return init({__func__}, [&] {
-      Member member{attr->rank, attr->nranks, {}, false};
+      Member member{attr->rank, attr->nranks, {}, Machines::unknown};
       std::memcpy(&member.ticket, attr->uid.data(), sizeof member.ticket);
       return member;
     });
@@ -71,7 +76,8 @@ int rocshmem_init_attr(unsigned flags, rocshmem_init_attr_t* attr) {
 
 int rocshmem_get_uniqueid(rocshmem_uniqueid_t* uid) {
   if (uid == nullptr) return ROCSHMEM_ERROR;
-  const Ticket ticket = guarded({__func__}, Ticket::make);
+  const Ticket ticket =
+      guarded({__func__}, [] { return Ticket(Ticket::make().add_own_addresses()); });
   *uid = {};
   std::memcpy(uid->data(), &ticket, sizeof ticket);
   return ROCSHMEM_SUCCESS;
@@ -118,7 +124,7 @@ void rocshmem_vendor_get_version_info(int* major, int* minor, int* patch) {
 
 BackendType rocshmem_query_backend_type() {
   require_init({__func__});
-  return BackendType::IPC_BACKEND;
+  return library::view.has_network ? BackendType::RO_BACKEND : BackendType::IPC_BACKEND;
 }
 
 void rocshmem_dump_stats() {

@@ -96,7 +96,9 @@ int rocshmem_team_create_ctx(rocshmem_team_t team, long /*options*/, rocshmem_ct
   return create_context({__func__}, team, ctx);
 }
 
-void rocshmem_ctx_destroy(rocshmem_ctx_t /*ctx*/) { quiet({__func__}); }
+void rocshmem_ctx_destroy(rocshmem_ctx_t ctx) {
+  quiet({__func__, 0, is_live(ctx) ? address_of(ctx.ctx_opaque) : kDefaultContext});
+}
 
 void* rocshmem_get_device_ctx() {
   require_init({__func__});

@@ -53,4 +53,10 @@ inline void* checked_mmap(void* at, std::size_t bytes, int access, int flags, in
   return address;
 }
 
+// Zeros, which take memory only as they are touched.
+inline Mapping<void> private_pages(std::size_t bytes) {
+  return {checked_mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS),
+          Unmap{bytes}};
+}
+
 }  // namespace anyshmem

@@ -5,6 +5,7 @@
 
 #include "any_reduction.hpp"
 #include "host_reduction.hpp"
+#include "net/collectives.hpp"
 #include "runtime.hpp"
 #include "streams.hpp"
 
@@ -85,8 +86,8 @@ struct HostCombiner : AnyReduction {
   template <class Terms, class Results>
   void combine(Host /*host*/, Terms terms, Results results, std::size_t bytes,
                std::size_t /*aligned*/) const {
-    std::array<const char*, kMaxPes> from;
-    std::array<char*, kMaxPes> to;
+    std::array<const char*, kMaxNearPes> from;
+    std::array<char*, kMaxNearPes> to;
     for (int k = 0; k < terms.count; ++k) from[k] = terms.at(k);
     for (int k = 0; k < results.count; ++k) to[k] = results.at(k);
     reduce_on_host(id, std::span(from).first(terms.count), std::span(to).first(results.count),
@@ -103,10 +104,9 @@ struct HostReduce : Reduce<HostCombiner> {
     if (gpu == nullptr || gpu->launcher() == nullptr) return Reduce::move(host);
     Collective staged = request;
     staged.source = source;
-    gpu->enqueue_with([&](void* stream) {
+    gpu->run_with([&](void* stream) {
       enqueue_moves(*gpu->launcher(), stream, staged, combiner.id, kMove | kNotesAgree);
     });
-    gpu->wait_for_stream();
   }
 };
 
@@ -141,6 +141,10 @@ template <Collective::Kind Kind>
 
 void run_admitted(Call call, const Collective& request, ReductionId reduction) {
   if (is_empty(request)) return;
+  if (const Handle team = Handle::of(request.team);
+      library::view.has_network && Team(team).has_far_members()) {
+    return FarTeam(call, team, FarTeam::Caller::host).run(request, reduction);
+  }
   switch (request.kind) {
     case Collective::broadcast:
       return run_as<Collective::broadcast>(call, request, reduction);
@@ -191,9 +195,11 @@ void library::run_on_active_set(Call call, ActiveSet members, Collective request
     request.team = team.team();
     admit(call, OnFault::end_job, request);
     if (request.kind != Collective::broadcast) return run_admitted(call, request, reduction);
+    if (is_empty(request)) return;
+    if (Team(team).has_far_members())
+      return FarTeam(call, team, FarTeam::Caller::host).broadcast_to_others(request);
     const Host host{{}, call};
-    if (!is_empty(request))
-      run(host, host, BroadcastToOthers{operands_of(call, request), request.root});
+    run(host, host, BroadcastToOthers{operands_of(call, request), request.root});
   });
 }
 

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 
+#include <algorithm>
 #include <anyshmem/view.hpp>
 #include <array>
 #include <atomic>
@@ -47,14 +48,26 @@ std::atomic<int> reporting_pe = -1;
 
 }  // namespace
 
+// For other machines: the verdict, or an early exit.
+struct Job::Notice {
+  static constexpr int kEarlyExit = -1;
+
+  int status;
+  int pe;
+  std::array<char, 512> line;
+};
+
 struct Job::Board {
   static constexpr int kDecided = 0x100;  // Beside the status, which may be zero.
 
   std::atomic<int> verdict;
-  std::array<std::atomic<State>, kMaxPes> states;
+  std::atomic<bool> has_notice;
+  Notice notice;                // The verdict's.
+  std::atomic<int> early_exit;  // The PE + 1.
+  std::array<std::atomic<State>, kMaxNearPes> states;
 };
 
-Job::Job(const Mesh& mesh) : my_pe_(mesh.my_pe()) {
+Job::Job(Mesh& mesh) : mesh_(mesh), far_lifelines_(mesh.take_lifelines()) {
   const Descriptor file = mesh.share_file("anyshmem-job", sizeof(Board));
   void* board =
       checked_mmap(nullptr, sizeof(Board), PROT_READ | PROT_WRITE, MAP_SHARED, file.get());
@@ -63,7 +76,7 @@ Job::Job(const Mesh& mesh) : my_pe_(mesh.my_pe()) {
   std::array<int, 2> ends{};
   check(pipe2(ends.data(), O_CLOEXEC), "pipe");
   own_lifeline_ = Descriptor(ends[1]);
-  lifelines_ = mesh.gather_descriptors(Descriptor(ends[0]));
+  near_lifelines_ = mesh.gather_descriptors(Descriptor(ends[0]));
 
   static std::once_flag once;
   std::call_once(once, install_process_hooks);
@@ -81,7 +94,10 @@ void Job::install_process_hooks() {
 
   // A forked child is no PE: it must not keep its parent's lifeline open, or speak for it.
   pthread_atfork(nullptr, nullptr, [] {
-    if (Job* job = current_job.exchange(nullptr)) job->own_lifeline_ = {};
+    if (Job* job = current_job.exchange(nullptr)) {
+      job->own_lifeline_ = {};
+      job->far_lifelines_.clear();
+    }
   });
 }
 
@@ -89,10 +105,10 @@ void Job::at_exit(int status, void* /*unused*/) {
   const Job* job = current_job;
   if (job == nullptr) return;
   is_exiting = true;
-  if (status == 0 || job->lifelines_.size() == 1) {
-    job->board_->states[job->my_pe_] = State::exited;
+  if (status == 0 || job->mesh_.n_pes() == 1) {
+    job->board_->states[job->mesh_.near_rank()] = State::exited;
   } else {
-    job->post_verdict(status, concat("PE ", job->my_pe_, " exited with status ", status,
+    job->post_verdict(status, concat("PE ", job->mesh_.my_pe(), " exited with status ", status,
                                      " before rocshmem_finalize"));
   }
 }
@@ -103,22 +119,106 @@ int Job::post_verdict(int status, std::string_view message) const {
     return earlier & 0xff;
   }
   if (!message.empty()) print_line(message);
+  Notice& notice = board_->notice = {status & 0xff, mesh_.my_pe(), {}};
+  message.copy(notice.line.data(), notice.line.size() - 1);
+  board_->has_notice = true;
   return status;
 }
 
-bool Job::examine(int pe) const {
-  const State state = board_->states[pe];
-  // A PE that is on its way out is left to finish its exit handlers.
-  if (state == State::running && !is_exiting) {
-    end_job(kBystanderStatus,
-            concat("PE ", pe, " died, so the job ends (seen by PE ", my_pe_, ")"));
-  }
-  return state == State::finalized || is_exiting;
+std::vector<int> Job::lifelines() const {
+  std::vector<int> fds;
+  std::ranges::transform(near_lifelines_, std::back_inserter(fds), &Descriptor::get);
+  fds[mesh_.near_rank()] = -1;
+  std::ranges::transform(far_lifelines_, std::back_inserter(fds), &Channel::fd);
+  return fds;
 }
 
-void Job::cut_lifeline() const { std::ignore = write(own_lifeline_.get(), "", 1); }
+// A PE that is on its way out is left to finish its exit handlers.
+bool Job::examine(std::size_t lifeline) const {
+  if (is_exiting) return false;
+  if (lifeline >= near_lifelines_.size()) return examine_far(lifeline - near_lifelines_.size());
+  examine_near(static_cast<int>(lifeline));
+  return false;
+}
 
-void Job::mark_finalized() const { board_->states[my_pe_] = State::finalized; }
+void Job::examine_near(int rank) const {
+  const int pe = mesh_.own_machine().first + rank;
+  const State state = board_->states[rank];
+  if (state == State::running) end_for_death(pe);
+  if (state == State::exited) note_early_exit(pe);
+}
+
+bool Job::examine_far(std::size_t index) const {
+  const int sender = mesh_.my_pe() == 0 ? mesh_.machines()[index + 1].first : 0;
+  Notice notice{};
+  try {
+    notice = from_message<Notice>(far_lifelines_[index].receive(), 1)[0];
+  } catch (const LinkLost&) {
+    end_job(kBystanderStatus,
+            concat("the link to ", mesh_.name_of(sender), " is down, so the job ends (seen by ",
+                   mesh_.name_of(mesh_.my_pe()), ")"));
+  } catch (const PeerLost&) {
+    // Nobody gets through finalize before all have got this far.
+    if (board_->states[mesh_.near_rank()] == State::finalized) return false;
+    end_for_death(sender);
+  }
+  if (notice.status == Notice::kEarlyExit) {
+    note_early_exit(notice.pe);
+    return notice.pe != sender;
+  }
+  tell_other_machines(notice);
+  // Each machine may have a log of its own.
+  const bool is_news = notice.line[0] != '\0' && machine_of(mesh_.machines(), notice.pe).identity !=
+                                                     mesh_.own_machine().identity;
+  end_job(notice.status,
+          is_news ? concat("from ", mesh_.name_of(notice.pe), ": ", notice.line.data()) : "");
+}
+
+void Job::end_for_death(int pe) const {
+  end_job(kBystanderStatus,
+          concat(mesh_.name_of(pe), " died, so the job ends (seen by PE ", mesh_.my_pe(), ")"));
+}
+
+void Job::note_early_exit(int pe) const {
+  int none = 0;
+  board_->early_exit.compare_exchange_strong(none, pe + 1);
+  // A leader passes on its own machine's, and PE 0 everyone's.
+  if (mesh_.my_pe() == 0 || &machine_of(mesh_.machines(), pe) == &mesh_.own_machine()) {
+    if (!std::exchange(has_told_of_exit_, true)) tell_other_machines({Notice::kEarlyExit, pe, {}});
+  }
+}
+
+std::optional<int> Job::early_exit() const {
+  const int pe = board_->early_exit - 1;
+  return pe < 0 || is_exiting ? std::nullopt : std::optional(pe);
+}
+
+void Job::end_for_early_exit(int pe) const {
+  end_job(1, concat(mesh_.name_of(pe), " exited without rocshmem_finalize, and PE ", mesh_.my_pe(),
+                    " is still waiting"));
+}
+
+void Job::tell_other_machines(const Notice& notice) const {
+  for (const Channel& lifeline : far_lifelines_) {
+    try {
+      lifeline.send(to_message(notice));
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): that one knows already.
+    }
+  }
+}
+
+void Job::cut_lifeline() const {
+  std::ignore = write(own_lifeline_.get(), "", 1);
+  say_goodbye();
+}
+
+void Job::say_goodbye() const {
+  const int verdict = board_->verdict;
+  const Notice bare{verdict == 0 ? Notice::kEarlyExit : verdict & 0xff, mesh_.my_pe(), {}};
+  tell_other_machines(board_->has_notice ? board_->notice : bare);
+}
+
+void Job::mark_finalized() const { board_->states[mesh_.near_rank()] = State::finalized; }
 
 void end_job(int status, std::string_view message) {
   if (const Job* job = current_job) {

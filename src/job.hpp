@@ -2,7 +2,8 @@
 //
 // Each PE holds the only writing end of a pipe, its lifeline, and the others watch it. Whoever
 // first has cause to end the job posts the exit status on a shared board and prints the reason, so
-// a job prints one line however many PEs notice.
+// a machine prints one line however many PEs notice. Between machines the lifelines are sockets,
+// from the first PE of each to PE 0, which passes the news on.
 #pragma once
 
 #include <anyshmem/request.hpp>
@@ -19,17 +20,21 @@ inline constexpr int kBystanderStatus = 69;
 class Job {
  public:
   // Collective.
-  explicit Job(const Mesh& mesh);
+  explicit Job(Mesh& mesh);
   Job(const Job&) = delete;
   Job& operator=(const Job&) = delete;
   ~Job();
 
-  // A descriptor that becomes ready when `pe` is gone, or is ending the job.
-  int lifeline(int pe) const { return lifelines_[pe].get(); }
+  // Descriptors that become ready when a PE is gone, or is ending the job. Some are -1.
+  std::vector<int> lifelines() const;
 
-  // For a PE whose lifeline is ready. Ends the job unless it finalized or exited with status 0,
-  // and returns whether nobody here can be left waiting for it.
-  bool examine(int pe) const;
+  // For a lifeline that is ready. Ends the job unless its PE finalized or exited with status 0.
+  // Returns whether it is still worth watching.
+  bool examine(std::size_t lifeline) const;
+
+  // A PE that has exited with status 0 and no finalize.
+  std::optional<int> early_exit() const;
+  [[noreturn]] void end_for_early_exit(int pe) const;
 
   // This PE may now go without ending the job.
   void mark_finalized() const;
@@ -38,17 +43,28 @@ class Job {
   int post_verdict(int status, std::string_view message) const;
   // Tells the others now: a process with a GPU can take a while to close its files.
   void cut_lifeline() const;
+  // The last thing that a process does, if it exits without finalize.
+  void say_goodbye() const;
 
  private:
   struct Board;
+  struct Notice;
 
   static void at_exit(int status, void* unused);
   static void install_process_hooks();
 
-  int my_pe_;
+  void examine_near(int rank) const;
+  bool examine_far(std::size_t index) const;
+  void note_early_exit(int pe) const;
+  void tell_other_machines(const Notice& notice) const;
+  [[noreturn]] void end_for_death(int pe) const;
+
+  const Mesh& mesh_;
   Mapping<Board> board_;
   Descriptor own_lifeline_;
-  std::vector<Descriptor> lifelines_;
+  std::vector<Descriptor> near_lifelines_;
+  std::vector<Channel> far_lifelines_;
+  mutable bool has_told_of_exit_ = false;
 };
 
 // Ends this PE and, after init, the others. Only the job's first such call prints and sets status.

@@ -38,8 +38,7 @@ struct Registry {
   // Returns null, or why it could not.
   const char* try_fill(File& file) {
     const char* problem = nullptr;
-    gpu->enqueue_with([&](void* stream) { problem = file.fill(&view, stream); });
-    gpu->wait_for_stream();
+    gpu->run_with([&](void* stream) { problem = file.fill(&view, stream); });
     if (problem == nullptr) file.attempts_left = 0;
     return problem;
   }

@@ -76,15 +76,21 @@ HostView view;
 
 void refuse(Call call, Misuse misuse) { fail(call, explain(call, misuse)); }
 
-void idle(Call /*call*/, std::int64_t& since) {
-  const std::chrono::nanoseconds now = std::chrono::steady_clock::now().time_since_epoch();
-  if (since == 0) since = now.count();
-  const auto waited = now - std::chrono::nanoseconds(since);
-  if (waited < kYieldTime) return std::this_thread::yield();
+void idle(Call call, std::int64_t& since) {
+  const Service::Clock::time_point now = Service::Clock::now();
+  if (since == 0) since = now.time_since_epoch().count();
+  const auto waited = now.time_since_epoch() - Service::Clock::duration(since);
   if (waited > kLongWait && view.mailbox != nullptr) {
     std::atomic_ref(view.mailbox->long_wait).store(1, std::memory_order_relaxed);
   }
-  std::this_thread::sleep_for(kSleep);
+  if (view.has_network) {
+    Service& service = runtime(call).service();
+    if (waited < kYieldTime || now - service.last_work() < kYieldTime) {
+      if (!guarded(call, [&] { return service.help(); })) std::this_thread::yield();
+      return;
+    }
+  }
+  waited < kYieldTime ? std::this_thread::yield() : std::this_thread::sleep_for(kSleep);
 }
 
 void copy_through_gpu(Call call, void* to, const void* from, std::size_t bytes, Done done) {
@@ -101,17 +107,14 @@ void copy_elements_through_gpu(Call call, char* to, const char* from, Axis eleme
                                unsigned size) {
   guarded(call, [&] {
     Runtime& running = runtime(call);
+    const int ends_on_gpu = (running.needs_gpu(to) ? 1 : 0) + (running.needs_gpu(from) ? 1 : 0);
     // A copy engine may refuse such strides within the GPU.
-    if (Gpu& gpu = *running.gpu();
-        gpu.launcher() != nullptr && running.needs_gpu(to) && running.needs_gpu(from)) {
-      gpu.enqueue_with([&](void* stream) {
-        enqueue_strided(*gpu.launcher(), stream, to, from, elements, size);
+    if (Gpu* gpu = running.gpu(); ends_on_gpu == 2 && gpu->launcher() != nullptr) {
+      return gpu->run_with([&](void* stream) {
+        enqueue_strided(*gpu->launcher(), stream, to, from, elements, size);
       });
-      return gpu.wait_for_stream();
     }
-    if (running.needs_gpu(to) || running.needs_gpu(from)) {
-      return running.gpu_path().copy_rows(to, from, elements, size);
-    }
+    if (ends_on_gpu != 0) return running.gpu_path().copy_rows(to, from, elements, size);
     copy_elements<Direction::put>(Thread{}, to, from, elements, size);
   });
 }

@@ -16,6 +16,11 @@ std::size_t whole_blocks(std::size_t bytes) {
   return round_up(std::min(bytes, SIZE_MAX / 2), Heap::kBlockAlignment);
 }
 
+JobSize size_of_job(const Mesh& mesh) {
+  return {static_cast<unsigned>(mesh.n_pes()),
+          static_cast<unsigned>(std::ranges::max(mesh.machines(), {}, &Machine::size).size)};
+}
+
 void barrier_all(Call call) { barrier(call, Thread{}, Team(world())); }
 
 }  // namespace
@@ -24,16 +29,19 @@ Memory::Memory(const Mesh& mesh, const Settings& settings, Gpu* gpu, bool gpu_he
     : mesh_(mesh),
       gpu_(gpu),
       default_heap_(gpu_heap ? kGpuHeap : kHostHeap),
-      host_teams_(shape_host_pool(mesh.n_pes())),
-      kernel_teams_(shape_kernel_pool(mesh.n_pes())) {
+      slots_(kFirstSplitSlot + teams),
+      host_teams_(shape_host_pool(size_of_job(mesh))),
+      kernel_teams_(shape_kernel_pool(size_of_job(mesh))) {
   const std::size_t cap = mesh.minimum(settings.heap_size.value_or(SIZE_MAX));
   const auto limit = cap == SIZE_MAX ? std::nullopt : std::optional(whole_blocks(cap));
   const std::size_t contexts = std::ranges::max(mesh.gather(settings.contexts));
 
   // The first chunk of host memory takes pages only as they are touched, and no GPU can reach it.
-  const std::size_t host_share = whole_blocks(sizeof(HostState)) + bytes_in(host_teams_, teams);
+  const std::size_t host_share =
+      whole_blocks(sizeof(HostState)) +
+      offset_of_slot(host_teams_, mesh.has_network() ? errand_slot(slots_) : slots_);
   const std::size_t kernel_share =
-      bytes_in(kernel_teams_, teams) + whole_blocks(contexts * sizeof(rocshmem_ctx_t));
+      offset_of_slot(kernel_teams_, slots_) + whole_blocks(contexts * sizeof(rocshmem_ctx_t));
   const std::size_t first_chunk =
       round_up(host_share + (gpu == nullptr ? kernel_share : 0), HostMemory::kGranule);
   heaps_[kHostHeap] = std::make_unique<Heap>(
@@ -55,7 +63,7 @@ Memory::Memory(const Mesh& mesh, const Settings& settings, Gpu* gpu, bool gpu_he
   } else {
     kernel_teams_.slots = share + host_share;
   }
-  contexts_ = kernel_teams_.slots + bytes_in(kernel_teams_, teams);
+  contexts_ = kernel_teams_.slots + offset_of_slot(kernel_teams_, slots_);
   make_contexts(contexts);
 
   for (const auto& heap : heaps_) {
@@ -167,8 +175,10 @@ bool Memory::unregister_buffer(Call call, const void* address) {
 void* Memory::take(SegmentId segment, std::size_t bytes, std::size_t alignment) {
   Heap& heap = *heaps_[segment];
   const auto publish = [&] {
-    std::atomic_ref(library::view.segments[segment].size)
-        .store(heap.size(), std::memory_order_relaxed);
+    const std::size_t before =
+        std::atomic_ref(library::view.segments[segment].size).exchange(heap.size());
+    // A far PE's requests are checked against it.
+    if (mesh_.has_network() && heap.size() != before) mesh_.barrier();
   };
   try {
     void* block = heap.allocate(bytes, alignment);
@@ -188,10 +198,12 @@ SegmentId Memory::heap_of(const void* block) const {
   return segment;
 }
 
-void Memory::clear_kernel_slot(unsigned slot) {
+void Memory::clear_team_slot(unsigned slot) {
+  clear_slot(host_teams_, slot);
+  if (mesh_.has_network()) clear_slot(host_teams_, errand_slot(slot));
   if (kernel_teams_.segment == kHostHeap) return clear_slot(kernel_teams_, slot);
   clear(kGpuHeap, kernel_teams_.slots + offset_of_slot(kernel_teams_, slot),
-        size_of_slot(kernel_teams_, slot).bytes);
+        SlotLayout{kernel_teams_.ranks, size_of_slot(kernel_teams_, slot)}.notes());
 }
 
 void Memory::clear(SegmentId segment, void* start, std::size_t bytes) {

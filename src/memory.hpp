@@ -42,7 +42,10 @@ class Memory {
   SegmentId default_heap() const { return default_heap_; }
   bool needs_gpu(const void* address) const;
   Teams::Board& team_board() { return host_state_->teams; }
-  void clear_kernel_slot(unsigned slot);
+  // In every pool. Returns when it is zeros.
+  void clear_team_slot(unsigned slot);
+  // The slot of the host's pool in which it runs the errands of that team's kernels.
+  unsigned errand_slot(unsigned slot) const { return slots_ + slot; }
 
   // A GPU's view covers the heaps' whole windows, and the host's what has memory behind it.
   void describe(HostView& view) const;
@@ -71,6 +74,7 @@ class Memory {
   std::unique_ptr<Regions> regions_;
   std::optional<std::string> no_regions_;  // Why a GPU cannot have them.
   HostState* host_state_ = nullptr;
+  unsigned slots_;
   TeamPool host_teams_;
   TeamPool kernel_teams_;
   char* contexts_ = nullptr;

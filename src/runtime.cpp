@@ -3,8 +3,8 @@
 #include <rocshmem/rocshmem_config.h>
 #include <sched.h>
 
-#include <anyshmem/barrier.hpp>
 #include <cstring>
+#include <set>
 
 #include "kernel_files.hpp"
 
@@ -13,34 +13,28 @@ namespace {
 
 using library::Enrolment;
 
-// A bad setting is reported once the PEs have met, so that the job prints one line.
-Timeout bootstrap_timeout(const Member& member) {
-  const Timeout by_default = member.has_launcher ? Timeout() : std::chrono::minutes(2);
-  try {
-    const Timeout chosen = Settings::from_environment().bootstrap_timeout;
-    return chosen ? chosen : by_default;
-  } catch (const Error&) {
-    return by_default;
-  }
-}
+// For what a PE that exits without finalize has yet to send.
+constexpr std::chrono::seconds kTimeToLeave(5);
 
-std::unique_ptr<Gpu> open_for_kernels(const Vendor* vendor, const char* name, int pe) {
+std::unique_ptr<Gpu> open_for_kernels(const Vendor* vendor, const char* name, int local_rank) {
   if (vendor == nullptr) {
     throw Error("the program has ", name, " kernels, but AnySHMEM was built without ", name);
   }
   try {
-    return vendor->open(pe);
+    return vendor->open(local_rank);
   } catch (const Error& error) {
     throw Error("the program has ", name, " kernels, but no GPU can be used: ", error.what());
   }
 }
 
-std::unique_ptr<Gpu> choose_gpu(const Settings& settings, int pe) {
-  if (kernel_files::any_for(Enrolment::cuda)) return open_for_kernels(cuda_vendor(), "CUDA", pe);
-  if (kernel_files::any_for(Enrolment::hip)) return open_for_kernels(hip_vendor(), "HIP", pe);
+std::unique_ptr<Gpu> choose_gpu(const Settings& settings, int local_rank) {
+  if (kernel_files::any_for(Enrolment::cuda))
+    return open_for_kernels(cuda_vendor(), "CUDA", local_rank);
+  if (kernel_files::any_for(Enrolment::hip))
+    return open_for_kernels(hip_vendor(), "HIP", local_rank);
   if (!kernel_files::any_for(Enrolment::cpu)) {
     for (const Vendor* vendor : {cuda_vendor(), hip_vendor()}) {
-      if (vendor != nullptr && vendor->is_in_use()) return vendor->open(pe);
+      if (vendor != nullptr && vendor->is_in_use()) return vendor->open(local_rank);
     }
   }
   return settings.emulate_gpu ? open_emulated_gpu() : nullptr;
@@ -62,7 +56,9 @@ bool more_pes_than_cores(const Mesh& mesh) {
                     &mine);  // Leaves it empty if there are more cores than it holds.
   int rivals = 0;
   cpu_set_t shared_pool = mine;
-  for (const cpu_set_t& theirs : mesh.gather(mine)) {
+  const std::vector<cpu_set_t> all = mesh.gather(mine);
+  for (const int pe : mesh.neighbours()) {
+    const cpu_set_t& theirs = all[pe];
     cpu_set_t common;
     CPU_AND(&common, &mine, &theirs);
     if (CPU_COUNT(&common) == 0) continue;
@@ -74,42 +70,75 @@ bool more_pes_than_cores(const Mesh& mesh) {
 
 }  // namespace
 
-Runtime::Runtime(Call call, const Member& member)
-    : mesh_(member, bootstrap_timeout(member)), job_(mesh_) {
-  guarded(call, [&] { start(call); });
+Runtime::Runtime(Call call, const Member& member) : mesh_(member), job_(mesh_) {
+  guarded(call, [&] { start(); });
 }
 
-void Runtime::start(Call call) {
+void Runtime::start() {
   settings_ = Settings::from_environment();
-  gpu_ = choose_gpu(settings_, mesh_.my_pe());
+  const std::vector<int>& neighbours = mesh_.neighbours();
+  gpu_ = choose_gpu(settings_, static_cast<int>(std::ranges::find(neighbours, mesh_.my_pe()) -
+                                                neighbours.begin()));
   require_same(mesh_, gpu_ != nullptr, "a GPU");
+  check_layout();
   if (gpu_) {
-    if (mesh_.n_pes() > kMaxGpuPes) {
-      throw Error("a job with GPUs has at most ", kMaxGpuPes, " PEs, not ", mesh_.n_pes());
-    }
     gpu_sharers_ = gpu_->meet_peers(mesh_);
     if (const auto warning = gpu_->warning()) warn(*warning);
     gpu_path_ = std::make_unique<GpuPath>(*gpu_);
   }
   make_mailbox();
-  service_ = std::make_unique<Service>(mesh_, job_, *static_cast<Mailbox*>(mailbox_.get()),
-                                       gpu_ != nullptr);
+  start_service();
   crowded_ = more_pes_than_cores(mesh_);
   statistics_ = std::make_unique<Statistics>(gpu_.get());
   make_memory();
   publish_views();
-  sync(call, Thread{}, Team(world()));
+  mesh_.barrier();  // No PE is asked for anything before it has its view.
 
   if (settings_.verbosity >= Verbosity::info) {
     print_line(concat(ROCSHMEM_VENDOR_STRING ": PE ", mesh_.my_pe(), " of ", mesh_.n_pes(), " has ",
                       gpu_ ? gpu_->name() : "no GPU", " and its heap in ",
-                      memory_->default_heap() == kGpuHeap ? "GPU" : "host", " memory"));
+                      memory_->default_heap() == kGpuHeap ? "GPU" : "host", " memory",
+                      mesh_.has_network()
+                          ? concat("; ", mesh_.n_pes() - mesh_.n_near(), " PEs need the network",
+                                   service_->link_uses_gpu() ? ", which reaches GPU memory" : "")
+                          : ""));
   }
+}
+
+void Runtime::check_layout() const {
+  if (gpu_ && mesh_.n_near() > kMaxNearGpuPes) {
+    throw Error("a machine has at most ", kMaxNearGpuPes, " PEs with GPUs, not ", mesh_.n_near());
+  }
+  const std::vector<Machine>& machines = mesh_.machines();
+  if (settings_.forbids_network && mesh_.has_network()) {
+    throw Error("ROCSHMEM_BACKEND is ipc, but ", mesh_.name_of(0), " needs the network to reach ",
+                mesh_.name_of(machines[1].first));
+  }
+  std::set<std::uint64_t> left_behind;
+  for (std::size_t i = 1; i < machines.size(); ++i) {
+    if (machines[i].identity == machines[i - 1].identity) continue;
+    left_behind.insert(machines[i - 1].identity);
+    if (left_behind.contains(machines[i].identity)) {
+      return warn(concat(mesh_.name_of(machines[i].first),
+                         " needs the network to reach earlier PEs of its own machine; "
+                         "give each machine consecutive ranks"));
+    }
+  }
+}
+
+void Runtime::start_service() {
+  std::unique_ptr<Network> network;
+  if (mesh_.has_network()) {
+    const BlockedSignals blocked;  // UCX starts a thread.
+    network = std::make_unique<Network>(mesh_, gpu_.get(), settings_.network_timeout);
+  }
+  service_ = std::make_unique<Service>(job_, *static_cast<Mailbox*>(mailbox_.get()), gpu_.get(),
+                                       std::move(network));
 }
 
 void Runtime::make_mailbox() {
   if (!gpu_) {
-    mailbox_ = std::make_shared<Mailbox>();
+    mailbox_ = private_pages(sizeof(Mailbox));
     return;
   }
   mailbox_ = gpu_->allocate_pinned(sizeof(Mailbox));
@@ -127,13 +156,18 @@ void Runtime::make_memory() {
   const unsigned slots = std::ranges::max(mesh_.gather(std::max(settings_.teams, kDefaultTeams)));
   memory_ = std::make_unique<Memory>(mesh_, settings_, gpu_.get(), gpu_heap, slots);
   teams_ = std::make_unique<Teams>(memory_->team_board(), slots, settings_.teams,
-                                   [this](unsigned slot) { memory_->clear_kernel_slot(slot); });
+                                   [this](unsigned slot) { memory_->clear_team_slot(slot); });
 }
 
 template <int MaxPes>
 void Runtime::describe(BasicView<MaxPes>& view, Counter* kernel_counters) {
   view.my_pe = mesh_.my_pe();
   view.n_pes = mesh_.n_pes();
+  view.first_near = mesh_.own_machine().first;
+  view.n_near = mesh_.n_near();
+  view.has_network = mesh_.has_network();
+  view.shared_team =
+      Handle::make(kSharedSlot, {view.first_near, 1, view.n_near}, mesh_.near_rank()).bits;
   view.has_gpu = gpu_ != nullptr;
   view.crowded = crowded_;
   view.gpu_sharers = gpu_sharers_;
@@ -153,10 +187,9 @@ void Runtime::publish_views() {
   if (!gpu_) return;
   describe(view, statistics_->of_gpu_kernels());
   if (Launcher* launcher = gpu_->launcher()) {
-    gpu_->enqueue_with([&](void* stream) {
+    gpu_->run_with([&](void* stream) {
       fill_module(*launcher, gpu_->own_module(), stream, module_image(), false);
     });
-    gpu_->wait_for_stream();
   }
   kernel_files::publish(*gpu_, view);
 }
@@ -167,10 +200,19 @@ void Runtime::finalize(Call call) {
     if (launcher != nullptr) launcher->wait_for_device();
   }
   memory_->meet(call, {.kind = Intent::finalize});
+  if (mesh_.has_network()) service_->drain();
   job_.mark_finalized();
+  if (mesh_.has_network()) mesh_.barrier();  // No PE is waiting for this one's replies.
   service_.reset();
   kernel_files::withdraw();
   library::view = {};
+}
+
+void Runtime::leave() {
+  if (!mesh_.has_network() || getpid() != process_) return;
+  guarded({"exit"}, [&] { service_->drain(Service::Clock::now() + kTimeToLeave); });
+  job_.say_goodbye();
+  service_->fall_silent();
 }
 
 Launcher* Runtime::launcher_for(StreamHandle stream) {

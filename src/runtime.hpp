@@ -25,6 +25,11 @@ class Runtime {
   // Collective. Only the destructor may follow.
   void finalize(Call call);
 
+  // For a process that is exiting without finalize.
+  void leave();
+
+  const Mesh& mesh() const { return mesh_; }
+  Service& service() { return *service_; }
   Memory& memory() { return *memory_; }
   Teams& teams() { return *teams_; }
   LocalBuffers& local_buffers() { return local_buffers_; }
@@ -46,7 +51,9 @@ class Runtime {
   void warn(std::string_view message) const;
 
  private:
-  void start(Call call);
+  void start();
+  void check_layout() const;
+  void start_service();
   void make_mailbox();
   void make_memory();
   void publish_views();
@@ -68,6 +75,7 @@ class Runtime {
   std::unique_ptr<Teams> teams_;
   LocalBuffers local_buffers_;
 
+  pid_t process_ = getpid();
   bool crowded_ = false;
   int gpu_sharers_ = 1;
 };

@@ -1,121 +1,148 @@
 #include "service.hpp"
 
-#include <pthread.h>
 #include <sys/eventfd.h>
 
 #include <algorithm>
-#include <atomic>
-#include <csignal>
 
-#include "execute.hpp"
+#include "blocked_signals.hpp"
+#include "kernel_files.hpp"
 
 namespace anyshmem {
 namespace {
 
 using namespace std::chrono_literals;
 
-// A kernel cannot wake a thread, so the queue is polled: without a pause while requests are coming,
+// A kernel cannot wake a thread, so the queue is polled: without a pause while there is work, and
 // then with sleeps in proportion to the silence.
 constexpr auto kEagerTime = 200us;
 constexpr int kSilencePerSleep = 16;
 constexpr auto kLongestSleep = 2ms;
 // How often a busy thread looks at the other PEs.
 constexpr auto kWatchInterval = 10ms;
+// How often the thread sees whether it is still being helped. Waking for each message would take
+// the helper's core.
+constexpr auto kHelpedSleep = 250us;
+constexpr auto kCheckInterval = 500ms;
 
-// The program's signals are for its own threads.
-class BlockedSignals {
- public:
-  BlockedSignals() {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &earlier_);
-  }
-  BlockedSignals(const BlockedSignals&) = delete;
-  BlockedSignals& operator=(const BlockedSignals&) = delete;
-  ~BlockedSignals() { pthread_sigmask(SIG_SETMASK, &earlier_, nullptr); }
-
- private:
-  sigset_t earlier_{};
-};
+enum Watched { kBell, kLink, kFirstLifeline };
 
 }  // namespace
 
-Service::Service(const Mesh& mesh, const Job& job, Mailbox& mailbox, bool has_queue)
+Service::Service(const Job& job, Mailbox& mailbox, Gpu* gpu, std::unique_ptr<Network> network)
     : job_(job),
       mailbox_(mailbox),
-      has_queue_(has_queue),
-      stop_(check(eventfd(0, EFD_CLOEXEC), "eventfd")) {
-  for (int pe = 0; pe < mesh.n_pes(); ++pe) {
-    watched_.push_back({pe == mesh.my_pe() ? stop_.get() : job.lifeline(pe), POLLIN, 0});
-  }
+      gpu_(gpu),
+      network_(std::move(network)),
+      queue_(mailbox, network_.get()),
+      link_uses_gpu_(network_ && network_->link().reaches_gpu()),
+      bell_(check(eventfd(0, EFD_CLOEXEC), "eventfd")),
+      watched_{{bell_.get(), POLLIN, 0}, {-1, POLLIN, 0}} {
+  for (const int lifeline : job.lifelines()) watched_.push_back({lifeline, POLLIN, 0});
   const BlockedSignals blocked;
   thread_ = std::thread([this] { guarded({"service thread"}, [this] { run(); }); });
   pthread_setname_np(thread_.native_handle(), "anyshmem");
 }
 
 Service::~Service() {
-  eventfd_write(stop_.get(), 1);
+  is_stopping_ = true;
+  eventfd_write(bell_.get(), 1);
   thread_.join();
+  with_gpu_current([&] { network_.reset(); });
+}
+
+bool Service::help() {
+  if (!is_helped_) is_helped_ = true;
+  if (is_listening_ && is_listening_.exchange(false)) eventfd_write(bell_.get(), 1);
+  return work();
+}
+
+void Service::drain(Clock::time_point deadline) {
+  for (bool is_drained = false; !is_drained && Clock::now() < deadline;) {
+    if (!help()) std::this_thread::yield();
+    with_network([&](const Network& network) { is_drained = network.is_drained(); });
+  }
+}
+
+// Kernels for the CPU need the queue only for the network, and may be loaded at any time.
+bool Service::polls_queue() const {
+  return gpu_ != nullptr || (network_ && kernel_files::cpu_launcher() != nullptr);
 }
 
 void Service::run() {
-  if (!has_queue_) {
-    while (watch(early_exit_ ? std::optional<Clock::duration>(kWatchInterval) : std::nullopt)) {
-    }
-    return;
-  }
-  Clock::time_point last_request = Clock::now();
-  Clock::time_point last_watch = last_request;
-  for (;;) {
-    std::uint64_t answered = 0;
-    while (answered < kQueueSlots && answer_next()) ++answered;
+  for (Clock::time_point last_watch = Clock::now(); !is_stopping_;) {
+    const bool has_worked = work();
+    const bool is_helped = is_helped_.exchange(false);
     const Clock::time_point now = Clock::now();
-    if (answered != 0) last_request = now;
-
-    const Clock::duration silence = now - last_request;
-    if (silence > kEagerTime || now - last_watch > kWatchInterval) {
-      if (!watch(std::min<Clock::duration>(silence / kSilencePerSleep, kLongestSleep))) return;
-      last_watch = now;
-    } else if (answered == 0) {
-      std::this_thread::yield();
+    const Clock::duration silence = now - last_work();
+    const bool is_eager = has_worked || (polls_queue() && silence < kEagerTime);
+    if (is_eager && !is_helped && now - last_watch < kWatchInterval) {
+      if (!has_worked) std::this_thread::yield();
+      continue;
     }
+    watch(prepare_to_sleep(silence, is_helped));
+    last_watch = now;
   }
 }
 
-bool Service::answer_next() {
-  QueueSlot& slot = mailbox_.slots[next_ticket_ % kQueueSlots];
-  if (target::load_acquire(&slot.sent) != next_ticket_ + 1) return false;
-  if (slot.kind == QueueSlot::report) library::refuse({slot.call, slot.team}, slot.misuse);
-  target::store_relaxed(&slot.reply, execute(slot.request));
-  // Releases the atomic and its reply to the kernel.
-  std::atomic_ref(slot.answered).store(++next_ticket_, std::memory_order_release);
-  return true;
+bool Service::work() {
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock) return false;
+  bool has_worked = false;
+  with_gpu_current([&] {
+    has_worked = queue_.serve();
+    if (!network_) return;
+    network_->flush();
+    has_worked |= network_->progress();
+  });
+  if (has_worked) last_work_ = Clock::now();
+  return has_worked;
 }
 
-bool Service::watch(std::optional<Clock::duration> time) {
+std::optional<Service::Clock::duration> Service::prepare_to_sleep(Clock::duration silence,
+                                                                  bool is_helped) {
+  std::optional<Clock::duration> time;
+  const auto at_most = [&](Clock::duration limit) { time = std::min(time.value_or(limit), limit); };
+  if (is_helped) {
+    at_most(kHelpedSleep);
+  } else if (polls_queue()) {
+    at_most(std::min<Clock::duration>(silence / kSilencePerSleep, kLongestSleep));
+  }
+  if (early_exit_) at_most(kWatchInterval);
+  if (!network_) return time;
+
+  at_most(kCheckInterval);
+  watched_[kLink].fd = -1;
+  const Clock::duration elapsed = Clock::now() - last_check_;
+  if (is_helped && elapsed < kCheckInterval) return time;
+  with_network([&](Network& network) {
+    if (elapsed >= kCheckInterval) {
+      last_check_ += elapsed;
+      // If this process was itself stopped, that time is nobody's fault.
+      network.check_peers(std::min<Clock::duration>(elapsed, 2 * kCheckInterval));
+    }
+    if (is_helped) return;
+    is_listening_ = true;
+    watched_[kLink].fd = network.link().fd();
+    if (!network.link().arm()) at_most(0s);
+  });
+  return time;
+}
+
+void Service::watch(std::optional<Clock::duration> time) {
   const timespec timeout{0, std::chrono::nanoseconds(time.value_or(0s)).count()};
-  const std::atomic_ref long_wait(mailbox_.long_wait);
   check(TEMP_FAILURE_RETRY(
             ppoll(watched_.data(), watched_.size(), time ? &timeout : nullptr, nullptr)),
         "poll");
+  is_listening_ = false;
+  if (eventfd_t rings = 0; watched_[kBell].revents != 0) eventfd_read(bell_.get(), &rings);
 
-  for (int pe = 0; pollfd & lifeline : watched_) {
-    if (lifeline.revents != 0) {
-      if (lifeline.fd == stop_.get()) return false;
-      lifeline.fd = -1;
-      if (!job_.examine(pe) && !early_exit_) {
-        early_exit_ = pe;
-        long_wait = 0;
-      }
-    }
-    ++pe;
+  for (std::size_t i = kFirstLifeline; i < watched_.size() && !is_stopping_; ++i) {
+    if (watched_[i].revents != 0 && !job_.examine(i - kFirstLifeline)) watched_[i].fd = -1;
   }
   // Leaving without finalize does no harm until somebody is left waiting.
-  if (early_exit_ && long_wait != 0) {
-    end_job(1, concat("PE ", *early_exit_, " exited without rocshmem_finalize, and PE ",
-                      library::view.my_pe, " is still waiting"));
-  }
-  return true;
+  const std::atomic_ref long_wait(mailbox_.long_wait);
+  if (!early_exit_ && (early_exit_ = job_.early_exit())) long_wait = 0;
+  if (early_exit_ && long_wait != 0) job_.end_for_early_exit(*early_exit_);
 }
 
 }  // namespace anyshmem

@@ -1,40 +1,81 @@
-// Each PE's service thread. It answers the queue out of kernels, and watches the other PEs.
+// Each PE's service thread. It answers the queue out of kernels, drives the network, and watches
+// the other PEs. A thread that is waiting anyway does the first two in its place, which spares both
+// a trip through the scheduler.
 #pragma once
 
 #include <poll.h>
 
-#include <anyshmem/request.hpp>
+#include <atomic>
 #include <chrono>
+#include <mutex>
 #include <optional>
 #include <thread>
 #include <vector>
 
 #include "job.hpp"
+#include "queue_reader.hpp"
 
 namespace anyshmem {
 
 class Service {
  public:
-  // Without `has_queue` the thread sleeps until a PE goes.
-  Service(const Mesh& mesh, const Job& job, Mailbox& mailbox, bool has_queue);
+  using Clock = std::chrono::steady_clock;
+
+  // `gpu` and `network` may be null. With neither, the thread sleeps until a PE goes.
+  Service(const Job& job, Mailbox& mailbox, Gpu* gpu, std::unique_ptr<Network> network);
   Service(const Service&) = delete;
   Service& operator=(const Service&) = delete;
   ~Service();
 
+  // Calls `use(network)` alone, and sends what that has gathered.
+  template <class Use>
+  void with_network(Use use) {
+    const std::scoped_lock lock(mutex_);
+    with_gpu_current([&] {
+      use(*network_);
+      network_->flush();
+    });
+  }
+
+  // For a thread that is waiting. Returns whether it found work.
+  bool help();
+  Clock::time_point last_work() const { return last_work_; }
+
+  bool link_uses_gpu() const { return link_uses_gpu_; }
+
+  // Waits until this PE owes the network nothing, or until the deadline.
+  void drain(Clock::time_point deadline = Clock::time_point::max());
+  // From now on nobody enters the link, so that its library can be unloaded.
+  void fall_silent() { mutex_.lock(); }
+
  private:
-  using Clock = std::chrono::steady_clock;
+  template <class Use>
+  void with_gpu_current(Use use) {
+    link_uses_gpu_ ? gpu_->enqueue_with([&](void* /*stream*/) { use(); }) : use();
+  }
 
   void run();
-  bool answer_next();
-  // Sleeps for up to `time`, or with none until something happens. False once told to stop.
-  bool watch(std::optional<Clock::duration> time);
+  bool work();
+  std::optional<Clock::duration> prepare_to_sleep(Clock::duration silence, bool is_helped);
+  // Sleeps for up to `time`, or with none until something happens.
+  void watch(std::optional<Clock::duration> time);
+  bool polls_queue() const;
 
   const Job& job_;
   Mailbox& mailbox_;
-  bool has_queue_;
-  std::uint64_t next_ticket_ = 0;
-  Descriptor stop_;
-  std::vector<pollfd> watched_;    // Each PE's lifeline, with `stop_` in this PE's place.
+  Gpu* gpu_;
+  std::mutex mutex_;  // Guards the next two.
+  std::unique_ptr<Network> network_;
+  QueueReader queue_;
+  bool link_uses_gpu_;
+
+  std::atomic<Clock::time_point> last_work_ = Clock::now();
+  std::atomic<bool> is_helped_ = false;
+  std::atomic<bool> is_listening_ = false;  // Asleep until the link has something.
+  std::atomic<bool> is_stopping_ = false;
+  Descriptor bell_;
+  std::vector<pollfd> watched_;  // The bell, the link, and the job's lifelines.
+  Clock::time_point last_check_ = Clock::now();
   std::optional<int> early_exit_;  // A PE that exited with status 0 and no finalize.
   std::thread thread_;
 };

@@ -100,11 +100,43 @@ void set_heap_kind(Settings& settings, Text text) {
   }
 }
 
-constexpr const char* kNoNetwork = "this version has no network backend, only ipc";
+void set_backend(Settings& settings, Text text) {
+  if (text == "gda") throw Error("no backend lets the GPU drive the network yet; use ro");
+  if (!is_one_of(text, {"ipc", "ro", "auto"})) throw Error("expected ipc, ro or auto");
+  settings.forces_network |= text == "ro";
+  settings.forbids_network = text == "ipc";
+}
 
-void check_backend(Settings& /*settings*/, Text text) {
-  if (is_one_of(text, {"ro", "gda"})) throw Error(kNoNetwork);
-  if (!is_one_of(text, {"ipc", "auto"})) throw Error("expected ipc");
+void set_no_mixing(Settings& settings, Text text) {
+  // As in rocSHMEM, it means nothing where there is no network to mix with.
+  settings.forces_network |= parse_switch(text) && !settings.forbids_network;
+}
+
+void set_interfaces(Settings& settings, Text text) {
+  const auto take = [&](char mark) {
+    const bool is_there = text.starts_with(mark);
+    text = trim(text.substr(is_there ? 1 : 0));
+    return is_there;
+  };
+  Interfaces choice;
+  choice.are_left_out = take('^');
+  choice.are_whole_names = take('=');
+  std::istringstream list{std::string(text)};
+  for (std::string name; std::getline(list, name, ',');) {
+    if (!trim(name).empty()) choice.names.emplace_back(trim(name));
+  }
+  if (choice.names.empty()) throw Error("expected names of interfaces, such as eth0,ib or ^docker");
+  settings.interfaces = std::move(choice);
+}
+
+void set_ip_version(Settings& settings, Text text) {
+  if (is_one_of(text, {"af_inet", "inet", "ipv4", "4"})) {
+    settings.ip_version = 4;
+  } else if (is_one_of(text, {"af_inet6", "inet6", "ipv6", "6"})) {
+    settings.ip_version = 6;
+  } else if (!is_one_of(text, {"af_unspec", "unspec", "auto"})) {
+    throw Error("expected AF_INET or AF_INET6");
+  }
 }
 
 void set_verbosity(Settings& settings, Text text) {
@@ -127,17 +159,23 @@ constexpr std::array kSettings = std::to_array<Setting>({
     {"ROCSHMEM_HEAP_ALLOCATOR_TYPE", "gpu", "host puts a GPU program's heap in pinned host memory",
      set_heap_kind},
     {"ROCSHMEM_BOOTSTRAP_TIMEOUT", "none",
-     "seconds that init waits for the other PEs; 120 with a unique id",
+     "seconds that init waits for the other PEs; 120 with a unique id, 600 across machines",
      [](Settings& settings, Text text) { settings.bootstrap_timeout = parse_duration(text); }},
     {"ROCSHMEM_DEBUG_LEVEL", "WARN", "ERROR hides warnings; INFO describes each PE at init",
      set_verbosity},
     {"ROCSHMEM_EMULATE_GPU", "0", "1 makes a PE without a GPU take the paths of one with a GPU",
      [](Settings& settings, Text text) { settings.emulate_gpu = parse_switch(text); }},
-    {"ROCSHMEM_BACKEND", "ipc", "ipc is the only backend", check_backend},
-    {"ROCSHMEM_DISABLE_MIXED_IPC", "0", "1 asks for the network, and is refused",
-     [](Settings& /*settings*/, Text text) {
-       if (parse_switch(text)) throw Error(kNoNetwork);
-     }},
+    {"ROCSHMEM_BACKEND", "auto", "ro uses the network within a machine too; ipc refuses to use it",
+     set_backend},
+    {"ROCSHMEM_DISABLE_MIXED_IPC", "0", "1 uses the network within a machine too", set_no_mixing},
+    {"ROCSHMEM_NETWORK_TIMEOUT", "120", "seconds that a PE may take to answer over the network",
+     [](Settings& settings, Text text) { settings.network_timeout = parse_duration(text); }},
+    {"ROCSHMEM_BOOTSTRAP_SOCKET_IFNAME", "all", "interfaces on which PE 0 waits for other machines",
+     set_interfaces},
+    {"ROCSHMEM_BOOTSTRAP_SOCKET_FAMILY", "both", "AF_INET or AF_INET6, for the same",
+     set_ip_version},
+    {"ROCSHMEM_BOOTSTRAP_HOSTID", "none", "PEs with different ones count as on different machines",
+     [](Settings& settings, Text text) { settings.host_id = text; }},
     {"ROCSHMEM_MAX_NUM_TEAMS", "1024", "cap on the teams that a PE has split off, up to 4096",
      [](Settings& settings, Text text) { settings.teams = parse_count(text, kMostTeams); }},
     {"ROCSHMEM_MAX_NUM_CONTEXTS", "1024",
@@ -148,6 +186,24 @@ constexpr std::array kSettings = std::to_array<Setting>({
     {"ROCSHMEM_MAX_NUM_HOST_CONTEXTS", "none", "no effect: contexts never run out",
      [](Settings& /*settings*/, Text text) { parse_count(text); }},
 });
+
+Settings read_settings(bool is_strict) {
+  Settings settings;
+  for (const Setting& setting : kSettings) {
+    const char* value = std::getenv(setting.name);
+    std::string text(trim(value == nullptr ? "" : value));
+    if (text.empty()) continue;
+    for (char& letter : text) {
+      letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+    }
+    try {
+      setting.apply(settings, text);
+    } catch (const Error& error) {
+      if (is_strict) throw Error(setting.name, "=", quote(value), ": ", error.what());
+    }
+  }
+  return settings;
+}
 
 }  // namespace
 
@@ -161,22 +217,7 @@ std::string quote(std::string_view text) {
   return quoted + '"';
 }
 
-Settings Settings::from_environment() {
-  Settings settings;
-  for (const Setting& setting : kSettings) {
-    const char* value = std::getenv(setting.name);
-    std::string text(trim(value == nullptr ? "" : value));
-    if (text.empty()) continue;
-    for (char& letter : text) {
-      letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-    }
-    try {
-      setting.apply(settings, text);
-    } catch (const Error& error) {
-      throw Error(setting.name, "=", quote(value), ": ", error.what());
-    }
-  }
-  return settings;
-}
+Settings Settings::from_environment() { return read_settings(true); }
+Settings Settings::before_meeting() { return read_settings(false); }
 
 }  // namespace anyshmem

@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace anyshmem {
 
@@ -17,17 +18,32 @@ inline constexpr unsigned kMostTeams = 4096;
 inline constexpr std::size_t kDefaultContexts = 1024;
 inline constexpr std::size_t kMostContexts = std::size_t{1} << 20;
 
+// Network interfaces, by the start of their names. With none, all but the loopback.
+struct Interfaces {
+  std::vector<std::string> names;
+  bool are_whole_names = false;
+  bool are_left_out = false;
+};
+
 struct Settings {
   std::optional<std::size_t> heap_size;
   unsigned teams = kDefaultTeams;
   std::size_t contexts = kDefaultContexts;  // In rocshmem_ctx_array.
   bool host_heap = false;
   bool emulate_gpu = false;
+  bool forces_network = false;
+  bool forbids_network = false;
   std::optional<std::chrono::milliseconds> bootstrap_timeout;
+  std::chrono::milliseconds network_timeout = std::chrono::minutes(2);
+  Interfaces interfaces;
+  std::optional<int> ip_version;
+  std::string host_id;
   Verbosity verbosity = Verbosity::warnings;
 
   // Throws Error, naming the variable and its value. An empty variable counts as unset.
   static Settings from_environment();
+  // Passes over a malformed one, which is reported once the PEs have met, in one line for the job.
+  static Settings before_meeting();
 };
 
 struct Setting {

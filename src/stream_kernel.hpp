@@ -39,6 +39,17 @@ ANYSHMEM_D void run_stream_collective(const StreamWork& work) {
   }
 }
 
+// By one thread, which only asks the service thread and waits.
+ANYSHMEM_D void run_far_work(Call call, const StreamWork& work) {
+  const FarTransfer transfer{work.to, work.from, work.bytes};
+  if (work.request.team != nullptr)
+    return run_errand(call, Thread{}, {work.request, work.reduction, false, false});
+  if (FarAddress::is_one(work.from))
+    return queue_transfer<Direction::get>(call, transfer, Done::on_return, false);
+  queue_transfer<Direction::put>(call, transfer, Done::on_return, false);
+  if (work.signal.address != nullptr) send_signal(call, work.signal, work.pe);
+}
+
 // The rest, apart so that they take few registers and fit beside the program's kernels.
 // What one kernel has stored, a later one's fence covers.
 ANYSHMEM_D void run_stream_work(const StreamWork& work) {
@@ -63,7 +74,10 @@ ANYSHMEM_D void run_stream_work(const StreamWork& work) {
           work.signal.value}
           .wait_for_all();
     case StreamWork::quiet:
+      if (target::view().has_network) finish_far({call.name, 0, kEveryContext});
       return target::fence_seq_cst();  // Earlier kernels' stores before all that follows.
+    case StreamWork::far:
+      return run_far_work(call, work);
     case StreamWork::barrier:
       return barrier(call, block, Team(Handle::of(work.request.team)));
     case StreamWork::strided:

@@ -9,7 +9,8 @@ namespace anyshmem {
 inline constexpr unsigned kStreamThreads = 512;
 
 struct StreamWork {
-  enum Kind : std::uint32_t { put, get, strided, wait, quiet, barrier, collective };
+  // `far` is a transfer with a far address at one end, or else a collective with far members.
+  enum Kind : std::uint32_t { put, get, strided, wait, quiet, barrier, collective, far };
 
   Kind kind;
   // A put or get, between addresses as this process sees them.

@@ -47,13 +47,14 @@ void serve(Call call, StreamHandle stream, OnStream on_stream, OnHost on_host) {
 
 void check_signal(Call call, const StreamTransfer& transfer) {
   route(call, Access::atomic, transfer.signal.address, sizeof(std::uint64_t), transfer.pe);
-  if (transfer.signal.op != rocshmem::ROCSHMEM_SIGNAL_SET &&
-      transfer.signal.op != rocshmem::ROCSHMEM_SIGNAL_ADD) {
-    refuse_value(call, Misuse::bad_signal_op, transfer.signal.op);
-  }
+  check_signal_op(call, transfer.signal.op);
 }
 
 void launch_transfer(Launcher& launcher, void* stream, StreamWork work, const void* local) {
+  if (work.bytes != 0 && (FarAddress::is_one(work.to) || FarAddress::is_one(work.from))) {
+    work.kind = StreamWork::far;
+    return launcher.launch(stream, work, 1, 1);
+  }
   const unsigned threads = threads_for(launcher, divide_up(work.bytes, sizeof(Chunk)));
   const Signal signal = work.signal;
   if (work.bytes != 0) {
@@ -85,6 +86,10 @@ void launch_collective(Launcher& launcher, void* stream, Collective request,
                        ReductionId reduction) {
   const Handle handle = Handle::of(request.team);
   const Team team(handle);
+  if (team.has_far_members()) {
+    return launcher.launch(
+        stream, {.kind = StreamWork::far, .request = request, .reduction = reduction}, 1, 1);
+  }
   const Launcher::Shape shape = launcher.shape();
   const std::size_t bytes = block_bytes(request);
   const std::size_t lanes = handle.slot() == kWorldSlot ? shape.lanes : 1;
@@ -172,7 +177,10 @@ void library::enqueue_transfer(Call call, StreamHandle stream, const StreamTrans
       call, stream,
       [&](Launcher& launcher) { launch_transfer(launcher, stream.stream, work, local); },
       [&] {
-        copy_through_gpu(call, work.to, work.from, work.bytes, Done::on_return);
+        const auto move = is_put ? anyshmem::transfer<Direction::put, Thread>
+                                 : anyshmem::transfer<Direction::get, Thread>;
+        move(call, {}, transfer.dest, transfer.source, transfer.bytes, transfer.pe,
+             Done::on_return);
         if (transfer.has_signal) send_signal(call, transfer.signal, transfer.pe);
       });
 }
@@ -193,7 +201,7 @@ void library::enqueue_quiet(Call call, StreamHandle stream) {
       [&](Launcher& launcher) {
         launcher.launch(stream.stream, {.kind = StreamWork::quiet}, 1, 1);
       },
-      [&] { quiet(call); });
+      [&] { quiet({call.name, 0, kEveryContext}); });
 }
 
 void library::enqueue_barrier(Call call, StreamHandle stream, const void* team) {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "error.hpp"
+#include "peers_state.hpp"
 #include "pools.hpp"
 
 namespace anyshmem {
@@ -12,19 +13,13 @@ namespace {
 
 static_assert(kFirstSplitSlot + kMostTeams <= Handle::kMaxSlots);
 
-template <class T>
-T& on_pe(int pe, T& mine) {
-  return *reinterpret_cast<T*>(translate(kHostHeap, &mine, pe));
-}
-
 }  // namespace
 
-Teams::Teams(Board& board, unsigned slots, unsigned limit,
-             std::function<void(unsigned)> clear_kernel_slot)
+Teams::Teams(Board& board, unsigned slots, unsigned limit, std::function<void(unsigned)> clear_slot)
     : board_(board),
       slots_(slots),
       limit_(limit),
-      clear_kernel_slot_(std::move(clear_kernel_slot)),
+      clear_slot_(std::move(clear_slot)),
       configs_(kFirstSplitSlot + slots) {}
 
 std::optional<Handle> Teams::split(Call call, Handle parent_handle, Triplet triplet,
@@ -36,55 +31,63 @@ std::optional<Handle> Teams::split(Call call, Handle parent_handle, Triplet trip
   if (triplet.size == 1) triplet.stride = 1;
 
   offer(parent, parent_handle, triplet);
-  sync(call, Thread{}, parent);
+  barrier<Meeting::sync>(call, Thread{}, parent);
   const Members ranks{triplet.start, triplet.stride, triplet.size};
   const int rank = is_valid ? ranks.rank_of(parent.rank) : -1;
-  const unsigned index = rank >= 0 ? choose_slot(parent, ranks) : slots_;
-  sync(call, Thread{}, parent);  // Nobody is still reading an offer.
+  Members members{};
+  if (rank >= 0) {
+    members = {parent.pe(ranks.start), ranks.size == 1 ? 1 : parent.stride * ranks.stride,
+               ranks.size};
+  }
+  if (rank == 0) choose_slot(call, members);
+  if (rank > 0) require_same_split(peers_copy(call, board_.offer, members.start), members.start);
+  barrier<Meeting::sync>(call, Thread{}, parent);  // Nobody is still reading an offer.
 
   if (is_valid && rank < 0) return Handle{0};
-  if (index == slots_) return std::nullopt;
-  const unsigned slot = kFirstSplitSlot + index;
-  const Members members{parent.pe(ranks.start), ranks.size == 1 ? 1 : parent.stride * ranks.stride,
-                        ranks.size};
+  const auto slot = static_cast<unsigned>(board_.choice);
+  if (slot == 0) return std::nullopt;
   const Handle team = Handle::make(slot, members, rank);
   configs_[slot] = config;
   set_live(slot, team);
   const std::scoped_lock lock(mutex_);
-  taken_.set(index);
+  taken_.set(slot - kFirstSplitSlot);
   return team;
 }
 
 void Teams::offer(const Team& parent, Handle handle, Triplet triplet) {
   const std::scoped_lock lock(mutex_);
   for (const unsigned slot : std::exchange(used_slots_, {})) {
-    clear_slot(library::view.host_teams, slot);
-    clear_kernel_slot_(slot);
+    clear_slot_(slot);
   }
-  board_.parent = handle.slot();
-  board_.epoch = parent.entered()[0] + 1;
-  board_.triplet = triplet;
-  board_.has_room = taken_.count() < limit_;
-  board_.taken = taken_;
+  board_.offer = {handle.slot(), parent.entered()[0] + 1, triplet, taken_.count() < limit_, taken_};
+  board_.choice = 0;
 }
 
-// Every member sees the same offers, and so makes the same choice: `slots_` if there is none.
-unsigned Teams::choose_slot(const Team& parent, Members ranks) const {
+// The first member chooses for all, so a split takes messages in proportion to its size.
+void Teams::choose_slot(Call call, Members members) const {
+  std::vector<Offer> offers(members.size);
+  for (int rank = 0; rank < members.size; ++rank)
+    start_reading(call, offers[rank], board_.offer, members.pe(rank));
+  if (!is_near(members.pe(members.size - 1))) library::quiet_far(call);
+
   std::bitset<kMostTeams> taken;
   bool agreed = true;
-  for (int rank = 0; rank < ranks.size; ++rank) {
-    const int pe = parent.pe(ranks.pe(rank));
-    const Board& theirs = on_pe(pe, board_);
-    if (theirs.parent != board_.parent || theirs.epoch != board_.epoch) {
-      throw Error("this PE splits a team, but PE ", pe, " is in another collective of it");
-    }
-    agreed &= theirs.triplet == board_.triplet && theirs.has_room;
-    taken |= theirs.taken;
+  for (int rank = 0; rank < members.size; ++rank) {
+    require_same_split(offers[rank], members.pe(rank));
+    agreed &= offers[rank].triplet == board_.offer.triplet && offers[rank].has_room;
+    taken |= offers[rank].taken;
   }
-  for (unsigned index = 0; agreed && index < slots_; ++index) {
-    if (!taken[index]) return index;
+  unsigned index = 0;
+  while (index < slots_ && taken[index]) ++index;
+  for (int rank = 0; agreed && index < slots_ && rank < members.size; ++rank) {
+    write_to_peer(call, board_.choice, kFirstSplitSlot + index, members.pe(rank));
   }
-  return slots_;
+}
+
+void Teams::require_same_split(const Offer& theirs, int pe) const {
+  if (theirs.parent != board_.offer.parent || theirs.epoch != board_.offer.epoch) {
+    throw Error("this PE splits a team, but PE ", pe, " is in another collective of it");
+  }
 }
 
 void Teams::destroy(Handle team) {
@@ -101,7 +104,7 @@ Handle Teams::gather_active_set(Call call, Members members) {
   target::fence_acq_rel();  // The cleared slot before the news that this PE is here.
   for (int rank = 0; rank < members.size; ++rank) {
     const int pe = members.pe(rank);
-    target::store_relaxed(&on_pe(pe, board_).met[me], ++sets_shared_[pe]);
+    write_to_peer(call, board_.met[me], ++sets_shared_[pe], pe);
   }
   for (int rank = 0; rank < members.size; ++rank) {
     const int pe = members.pe(rank);

@@ -32,21 +32,26 @@ struct Triplet {
 
 class Teams {
  public:
-  // What peers read and write. It lives in the host heap, and starts as zeros.
-  struct Board {
-    // What this PE asks of a split.
+  // What a PE asks of a split.
+  struct Offer {
     std::uint64_t parent;
     std::uint64_t epoch;
     Triplet triplet;
     bool has_room;
     std::bitset<kMostTeams> taken;
+  };
+
+  // What peers read and write. It lives in the host heap, and starts as zeros.
+  struct Board {
+    Offer offer;
+    std::uint64_t choice;  // The new team's first member writes its slot here, if it can be made.
     // By PE, how many active sets it has entered that hold this one.
     std::array<std::uint64_t, kMaxPes> met;
   };
 
-  // `clear_kernel_slot` returns when the slot is zeros.
+  // `clear_slot` returns when the slot is zeros in every pool.
   Teams(Board& board, unsigned slots, unsigned limit,
-        std::function<void(unsigned slot)> clear_kernel_slot);
+        std::function<void(unsigned slot)> clear_slot);
 
   // For the view.
   const std::uint64_t* live() const { return live_.data(); }
@@ -63,13 +68,14 @@ class Teams {
 
  private:
   void offer(const Team& parent, Handle handle, Triplet triplet);
-  unsigned choose_slot(const Team& parent, Members ranks) const;
+  void choose_slot(Call call, Members members) const;
+  void require_same_split(const Offer& theirs, int pe) const;
   void set_live(unsigned slot, Handle team);
 
   Board& board_;
   unsigned slots_;
   unsigned limit_;
-  std::function<void(unsigned)> clear_kernel_slot_;
+  std::function<void(unsigned)> clear_slot_;
   std::mutex splitting_;
   std::mutex mutex_;  // Guards the next two.
   std::bitset<kMostTeams> taken_;

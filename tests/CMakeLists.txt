@@ -1,6 +1,6 @@
 find_package(GTest CONFIG REQUIRED)
 
-add_executable(unit_tests unit/allocator.cpp unit/floats.cpp unit/settings.cpp)
+add_executable(unit_tests unit/allocator.cpp unit/floats.cpp unit/network.cpp unit/settings.cpp)
 target_include_directories(unit_tests PRIVATE ../src)
 target_link_libraries(unit_tests PRIVATE roc::rocshmem_static GTest::gmock_main)
 add_test(NAME unit COMMAND unit_tests)
@@ -16,7 +16,22 @@ endif()
 function(add_job_test name pes)
   cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "ENVIRONMENT")
   add_test(NAME ${name}.${pes}_pes COMMAND anyshmem run -n ${pes} ${arg_UNPARSED_ARGUMENTS})
-  set_tests_properties(${name}.${pes}_pes PROPERTIES ENVIRONMENT "${arg_ENVIRONMENT}" TIMEOUT 600)
+  set_tests_properties(${name}.${pes}_pes PROPERTIES ENVIRONMENT "${ON_LOOPBACK};${arg_ENVIRONMENT}" TIMEOUT 600)
+endfunction()
+
+# Tests keep to loopback, or to namespaces of their own. FAR forces the network; with IN_PAIRS before
+# the program, each two PEs count as a machine.
+set(ON_LOOPBACK UCX_NET_DEVICES=lo ROCSHMEM_BOOTSTRAP_SOCKET_IFNAME=lo)
+set(FAR ROCSHMEM_BACKEND=ro TEST_PES_PER_MACHINE=1)
+set(IN_PAIRS ${CMAKE_CURRENT_SOURCE_DIR}/process/in_pairs.sh)
+
+# Adds a test that runs a command on 2 PEs in each of two network namespaces.
+set(TWO_MACHINES ${CMAKE_CURRENT_SOURCE_DIR}/process/two_machines.sh)
+function(add_two_machine_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "ENVIRONMENT")
+  add_test(NAME ${name}.two_machines COMMAND ${TWO_MACHINES} "launch \"$@\"" ${arg_UNPARSED_ARGUMENTS})
+  set_tests_properties(${name}.two_machines PROPERTIES
+    ENVIRONMENT "${arg_ENVIRONMENT}" SKIP_RETURN_CODE 77 TIMEOUT 600)
 endfunction()
 
 # The environment of tests that use Open MPI's launcher, which it keeps to loopback.
@@ -36,6 +51,10 @@ set_property(TEST package PROPERTY ENVIRONMENT CMAKE_GENERATOR=${CMAKE_GENERATOR
 
 if(WITH_CPU)
   add_test(NAME cpu64.bench COMMAND anyshmem bench --suite cpu --quick --rounds 1)
+endif()
+
+if(WITH_UCX)
+  add_test(NAME far.bench COMMAND anyshmem bench --suite net --quick --rounds 1 --only put)
 endif()
 
 add_subdirectory(job)

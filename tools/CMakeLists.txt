@@ -9,7 +9,7 @@ add_executable(anyshmem
 target_include_directories(anyshmem PRIVATE ../src)
 target_link_libraries(anyshmem PRIVATE
   rocshmem_static CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json PkgConfig::hwloc)
-foreach(part CUDA HIP BITCODE CPU PMIX)
+foreach(part CUDA HIP BITCODE CPU PMIX UCX)
   set_property(SOURCE info.cpp APPEND PROPERTY COMPILE_DEFINITIONS "ANYSHMEM_BUILT_${part}=\"${BUILT_${part}}\"")
 endforeach()
 set_target_properties(anyshmem PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

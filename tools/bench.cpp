@@ -41,7 +41,7 @@ fs::path gpu_program(GpuCount gpus) {
 
 Contender peer(const char* name, std::string_view program_name, const char* launcher,
                Environment settings) {
-  // One machine, so Open MPI is kept off the network.
+  // One machine, so Open MPI is kept to loopback, and unless the settings differ to shared memory.
   settings.insert({{"OMPI_MCA_oob_tcp_if_include", "lo"},
                    {"OMPI_MCA_btl_tcp_if_include", "lo"},
                    {"UCX_NET_DEVICES", "lo"},
@@ -56,6 +56,11 @@ Contender openshmem(const char* name, Environment settings) {
   Contender contender = peer(name, "host_openshmem", "oshrun", std::move(settings));
   contender.prepare = [] { personality(ADDR_NO_RANDOMIZE); };
   return contender;
+}
+
+Environment with(Environment settings, const char* name, const char* value) {
+  settings[name] = value;
+  return settings;
 }
 
 bool has_pytorch() {
@@ -74,6 +79,13 @@ std::vector<Contender> contenders(const std::string& suite, const std::string& o
     all.push_back(openshmem("OpenSHMEM", {}));
     all.push_back(openshmem("OSHMEM basic", {{"OMPI_MCA_scoll_mpi_enable", "0"}}));
     all.push_back(peer("MPI", "host_mpi", "mpirun", {}));
+  } else if (suite == "net") {
+    const Environment tcp{{"UCX_TLS", "tcp,self"}, {"UCX_NET_DEVICES", "lo"}};
+    all[0].program = program("host");
+    all[0].environment = with(tcp, "ROCSHMEM_BACKEND", "ro");
+    all.push_back(
+        openshmem("OpenSHMEM", with(with(tcp, "OMPI_MCA_pml", "ob1"), "OMPI_MCA_btl", "self,tcp")));
+    all.push_back(peer("bare UCX", "host_ucx", "mpirun", with(tcp, "OMPI_MCA_pml", "ob1")));
   } else if (suite == "gpu") {
     if (gpus.nvidia + gpus.amd == 0) {
       throw Error("the gpu suite needs a GPU; anyshmem info says why none was found");
@@ -120,7 +132,7 @@ class Bench {
         fmt::print(stderr, "{} suite, round {} of {}: {}\n", suite, round, options_.rounds,
                    contender.name);
         results.add(contender.name,
-                    output_of(contender, mps ? mps->client_environment() : Environment{}));
+                    output_of(suite, contender, mps ? mps->client_environment() : Environment{}));
       }
     }
     if (!results.empty()) {
@@ -132,7 +144,7 @@ class Bench {
   }
 
  private:
-  std::vector<std::string> words_of(const Contender& contender) const {
+  std::vector<std::string> words_of(const std::string& suite, const Contender& contender) const {
     const std::string pes = std::to_string(options_.n_pes);
     std::vector<std::string> words = contender.launcher;
     if (words.empty()) {
@@ -140,16 +152,17 @@ class Bench {
     } else {
       words.insert(words.end(), {"-n", pes, contender.program});
     }
-    words.emplace_back(options_.quick ? "quick" : "full");
+    words.emplace_back(options_.quick ? "quick" : suite == "net" ? "net" : "full");
     if (!options_.only.empty()) words.push_back(options_.only);
     return words;
   }
 
-  std::string output_of(const Contender& contender, Environment environment) {
+  std::string output_of(const std::string& suite, const Contender& contender,
+                        Environment environment) {
     Pipe pipe;
     const Descriptor null = open_null();
     environment.insert(contender.environment.begin(), contender.environment.end());
-    const Command command{words_of(contender),
+    const Command command{words_of(suite, contender),
                           environment,
                           {null.get(), pipe.writer.get(), STDERR_FILENO},
                           contender.prepare};

@@ -30,6 +30,7 @@ int info() {
   row("HIP", ANYSHMEM_BUILT_HIP);
   row("Bitcode", ANYSHMEM_BUILT_BITCODE);
   row("CPU target", ANYSHMEM_BUILT_CPU);
+  row("UCX", ANYSHMEM_BUILT_UCX);
   row("PMIx", ANYSHMEM_BUILT_PMIX);
 
   fmt::print("\nFound\n");
@@ -46,7 +47,7 @@ int info() {
   fmt::print("\nSettings\n");
   for (const Setting& setting : all_settings()) {
     const char* value = std::getenv(setting.name);
-    fmt::print("  {:<32}{:<8} {}\n", setting.name,
+    fmt::print("  {:<34}{:<8} {}\n", setting.name,
                value == nullptr ? setting.by_default : quote(value), setting.meaning);
   }
   std::fflush(stdout);

@@ -17,7 +17,7 @@ CLI::App* add_run(CLI::App& app, RunOptions& options) {
   CLI::App* run = app.add_subcommand("run", "Start a program on N PEs of this machine");
   run->add_option("-n,--np", options.n_pes, "Number of PEs")
       ->required()
-      ->check(CLI::Range(1, anyshmem::kMaxPes));
+      ->check(CLI::Range(1, anyshmem::kMaxNearPes));
   run->add_flag_callback("--no-bind", [&] { options.bind = false; }, "Let every PE use every core");
   run->add_flag_callback(
       "--no-mps", [&] { options.mps = false; }, "Start no MPS daemon when PEs share a GPU");
@@ -29,13 +29,14 @@ CLI::App* add_bench(CLI::App& app, BenchOptions& options) {
   CLI::App* bench = app.add_subcommand(
       "bench", "Time and check each operation, beside the peers that were built");
   bench->add_option("-n,--np", options.n_pes, "Number of PEs")
-      ->check(CLI::Range(2, anyshmem::kMaxGpuPes))
+      ->check(CLI::Range(2, anyshmem::kMaxNearGpuPes))
       ->capture_default_str();
   bench
       ->add_option("--suite", options.suites,
-                   "host, gpu or cpu (the CPU target); by default host, and gpu if there is one")
+                   "host, gpu, net (TCP on loopback) or cpu (the CPU target); by default host, and "
+                   "gpu if there is one")
       ->delimiter(',')
-      ->transform(CLI::IsMember({"host", "gpu", "cpu"}, CLI::ignore_case));
+      ->transform(CLI::IsMember({"host", "gpu", "net", "cpu"}, CLI::ignore_case));
   bench->add_option("--only", options.only, "Only operations whose name holds this text");
   bench
       ->add_option("--rounds", options.rounds,

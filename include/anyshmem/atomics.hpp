@@ -9,12 +9,12 @@ inline namespace ANYSHMEM_TARGET {
 
 // Has the segment's agent execute `request`.
 ANYSHMEM_HD std::uint64_t delegate(Call call, [[maybe_unused]] Path path, AtomicRequest request,
-                                   [[maybe_unused]] Done done) {
+                                   Done done) {
 #if !ANYSHMEM_GPU_PASS
   if (path == Path::through_gpu) return library::atomic_through_gpu(call, request, done);
-  if constexpr (!ANYSHMEM_HAS_KERNELS) __builtin_unreachable();
+  if (!target::in_kernel()) return library::atomic_far(call, request, done);
 #endif
-  return queue_atomic(call, request);
+  return queue_atomic(call, request, done);
 }
 
 template <AtomicOp Op, class W>

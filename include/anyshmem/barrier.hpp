@@ -3,14 +3,14 @@
 // can be replayed.
 #pragma once
 
-#include <anyshmem/group.hpp>
+#include <anyshmem/errand.hpp>
 #include <anyshmem/order.hpp>
-#include <anyshmem/team.hpp>
 
 namespace anyshmem {
 inline namespace ANYSHMEM_TARGET {
 
-// Each member of the group calls `meanwhile` once its own part, if it has one, is over.
+// For a team of near PEs. Each member of the group calls `meanwhile` once its own part, if it has
+// one, is over.
 template <class Group, class Meanwhile>
 ANYSHMEM_HD void sync(Call call, Group group, const Team& team, Meanwhile meanwhile) {
   std::uint64_t* const arrival = team.arrived() + team.rank;
@@ -46,22 +46,26 @@ ANYSHMEM_HD void sync(Call call, Group group, const Team& team) {
   sync(call, group, team, [] {});
 }
 
-template <class Group>
+enum class Meeting { sync, barrier };
+
+// For any team. Among far PEs a sync is a barrier too.
+template <Meeting Kind = Meeting::barrier, class Group>
 ANYSHMEM_HD void barrier(Call call, Group group, const Team& team) {
-  finish_pending(call);
+  if (Kind == Meeting::barrier) finish_pending(call);
+  if (ANYSHMEM_UNLIKELY(target::view().has_network)) {
+    if (Kind == Meeting::barrier || team.has_far_members()) barrier_far(call, group, team.handle);
+    if (team.has_far_members()) return;
+  }
   sync(call, group, team);
 }
-
-enum class Meeting { sync, barrier };
 
 // The public calls, which do nothing for ROCSHMEM_TEAM_INVALID.
 template <Meeting Kind, class Group>
 ANYSHMEM_HD void meet(Call call, Group group, Handle handle) {
-  if (handle.bits == 0) return;
+  if (handle.bits == 0) return require_init(call);
   const Team team = require_team(call, handle);
   tally(group, Counter::barrier);
-  if (Kind == Meeting::barrier) finish_pending(call);
-  sync(call, group, team);
+  barrier<Kind>(call, group, team);
 }
 
 }  // namespace ANYSHMEM_TARGET

@@ -6,6 +6,9 @@
 // Before the first barrier come prepare(group), and note_for(member) for each member. After it,
 // can_move() says from the notes, alike on every member, whether the second form will do.
 //
+// A team with far members has the host's algorithms instead (errand.hpp), unless the algorithm
+// here says that it reaches them.
+//
 // The host's group has overloads of copy, copy_elements, fan_out, exchange and announce that reach
 // GPU memory.
 #pragma once
@@ -59,6 +62,14 @@ struct Whereabouts {
   static ANYSHMEM_HD Note nowhere() { return {kSegmentCount, 0}; }
   static ANYSHMEM_HD bool is_known(Note note) { return note.low != kSegmentCount; }
 
+  // Whether all name copies of one symmetric address.
+  static ANYSHMEM_HD bool are_one(const Note* notes, int count) {
+    bool same = is_known(notes[0]);
+    for (int i = 1; i < count; ++i)
+      same &= all_of(notes[i].low == notes[0].low, notes[i].high == notes[0].high);
+    return same;
+  }
+
   static ANYSHMEM_HD Note of(const void* address, std::size_t bytes) {
     const Place place = locate(address, bytes, target::view().my_pe);
     if (!place.is_mapped) return nowhere();
@@ -66,10 +77,12 @@ struct Whereabouts {
             address_of(address) - target::view().segments[place.segment].base};
   }
 
+  static ANYSHMEM_HD SegmentId segment(Note note) { return static_cast<SegmentId>(note.low); }
+  static ANYSHMEM_HD const char* here(Note note) {
+    return reinterpret_cast<const char*>(target::view().segments[segment(note)].base + note.high);
+  }
   static ANYSHMEM_HD char* on(int pe, Note note) {
-    const auto segment = static_cast<SegmentId>(note.low);
-    const std::uintptr_t mine = target::view().segments[segment].base + note.high;
-    return translate(segment, reinterpret_cast<const void*>(mine), pe);
+    return translate(segment(note), here(note), pe);
   }
 };
 
@@ -77,6 +90,7 @@ struct Whereabouts {
 struct Operands {
   static constexpr bool kHasMessages = true;
   static constexpr bool kHasNotes = true;
+  static constexpr bool kReachesFar = false;
 
   Call call;
   Team team;
@@ -180,6 +194,17 @@ struct Spread : Operands {
   }
 };
 
+// In a collect, from the sizes that the members have noted. Ends the job if the block does not fit.
+ANYSHMEM_HD std::size_t place_of_block(Call call, const Note* notes, int rank, const char* dest,
+                                       std::size_t bytes) {
+  std::size_t place = 0;
+  for (int member = 0; member < rank; ++member) place += notes[member].low;
+  if (ANYSHMEM_UNLIKELY(bytes != 0 && !is_symmetric(dest, place + bytes))) {
+    refuse(call, {Misuse::unreachable, 0, address_of(dest), place + bytes});
+  }
+  return place;
+}
+
 // fcollect with blocks of different sizes, which the notes give.
 struct Collect : Spread {
   static constexpr bool kHasMessages = false;
@@ -189,13 +214,8 @@ struct Collect : Spread {
 
   template <class Movers>
   ANYSHMEM_HD void move(Movers movers) const {
-    std::size_t place = 0;
-    for (int member = 0; member < team.rank; ++member) place += team.notes()[member].low;
-    if (bytes == 0) return;
-    if (ANYSHMEM_UNLIKELY(!is_symmetric(dest, place + bytes))) {
-      refuse(call, {Misuse::unreachable, 0, address_of(dest), place + bytes});
-    }
-    send(movers, place);
+    const std::size_t place = place_of_block(call, team.notes(), team.rank, dest, bytes);
+    if (bytes != 0) send(movers, place);
   }
 };
 
@@ -224,6 +244,7 @@ struct AlltoallStrided : Operands {
 // Each member tells each other where to write, and how much there is room for.
 struct AlltoallVaried : Operands {
   static constexpr bool kHasMessages = false;
+  static constexpr bool kReachesFar = true;
 
   // In elements, by rank.
   struct Blocks {
@@ -253,13 +274,21 @@ struct AlltoallVaried : Operands {
       if (source == nullptr) misuse.kind = Misuse::null_source;
       if (!place.is_mapped) misuse = {Misuse::unreachable, 0, address_of(dest), length};
       if (ANYSHMEM_UNLIKELY(misuse.kind != Misuse::none)) refuse(call, misuse);
-      if (length > longest) longest = length;
+      if (ANYSHMEM_UNLIKELY(!is_near(team.pe(member)))) {
+        transfer_far<Direction::put>(
+            call, movers,
+            {far_address(place.segment, dest + team.notes()[member].high, team.pe(member)),
+             source + sent.places[member] * element_bytes, length},
+            Done::after_quiet);
+      } else if (length > longest) {
+        longest = length;
+      }
     }
     fan_out(movers, team.size, longest,
             [&](auto threads, unsigned job, std::size_t offset, std::size_t length) {
               const int member = team.after_me(job + 1);
               const std::size_t whole = sent.counts[member] * element_bytes;
-              if (offset >= whole) return;
+              if (offset >= whole || !is_near(team.pe(member))) return;
               char* to =
                   translate(place.segment, dest + team.notes()[member].high, team.pe(member));
               copy<Direction::put>(threads, to + offset,
@@ -303,14 +332,7 @@ struct Reduce : Operands {
   }
 
   // The sources must be copies of one symmetric range.
-  ANYSHMEM_HD bool can_move() const {
-    const Note* notes = team.notes();
-    bool same = Whereabouts::is_known(notes[0]);
-    for (int member = 1; member < team.size; ++member) {
-      same &= all_of(notes[member].low == notes[0].low, notes[member].high == notes[0].high);
-    }
-    return same;
-  }
+  ANYSHMEM_HD bool can_move() const { return Whereabouts::are_one(team.notes(), team.size); }
 
   template <class Movers>
   ANYSHMEM_HD void move(Movers movers) const {
@@ -346,6 +368,28 @@ inline constexpr bool kGetsAhead<WorkGroup, Spread> = true;
 // A whole GPU cannot wait for a peer without crowding it out, so its steps are separate kernels.
 enum Steps : unsigned { kEnter = 1, kMove = 2, kLeave = 4, kAllSteps = 7, kNotesAgree = 8 };
 
+template <class Algorithm>
+ANYSHMEM_HD void send_note(const Algorithm& algorithm, int member) {
+  const Team& team = algorithm.team;
+  const Note note = algorithm.note_for(member);
+  if (Algorithm::kReachesFar && ANYSHMEM_UNLIKELY(!is_near(team.pe(member)))) {
+    return put_far_word(
+        algorithm.call,
+        far_address(Team::pool().segment, team.notes() + team.rank, team.pe(member)), note);
+  }
+  target::store_relaxed(team.on(member, team.notes() + team.rank), note);
+}
+
+// A collective's own barrier, which among near members does not wait for the network.
+template <class Group, class Algorithm, class... Meanwhile>
+ANYSHMEM_HD void meet_members(Group group, const Algorithm& algorithm, Meanwhile... meanwhile) {
+  if (Algorithm::kReachesFar && ANYSHMEM_UNLIKELY(algorithm.team.has_far_members())) {
+    return barrier_far(algorithm.call, group, algorithm.team.handle);
+  }
+  finish_pending(algorithm.call);
+  sync(algorithm.call, group, algorithm.team, meanwhile...);
+}
+
 // Synchronises the group on entry and on exit.
 template <class Group, class Movers, class Algorithm>
 ANYSHMEM_HD void run(Group group, Movers movers, Algorithm algorithm, unsigned steps = kAllSteps) {
@@ -362,13 +406,11 @@ ANYSHMEM_HD void run(Group group, Movers movers, Algorithm algorithm, unsigned s
         algorithm.prepare(group);
         ANYSHMEM_NO_UNROLL
         for (int member = group.rank(); member < team.size; member += group.size()) {
-          target::store_relaxed(team.on(member, team.notes() + team.rank),
-                                algorithm.note_for(member));
+          send_note(algorithm, member);
         }
       }
-      finish_pending(algorithm.call);
       // Every source is ready, and every `dest` is free.
-      sync(algorithm.call, group, team, [&] {
+      meet_members(group, algorithm, [&] {
         if constexpr (kGetsAhead<Group, Algorithm>) {
           if (steps == kAllSteps) algorithm.get_ahead(group);
         }
@@ -377,7 +419,7 @@ ANYSHMEM_HD void run(Group group, Movers movers, Algorithm algorithm, unsigned s
     const bool moves = (steps & kNotesAgree) != 0 || algorithm.can_move();
     if ((steps & kMove) != 0 && moves) algorithm.move(movers);
     if ((steps & kLeave) != 0) {
-      barrier(algorithm.call, group, team);  // Every `dest` is whole; sources and notes are free.
+      meet_members(group, algorithm);  // Every `dest` is whole; sources and notes are free.
       by_messages = !moves;
     }
   }

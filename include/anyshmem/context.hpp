@@ -1,9 +1,11 @@
 // Who the caller is: its PE, and its contexts.
 //
-// No path keeps state per context, so a context is only a name and a team, and they never run out.
+// A context is only a name and a team, so they never run out. The network keeps state for a name
+// only while it has operations under way.
 #pragma once
 
 #include <anyshmem/group.hpp>
+#include <anyshmem/order.hpp>
 #include <anyshmem/team.hpp>
 #include <rocshmem/rocshmem_common.hpp>
 
@@ -27,7 +29,7 @@ ANYSHMEM_HD bool is_live(rocshmem::rocshmem_ctx_t ctx) { return ctx.ctx_opaque !
 
 ANYSHMEM_HD Call call_on(const char* name, rocshmem::rocshmem_ctx_t ctx) {
   if (ANYSHMEM_UNLIKELY(!is_live(ctx))) refuse_value({name}, Misuse::bad_context, 0);
-  return {name, address_of(ctx.team_opaque)};
+  return {name, Handle::of(ctx.team_opaque).bits, address_of(ctx.ctx_opaque)};
 }
 
 ANYSHMEM_HD Handle team_of(rocshmem::rocshmem_ctx_t ctx) {
@@ -63,6 +65,12 @@ ANYSHMEM_D int create_work_group_context(rocshmem::rocshmem_team_t team,
   }
   group.sync();
   return valid ? 0 : -1;
+}
+
+// Each thread completes its own operations, which takes no barrier.
+ANYSHMEM_D void destroy_work_group_context(Call call, const rocshmem::rocshmem_ctx_t* ctx) {
+  if (ANYSHMEM_LIKELY(!target::view().has_network) || !is_live(*ctx)) return;
+  finish_far({call.name, 0, address_of(ctx->ctx_opaque)});
 }
 #endif
 

@@ -46,6 +46,11 @@ ANYSHMEM_HD void with_word(unsigned width, Use use) {
   use(Word<Width>{});
 }
 
+// The exponent of the first power of two that is at least `number`.
+ANYSHMEM_HD unsigned bits_for(unsigned number) {
+  return number <= 1 ? 0 : 32 - target::leading_zeros(number - 1);
+}
+
 // The size of the widest word that divides `bits`.
 ANYSHMEM_HD unsigned width_dividing(std::uintptr_t bits) {
   const auto low = static_cast<unsigned>(bits | sizeof(Chunk));

@@ -19,6 +19,16 @@ ANYSHMEM_HD Collective on_bytes(Collective::Kind kind, const void* team, void* d
   return {kind, team, dest, source, static_cast<std::int64_t>(lesser(bytes, PTRDIFF_MAX)), 1, root};
 }
 
+// From the start of a member's `source` to the end of what is read.
+ANYSHMEM_HD std::size_t source_bytes_of(const Collective& request, int members) {
+  if (request.kind == Collective::alltoalls) {
+    return span_of(request.count * members, request.source_stride, request.element_bytes);
+  }
+  const bool deals =
+      request.kind == Collective::reduce_scatter || request.kind == Collective::alltoall;
+  return block_bytes(request) * (deals ? members : 1);
+}
+
 // The first thing that is wrong with the arguments, if any is.
 ANYSHMEM_HD Misuse find_misuse(const Collective& request, OnFault on_fault) {
   const Handle handle = Handle::of(request.team);
@@ -43,9 +53,8 @@ ANYSHMEM_HD Misuse find_misuse(const Collective& request, OnFault on_fault) {
 
   const std::size_t block = block_bytes(request);
   const bool gathers = kind == Collective::fcollect || kind == Collective::alltoall;
-  const bool deals = kind == Collective::reduce_scatter || kind == Collective::alltoall;
   std::size_t dest_bytes = gathers ? block * team.size : block;
-  const std::size_t source_bytes = deals ? block * team.size : block;
+  const std::size_t source_bytes = source_bytes_of(request, team.size);
   if (kind == Collective::alltoalls) {
     dest_bytes = span_of(request.count * team.size, request.dest_stride, request.element_bytes);
   }
@@ -119,9 +128,9 @@ template <class Result>
 inline constexpr OnFault kOnFault =
     std::is_void_v<Result> ? OnFault::end_job : OnFault::return_error;
 
-#if ANYSHMEM_HAS_HOST
-constexpr ReductionId id_of(NoCombiner /*combiner*/) { return {}; }
+ANYSHMEM_HD constexpr ReductionId id_of(NoCombiner /*combiner*/) { return {}; }
 
+#if ANYSHMEM_HAS_HOST
 // On the host. Only a wave or a work-group takes part in a kernel's.
 template <Collective::Kind Kind, class Result, class Combiner>
 int collective(Call call, Thread group, const Collective& request, Combiner combiner) {
@@ -132,16 +141,38 @@ int collective(Call call, Thread group, const Collective& request, Combiner comb
 #endif
 
 #if ANYSHMEM_HAS_KERNELS
+// For a team with far members. A source that the host cannot reach is small, and goes ahead.
+template <class Group>
+ANYSHMEM_D void collective_far(Call call, Group group, const Team& team, const Collective& request,
+                               ReductionId reduction) {
+  const bool reads_source = request.kind != Collective::broadcast || team.rank == request.root;
+  const bool uploads = reads_source && request.count != 0 && !target::is_global(request.source);
+  if (uploads) {
+    group.sync();  // The source may be another member's work.
+    transfer_far<Direction::put>(
+        call, group,
+        {upload_address(team.handle), static_cast<const char*>(request.source),
+         source_bytes_of(request, team.size)},
+        Done::on_return);
+  }
+  run_errand(call, group, {request, reduction, false, uploads});
+}
+
 template <Collective::Kind Kind, class Result, class Group, class Combiner>
 ANYSHMEM_D int collective(Call call, Group group, const Collective& request, Combiner combiner) {
   if (!admit(call, kOnFault<Result>, request)) return rocshmem::ROCSHMEM_ERROR;
   tally(group, Counter::collective, block_bytes(request));
   if (is_empty(request)) return rocshmem::ROCSHMEM_SUCCESS;
+  const Operands operands = operands_of(call, request);
+  if (ANYSHMEM_UNLIKELY(operands.team.has_far_members())) {
+    collective_far(call, group, operands.team, request, id_of(combiner));
+    return rocshmem::ROCSHMEM_SUCCESS;
+  }
   // Left to itself, clang makes this a real call, which takes stack and up to 50 more registers.
   const auto start = [&](auto algorithm) __attribute__((always_inline)) {
     run(group, Threads{group.rank(), group.size()}, algorithm);
   };
-  with_algorithm<Kind>(operands_of(call, request), request, combiner, start);
+  with_algorithm<Kind>(operands, request, combiner, start);
   return rocshmem::ROCSHMEM_SUCCESS;
 }
 

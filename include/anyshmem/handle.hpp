@@ -2,7 +2,7 @@
 // nothing to the GPU.
 #pragma once
 
-#include <anyshmem/words.hpp>
+#include <anyshmem/target.hpp>
 #include <rocshmem/rocshmem_common.hpp>
 
 namespace anyshmem {
@@ -25,25 +25,34 @@ struct Members {
   }
 };
 
-// From bit 3: slot + 1, start, stride - 1, size, and the holder's rank. ROCSHMEM_TEAM_WORLD and
-// ROCSHMEM_TEAM_SHARED are constants, so they have only the slot, and a size of 0 stands for all.
+inline constexpr unsigned kWorldSlot = 0;
+inline constexpr unsigned kSharedSlot = 1;
+
+// From bit 3: slot + 1, start, stride - 1, size, and the holder's rank. A size of 0 stands for all
+// PEs. ROCSHMEM_TEAM_WORLD and ROCSHMEM_TEAM_SHARED are constants, so they have only the slot, and
+// the view has the second's whole handle.
 struct Handle {
-  static constexpr unsigned kMaxSlots = (1U << 13) - 1;
+  static constexpr unsigned kMaxSlots = kMaxTeamSlots;
   static constexpr unsigned kFieldBits = 12;
+  static constexpr std::uint64_t kWorld = (kWorldSlot + 1) << 3;
+  static constexpr std::uint64_t kShared = (kSharedSlot + 1) << 3;
+  static_assert(kMaxPes == 1 << kFieldBits, "only a team of all PEs has a size that does not fit");
 
   std::uint64_t bits;
 
-  static ANYSHMEM_HD Handle of(const void* team) { return {address_of(team)}; }
+  static ANYSHMEM_HD Handle of(const void* team) {
+    return {address_of(team) == kShared ? target::view().shared_team : address_of(team)};
+  }
   static ANYSHMEM_HD Handle make(unsigned slot, Members members, int rank) {
     std::uint64_t bits = rank;
-    bits = bits << kFieldBits | members.size;
+    bits = bits << kFieldBits | members.size % kMaxPes;
     bits = bits << kFieldBits | (members.stride - 1);
     bits = bits << kFieldBits | members.start;
     return {bits << 16 | (slot + 1) << 3};
   }
 
   ANYSHMEM_HD rocshmem::rocshmem_team_t team() const {
-    return reinterpret_cast<rocshmem::rocshmem_team_t>(bits);
+    return reinterpret_cast<rocshmem::rocshmem_team_t>(slot() == kSharedSlot ? kShared : bits);
   }
   ANYSHMEM_HD unsigned slot() const { return (bits >> 3 & kMaxSlots) - 1; }
   ANYSHMEM_HD bool is_everyone() const { return field(2) == 0; }

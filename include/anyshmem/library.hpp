@@ -2,7 +2,7 @@
 #pragma once
 
 #include <anyshmem/compiler.hpp>
-#include <anyshmem/request.hpp>
+#include <anyshmem/mailbox.hpp>
 #include <anyshmem/view.hpp>
 #include <anyshmem/work.hpp>
 
@@ -31,6 +31,15 @@ ANYSHMEM_API std::uint64_t atomic_through_gpu(Call call, AtomicRequest request, 
 ANYSHMEM_API void quiet_gpu(Call call);
 // A copy of GPU memory that the CPU can read, valid until this thread's next one.
 ANYSHMEM_API const void* snapshot(Call call, const void* from, std::size_t bytes);
+
+// The network, for the host. Local operands may be in any memory.
+ANYSHMEM_API void put_far(Call call, const FarTransfer& transfer, Done done);
+ANYSHMEM_API void get_far(Call call, const FarTransfer& transfer, Done done);
+ANYSHMEM_API std::uint64_t atomic_far(Call call, AtomicRequest request, Done done);
+ANYSHMEM_API void quiet_far(Call call);
+ANYSHMEM_API void barrier_far(Call call, std::uint64_t team);
+// Does some of the service thread's work, for a caller that has none of its own.
+ANYSHMEM_API void lend_a_hand();
 
 // The host's collectives. The first returns ROCSHMEM_SUCCESS or ROCSHMEM_ERROR.
 ANYSHMEM_API int run_collective(Call call, OnFault on_fault, const Collective& request,

@@ -7,7 +7,7 @@
 namespace anyshmem {
 inline namespace ANYSHMEM_TARGET {
 
-// Only the path through the GPU leaves work in flight once a call has returned.
+// What the host has left in flight on the path through the GPU.
 ANYSHMEM_HD void finish_pending([[maybe_unused]] Call call) {
 #if !ANYSHMEM_GPU_PASS
   require_init(call);
@@ -15,6 +15,15 @@ ANYSHMEM_HD void finish_pending([[maybe_unused]] Call call) {
 #endif
 }
 
+// What the call's context has in flight on the network.
+ANYSHMEM_HD_RARE void finish_far(Call call) {
+#if !ANYSHMEM_GPU_PASS
+  if (!target::in_kernel()) return library::quiet_far(call);
+#endif
+  submit(call, QueueSlot::quiet, [](QueueSlot& /*slot*/) {});
+}
+
+// The network keeps a context's operations on each PE in order by itself.
 ANYSHMEM_HD void fence(Call call) {
   tally(Thread{}, Counter::fence);
   finish_pending(call);
@@ -25,6 +34,7 @@ ANYSHMEM_HD void fence(Call call) {
 ANYSHMEM_HD void quiet(Call call) {
   tally(Thread{}, Counter::quiet);
   finish_pending(call);
+  if (ANYSHMEM_UNLIKELY(target::view().has_network)) finish_far(call);
   target::fence_seq_cst();  // Earlier puts and atomics before everything later, gets included.
   target::yield_lane();
 }

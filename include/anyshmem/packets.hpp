@@ -23,11 +23,6 @@ ANYSHMEM_HD bool has_stamp(Packet packet, std::uint32_t stamp) {
 
 ANYSHMEM_HD unsigned packets_in(unsigned bytes) { return (bytes + kPacketData - 1) / kPacketData; }
 
-// The exponent of the first power of two that is at least `number`.
-ANYSHMEM_HD unsigned bits_for(unsigned number) {
-  return number <= 1 ? 0 : 32 - target::leading_zeros(number - 1);
-}
-
 // The rest of a message, from one packet's data on, in any memory.
 template <class Byte>
 struct Payload {

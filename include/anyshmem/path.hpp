@@ -14,8 +14,34 @@ inline constexpr SegmentId kOtherHeap = ANYSHMEM_GPU_PASS != 0 ? kHostHeap : kGp
 struct Place {
   bool is_mapped;
   SegmentId segment;
-  char* address;
+  char* address;  // If the PE is near.
 };
+
+// Names a place on a far PE. It is no address of this process, but offsets can be added to it.
+struct FarAddress {
+  static constexpr unsigned kOffsetBits = 48;
+  static constexpr unsigned kSegmentShift = kOffsetBits + Handle::kFieldBits;
+
+  int pe;
+  unsigned segment;
+  std::size_t offset;
+
+  static ANYSHMEM_HD bool is_one(const void* address) { return address_of(address) >> 63 != 0; }
+  static ANYSHMEM_HD FarAddress of(const void* address) {
+    const std::uint64_t bits = address_of(address);
+    return {static_cast<int>(bits >> kOffsetBits & (kMaxPes - 1)),
+            static_cast<unsigned>(bits >> kSegmentShift & 7), bits & ((1ULL << kOffsetBits) - 1)};
+  }
+  ANYSHMEM_HD char* pointer() const {
+    return reinterpret_cast<char*>(std::uint64_t{8 | segment} << kSegmentShift |
+                                   static_cast<std::uint64_t>(pe) << kOffsetBits | offset);
+  }
+};
+
+ANYSHMEM_HD bool is_near(int pe) {
+  const auto& view = target::view();
+  return static_cast<unsigned>(pe) - view.first_near < static_cast<unsigned>(view.n_near);
+}
 
 ANYSHMEM_HD bool is_pe(int pe) {
   return static_cast<unsigned>(pe) < static_cast<unsigned>(target::view().n_pes);
@@ -42,6 +68,17 @@ ANYSHMEM_HD char* translate(SegmentId id, const void* symmetric, int pe) {
                                  view.segments[id].offsets[pe & (view.kPes - 1)]);
 }
 
+ANYSHMEM_HD char* far_address(SegmentId id, const void* symmetric, int pe) {
+  return FarAddress{pe, static_cast<unsigned>(id),
+                    address_of(symmetric) - target::view().segments[id].base}
+      .pointer();
+}
+
+ANYSHMEM_HD char* near_or_far(SegmentId id, const void* symmetric, int pe) {
+  return ANYSHMEM_LIKELY(is_near(pe)) ? translate(id, symmetric, pe)
+                                      : far_address(id, symmetric, pe);
+}
+
 // Mapped if `pe` exists and the range lies in one segment.
 ANYSHMEM_HD Place locate(const void* symmetric, std::size_t bytes, int pe) {
   const SegmentId id = is_in(kGpuHeap, symmetric, bytes)    ? kGpuHeap
@@ -59,9 +96,12 @@ enum class Access {
 enum class Path {
   direct,       // The caller's own loads, stores and atomics.
   through_gpu,  // A host caller's, on the library's stream.
-  queued        // A kernel's, by the service thread.
+  queued,       // A kernel's, by the service thread.
+  network  // To a far address: a kernel's by way of the queue, the host's by way of the library.
 };
 
+// For a near PE.
+//
 // CPU and GPU atomics on one word can lose updates, so each segment has one agent that executes
 // them all: the CPU for the host's heap, and the GPU for the others.
 ANYSHMEM_HD Path choose_path(Access access, SegmentId segment) {
@@ -97,20 +137,22 @@ ANYSHMEM_HD_RARE Route rare_route(Call call, Access access, const void* symmetri
                                   std::size_t bytes, int rank) {
   const int pe = Handle{call.team}.pe(rank);
   const bool aligned = is_aligned(access, symmetric, bytes);
-  const SegmentId id = is_in(kOtherHeap, symmetric, bytes) ? kOtherHeap : kRegistered;
+  const Place place = locate(symmetric, bytes, pe);
   // An empty range needs no address.
-  if (!all_of(aligned, is_pe(pe), is_in(id, symmetric, bytes) || bytes == 0)) {
+  if (!all_of(aligned, is_pe(pe), place.is_mapped || bytes == 0)) {
     refuse(call, {aligned ? Misuse::unreachable : Misuse::misaligned, rank, address_of(symmetric),
                   bytes});
   }
-  return {translate(id, symmetric, pe), bytes == 0 ? Path::direct : choose_path(access, id)};
+  if (bytes == 0) return {place.address, Path::direct};
+  if (!is_near(pe)) return {far_address(place.segment, symmetric, pe), Path::network};
+  return {place.address, choose_path(access, place.segment)};
 }
 
 // Calls `use(route)`. Ends the job unless the call's team has that rank and the range is
 // symmetric, and aligned if it is an atomic's.
 //
 // On a GPU, a branch that is taken costs as much as all of this arithmetic. So the usual case, the
-// caller's own kind of memory, is one test, and has a copy of `use` to itself.
+// caller's own kind of memory on a near PE, is one test, and has a copy of `use` to itself.
 template <class Use>
 ANYSHMEM_HD auto with_route(Call call, Access access, const void* symmetric, std::size_t bytes,
                             int rank, Use use) {
@@ -118,7 +160,7 @@ ANYSHMEM_HD auto with_route(Call call, Access access, const void* symmetric, std
   char* const usual_address = translate(kUsualHeap, symmetric, pe);
   // A GPU faults on a misaligned atomic by itself.
   const bool is_usual = all_of(ANYSHMEM_GPU_PASS != 0 || is_aligned(access, symmetric, bytes),
-                               is_pe(pe), is_in(kUsualHeap, symmetric, bytes));
+                               is_near(pe), is_in(kUsualHeap, symmetric, bytes));
   if (ANYSHMEM_LIKELY(is_usual)) {
     return use(Route{usual_address, choose_path(access, kUsualHeap)});
   }

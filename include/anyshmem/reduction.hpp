@@ -13,7 +13,8 @@ inline namespace ANYSHMEM_TARGET {
 // The type in which a T is combined.
 template <class T>
 struct Arithmetic {
-  static_assert(std::is_arithmetic_v<T> && sizeof(T) <= 8, "reductions take numbers");
+  static_assert(std::is_arithmetic_v<T> && !std::is_same_v<T, bool> && sizeof(T) <= 8,
+                "reductions take numbers");
   using Wide = T;
   static ANYSHMEM_HD T widen(T value) { return value; }
   static ANYSHMEM_HD T narrow(T value) { return value; }
@@ -215,14 +216,12 @@ using ReductionOf =
 template <class Element, rocshmem::ROCSHMEM_OP Op>
 ANYSHMEM_HD constexpr ReductionId id_of(Reduction<Element, Op> /*reduction*/) {
   constexpr bool compares = Op == rocshmem::ROCSHMEM_MIN || Op == rocshmem::ROCSHMEM_MAX;
-  static_assert(sizeof(Element) >= 2 && !(compares && std::is_unsigned_v<Element>),
-                "the host reduces types of 16 to 64 bits, and compares only signed ones");
   constexpr std::size_t size = sizeof(Element);
   if (std::is_integral_v<Element>) {
-    return {size == 2   ? ReductionId::int16
-            : size == 4 ? ReductionId::int32
-                        : ReductionId::int64,
-            Op};
+    // Only comparisons depend on the sign.
+    const auto narrowest =
+        compares && std::is_unsigned_v<Element> ? ReductionId::uint8 : ReductionId::int8;
+    return {static_cast<ReductionId::Type>(narrowest + (size == 8 ? 3 : size / 2)), Op};
   }
   if (size == 2) {
     return {std::is_same_v<Element, Half> ? ReductionId::half : ReductionId::bfloat16, Op};

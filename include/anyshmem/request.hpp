@@ -5,10 +5,14 @@
 
 namespace anyshmem {
 
+inline constexpr std::uint64_t kEveryContext = 0;
+inline constexpr std::uint64_t kDefaultContext = 1;
+
 // The public function being served.
 struct Call {
   const char* name;
   std::uint64_t team = 0;  // Whose ranks its `pe` arguments are: a handle, or 0 for the world.
+  std::uint64_t context = kDefaultContext;
 };
 
 // When an operation's local buffer, or a posted atomic, is done with.
@@ -17,7 +21,7 @@ enum class Done { on_return, after_quiet };
 enum class AtomicOp : std::uint32_t { read, swap, compare_swap, add, bit_and, bit_or, bit_xor };
 
 struct AtomicRequest {
-  void* address;  // The target's copy.
+  void* address;  // The target's copy, which may be far.
   std::uint64_t operand;
   std::uint64_t expected;
   AtomicOp op;
@@ -29,6 +33,15 @@ struct Axis {
   std::size_t count;
   std::ptrdiff_t to;
   std::ptrdiff_t from;
+};
+
+// Rows of `run` bytes, between the caller's memory and a far address.
+struct FarTransfer {
+  char* to;
+  const char* from;
+  std::size_t run;
+  Axis rows{1, 0, 0};
+  std::uint64_t team = 0;  // Unless it is 0, a put goes to every far member of this team.
 };
 
 struct Signal {
@@ -61,36 +74,6 @@ struct Misuse {
   int pe;
   std::uint64_t value;  // The address or argument at fault.
   std::uint64_t bytes;
-};
-
-inline constexpr std::uint64_t kQueueSlots = 1024;
-
-struct alignas(64) QueueSlot {
-  enum Kind : std::uint32_t { atomic, report };
-
-  std::uint64_t sent;      // Ticket + 1, once the request is whole.
-  std::uint64_t answered;  // Ticket + 1, once `reply` is there.
-  std::uint64_t reply;
-  Kind kind;
-  union {
-    AtomicRequest request;
-    Misuse misuse;
-  };
-  std::uint64_t team;  // With `call`, for reports only.
-  char call[64];
-};
-
-// What the service thread reads, in pinned host memory. Kernels only load and store it: their
-// atomics do not hold there.
-struct Mailbox {
-  QueueSlot slots[kQueueSlots];
-  std::uint32_t long_wait;  // Set again and again by a wait that has lasted about half a second.
-};
-
-// In GPU memory, so that the threads held back by a full queue do not poll across the bus.
-struct QueueTurns {
-  std::uint64_t next_ticket;
-  std::uint64_t laps[kQueueSlots];  // How many requests each slot has finished.
 };
 
 }  // namespace anyshmem

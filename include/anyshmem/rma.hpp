@@ -1,8 +1,7 @@
 // Puts and gets.
 #pragma once
 
-#include <anyshmem/copy.hpp>
-#include <anyshmem/path.hpp>
+#include <anyshmem/far.hpp>
 #include <anyshmem/statistics.hpp>
 
 namespace anyshmem {
@@ -32,7 +31,7 @@ ANYSHMEM_HD void copy_on_host(char* to, const char* from, std::size_t bytes) {
 // On the direct path every store has been issued on return, whatever `done` allows.
 template <Direction Way, class Group>
 ANYSHMEM_HD void transfer(Call call, Group group, void* dest, const void* source, std::size_t bytes,
-                          int pe, [[maybe_unused]] Done done) {
+                          int pe, Done done) {
   constexpr bool is_put = Way == Direction::put;
   tally(group, is_put ? Counter::put : Counter::get, bytes);
   const Route remote = route(call, Access::buffer, is_put ? dest : source, bytes, pe);
@@ -46,10 +45,15 @@ ANYSHMEM_HD void transfer(Call call, Group group, void* dest, const void* source
     return library::copy_through_gpu(call, to, from, bytes, done);
   }
   if (!is_put) target::pace_reads();
-  if (!target::in_kernel()) return copy_on_host(to, from, bytes);
+  if (!target::in_kernel() && ANYSHMEM_LIKELY(remote.path == Path::direct))
+    return copy_on_host(to, from, bytes);
 #endif
   group.sync();  // Each member copies what others wrote, or overwrites what they were reading.
-  copy<Way>(group, to, from, bytes);
+  if (ANYSHMEM_UNLIKELY(remote.path == Path::network)) {
+    transfer_far<Way>(call, group, {to, from, bytes}, done);
+  } else {
+    copy<Way>(group, to, from, bytes);
+  }
   if (is_put) target::drain_stores();
   group.sync();  // Any member may now reuse the buffer, or fence for all.
 }
@@ -59,6 +63,8 @@ ANYSHMEM_HD void put_value(Call call, T* dest, T value, int pe) {
   using W = Word<sizeof(T)>;
   tally(Thread{}, Counter::put, sizeof(T));
   const Route remote = route(call, Access::value, dest, sizeof(T), pe);
+  if (ANYSHMEM_UNLIKELY(remote.path == Path::network))
+    return put_far_word(call, remote.address, bit_cast<W>(value));
 #if !ANYSHMEM_GPU_PASS
   if (remote.path == Path::through_gpu) {
     const T copy = value;  // Keeps `value` itself in a register on the direct path.
@@ -74,7 +80,9 @@ ANYSHMEM_HD T get_value(Call call, const T* source, int pe) {
   tally(Thread{}, Counter::get, sizeof(T));
   target::pace_reads();
   return with_route(call, Access::value, source, sizeof(T), pe, [&](Route remote) {
-    return bit_cast<T>(target::load_relaxed(readable<Word<sizeof(T)>>(call, remote, sizeof(T))));
+    using W = Word<sizeof(T)>;
+    if (remote.path == Path::network) return bit_cast<T>(get_far_word<W>(call, remote.address));
+    return bit_cast<T>(target::load_relaxed(readable<W>(call, remote, sizeof(T))));
   });
 }
 

@@ -8,22 +8,27 @@
 namespace anyshmem {
 inline namespace ANYSHMEM_TARGET {
 
+ANYSHMEM_HD void check_signal_op(Call call, int op) {
+  if (op != rocshmem::ROCSHMEM_SIGNAL_SET && op != rocshmem::ROCSHMEM_SIGNAL_ADD) {
+    refuse_value(call, Misuse::bad_signal_op, op);
+  }
+}
+
 // Follows whatever stores the caller has made, or has synchronised with.
 ANYSHMEM_HD void send_signal(Call call, Signal signal, int pe) {
+  check_signal_op(call, signal.op);
   target::fence_acq_rel();  // The data before the signal.
   if (signal.op == rocshmem::ROCSHMEM_SIGNAL_SET) {
     post_word<AtomicOp::swap>(call, signal.address, pe, signal.value);
-  } else if (signal.op == rocshmem::ROCSHMEM_SIGNAL_ADD) {
-    post_word<AtomicOp::add>(call, signal.address, pe, signal.value);
   } else {
-    refuse_value(call, Misuse::bad_signal_op, signal.op);
+    post_word<AtomicOp::add>(call, signal.address, pe, signal.value);
   }
 }
 
 template <class Group>
 ANYSHMEM_D void put_signal(Call call, Group group, void* dest, const void* source,
-                           std::size_t bytes, Signal signal, int pe) {
-  transfer<Direction::put>(call, group, dest, source, bytes, pe, Done::on_return);
+                           std::size_t bytes, Signal signal, int pe, Done done) {
+  transfer<Direction::put>(call, group, dest, source, bytes, pe, done);
   if (group.rank() == 0) send_signal(call, signal, pe);
   group.sync();  // Any member's fence or quiet now covers the signal too.
 }

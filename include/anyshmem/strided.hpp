@@ -101,6 +101,9 @@ ANYSHMEM_HD void transfer_strided(Call call, void* dest, const void* source,
     return library::copy_elements_through_gpu(call, to, from, elements, Size);
   }
 #endif
+  if (ANYSHMEM_UNLIKELY(remote.path == Path::network)) {
+    return transfer_far<Way>(call, Thread{}, {to, from, Size, elements}, Done::on_return);
+  }
   copy_elements<Way>(Thread{}, to, from, elements, Size);
   if (is_put) target::drain_stores();
 }

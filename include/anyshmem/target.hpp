@@ -19,6 +19,8 @@
 //   yield_lane()                           lets the other lanes run, where they take turns
 //   pace_reads()                           before a read that the program may be polling with
 //   any_lane(b)                            b of any lane that runs in lockstep with the caller
+//   draw_tickets(p)                        one each for the lanes that call it together
+//   is_global(p)                           whether the host or a copy engine can reach p
 // Kernels only.
 //   kWaveSize, sync_work_group(), sync_wave(), read_first_lane(w)
 // The host's side of kernels.

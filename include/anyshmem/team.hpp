@@ -9,9 +9,8 @@
 namespace anyshmem {
 inline namespace ANYSHMEM_TARGET {
 
-// The first slots. The lanes let the blocks of a stream call each work on a piece, for the world.
-inline constexpr unsigned kWorldSlot = 0;
-inline constexpr unsigned kSharedSlot = 1;
+// The slots after those of the two constants. The lanes let the blocks of a stream call each work
+// on a piece, for the world.
 inline constexpr unsigned kActiveSetSlot = 2;
 inline constexpr unsigned kFirstLaneSlot = 3;
 inline constexpr unsigned kLaneSlots = 64;
@@ -41,23 +40,26 @@ struct alignas(8) TapePlace {
 struct SlotLayout {
   static constexpr unsigned kLine = 128;
 
-  // How far messages have got. While it is zeros, so are the tape and the inboxes.
   struct Header {
+    // How far messages have got. While these are zeros, so are the tape and the inboxes.
     TapePlace tape_place;
     std::uint64_t rounds;
+    // For each step of the barrier among machines, the last epoch that has come.
+    std::uint64_t far_arrived[Handle::kFieldBits];
   };
+  static_assert(sizeof(Header) <= kLine);
 
   unsigned ranks;
   TeamPool::Size size;
 
   ANYSHMEM_HD unsigned entered() const { return kLine; }
   ANYSHMEM_HD unsigned arrived() const { return entered() + ranks * sizeof(std::uint64_t); }
-  ANYSHMEM_HD unsigned notes() const { return arrived() + ranks * sizeof(std::uint64_t); }
   ANYSHMEM_HD unsigned inbox(unsigned parity) const {
-    return notes() + (ranks + parity * size.packets) * sizeof(Chunk);
+    return arrived() + ranks * sizeof(std::uint64_t) + parity * size.packets * sizeof(Chunk);
   }
   ANYSHMEM_HD unsigned tape() const { return inbox(2); }
-  ANYSHMEM_HD unsigned bytes() const { return tape() + size.tape_packets * sizeof(Chunk); }
+  // These come last, and need not start as zeros.
+  ANYSHMEM_HD unsigned notes() const { return tape() + size.tape_packets * sizeof(Chunk); }
 };
 
 class Team : public Members {
@@ -65,6 +67,7 @@ class Team : public Members {
   ANYSHMEM_HD Team(Handle handle, unsigned slot)
       : Members(handle.members(target::view().n_pes)),
         rank(handle.rank(target::view().my_pe)),
+        handle(handle),
         state_(pool().slots + offset_of_slot(pool(), slot)),
         size_(size_of_slot(pool(), slot)) {}
   ANYSHMEM_HD explicit Team(Handle handle) : Team(handle, handle.slot()) {}
@@ -76,13 +79,17 @@ class Team : public Members {
   ANYSHMEM_HD unsigned packets() const { return size_.packets; }
   ANYSHMEM_HD unsigned tape_packets() const { return size_.tape_packets; }
 
+  ANYSHMEM_HD bool has_far_members() const {
+    return target::view().has_network && !all_of(is_near(start), is_near(pe(size - 1)));
+  }
+
   // The member `steps` places on, for up to `size` steps. Starting there spreads the traffic.
   ANYSHMEM_HD int after_me(unsigned steps) const {
     const int member = rank + static_cast<int>(steps);
     return member < size ? member : member - size;
   }
 
-  // A member's copy of something in the slot.
+  // A near member's copy of something in the slot.
   template <class T>
   ANYSHMEM_HD T* on(int member, T* part) const {
     return reinterpret_cast<T*>(translate(pool().segment, part, pe(member)));
@@ -90,6 +97,7 @@ class Team : public Members {
 
   // The rounds of messages that this PE has finished.
   ANYSHMEM_HD std::uint64_t& rounds() const { return at<SlotLayout::Header>(0)->rounds; }
+  ANYSHMEM_HD std::uint64_t* far_arrived() const { return at<SlotLayout::Header>(0)->far_arrived; }
   // For each peer, the last barrier that this PE has told it of.
   ANYSHMEM_HD std::uint64_t* entered() const { return at<std::uint64_t>(layout().entered()); }
   // By rank, the last barrier that each member has entered, and its note. They write these.
@@ -103,6 +111,7 @@ class Team : public Members {
   ANYSHMEM_HD TapePlace& tape_place() const { return at<SlotLayout::Header>(0)->tape_place; }
 
   int rank;
+  Handle handle;
 
  private:
   ANYSHMEM_HD SlotLayout layout() const { return {pool().ranks, size_}; }
@@ -115,15 +124,17 @@ class Team : public Members {
   TeamPool::Size size_;
 };
 
-ANYSHMEM_HD Handle world() { return {(kWorldSlot + 1) << 3}; }
+ANYSHMEM_HD Handle world() { return {Handle::kWorld}; }
 
 // A GPU cannot tell a destroyed team from a live one.
 ANYSHMEM_HD bool is_team(Handle handle) {
   if (handle.slot() >= Handle::kMaxSlots) return false;
-  if (handle.is_everyone()) return handle.bits % 8 == 0 && handle.bits <= (kSharedSlot + 1) << 3;
-  return ANYSHMEM_GPU_PASS != 0 ||
-         (target::view().n_pes != 0 &&
-          target::load_acquire(target::view().live_teams + handle.slot()) == handle.bits);
+  if (handle.slot() < kActiveSetSlot) {
+    return handle.bits == Handle::kWorld || handle.bits == target::view().shared_team;
+  }
+  if (ANYSHMEM_GPU_PASS != 0) return !handle.is_everyone() || target::view().n_pes == kMaxPes;
+  return target::view().n_pes != 0 &&
+         target::load_acquire(target::view().live_teams + handle.slot()) == handle.bits;
 }
 
 ANYSHMEM_HD Team require_team(Call call, Handle handle) {

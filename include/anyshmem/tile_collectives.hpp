@@ -13,6 +13,7 @@ template <int Rank>
 struct TileOperands {
   static constexpr bool kHasMessages = false;
   static constexpr bool kHasNotes = false;
+  static constexpr bool kReachesFar = true;
 
   Call call;
   Team team;
@@ -21,6 +22,21 @@ struct TileOperands {
 
   ANYSHMEM_D bool can_move() const { return true; }
   ANYSHMEM_D bool is_root() const { return team.rank == root; }
+
+  // To the first `members` after this one, in turn. The far ones among them get it together, once
+  // for each machine.
+  ANYSHMEM_D void put_to(int members, Threads movers, const Tile<Rank>& part,
+                         SegmentId segment) const {
+    bool has_gone_far = false;
+    ANYSHMEM_NO_UNROLL
+    for (int steps = 1; steps <= members; ++steps) {
+      const int pe = team.pe(team.after_me(steps));
+      if (!is_near(pe) && has_gone_far) continue;
+      has_gone_far |= !is_near(pe);
+      copy_tile<Direction::put>(call, movers, part.template on<Direction::put>(segment, pe),
+                                team.handle.bits);
+    }
+  }
 
   // For a fault that only some members see. If they returned, the others would wait for them.
   ANYSHMEM_D void require(bool condition, Misuse::Kind otherwise) const {
@@ -42,7 +58,7 @@ struct TileBroadcast : TileOperands<Rank> {
   template <class Group>
   ANYSHMEM_D void prepare(Group /*group*/) const {}
   ANYSHMEM_D Note note_for(int /*member*/) const {
-    const Extent source = this->tile.template far_end<Direction::get>();
+    const Extent source = this->tile.template remote_end<Direction::get>();
     Note note = Whereabouts::of(source.lowest, source.bytes);
     note.high += this->tile.from - source.lowest;
     return note;
@@ -52,16 +68,13 @@ struct TileBroadcast : TileOperands<Rank> {
     const Team& team = this->team;
     Tile<Rank> tile = this->tile;
     if (const Note note = team.notes()[this->root]; Whereabouts::is_known(note)) {
-      tile.from = Whereabouts::on(team.pe(this->root), note);
-      if (!this->is_root()) copy_tile<Direction::get>(movers, tile);
+      tile.from =
+          near_or_far(Whereabouts::segment(note), Whereabouts::here(note), team.pe(this->root));
+      if (!this->is_root()) copy_tile<Direction::get>(this->call, movers, tile);
     } else if (this->is_root()) {
-      const Place place = tile.template locate_far_end<Direction::put>(0);
+      const Place place = tile.template locate_remote_end<Direction::put>(0);
       if (!place.is_mapped) refuse(this->call, {Misuse::unreachable, 0, address_of(tile.to), 1});
-      ANYSHMEM_NO_UNROLL
-      for (int steps = 1; steps < team.size; ++steps) {
-        copy_tile<Direction::put>(
-            movers, tile.template on<Direction::put>(place.segment, team.pe(team.after_me(steps))));
-      }
+      this->put_to(team.size - 1, movers, tile, place.segment);
     }
   }
 };
@@ -76,19 +89,13 @@ struct TileAllgather : TileOperands<Rank> {
   ANYSHMEM_D Place locate_dest() const {
     Tile<Rank> whole = this->tile;
     whole.axes[0].count *= this->team.size;
-    return whole.template locate_far_end<Direction::put>(0);
+    return whole.template locate_remote_end<Direction::put>(0);
   }
 
   ANYSHMEM_D bool is_valid() const { return this->tile.has_source && locate_dest().is_mapped; }
 
   ANYSHMEM_D void move(Threads movers) const {
-    const Team& team = this->team;
-    const SegmentId segment = locate_dest().segment;
-    ANYSHMEM_NO_UNROLL
-    for (int steps = 1; steps <= team.size; ++steps) {
-      copy_tile<Direction::put>(movers, part_of(team.rank).template on<Direction::put>(
-                                            segment, team.pe(team.after_me(steps))));
-    }
+    this->put_to(this->team.size, movers, part_of(this->team.rank), locate_dest().segment);
   }
 };
 
@@ -96,7 +103,7 @@ struct TileAllgather : TileOperands<Rank> {
 template <int Rank, class Combiner>
 struct TileReduce : TileOperands<Rank> {
   ANYSHMEM_D Place locate_source() const {
-    return this->tile.template locate_far_end<Direction::get>(0);
+    return this->tile.template locate_remote_end<Direction::get>(0);
   }
   ANYSHMEM_D bool is_valid() const {
     this->require(this->tile.has_dest || !this->is_root(), Misuse::null_dest);
@@ -116,10 +123,29 @@ struct TileReduce : TileOperands<Rank> {
     target::untype();
   }
 
+  // One column, a word at a time.
+  template <class W>
+  ANYSHMEM_D void combine_far(SegmentId segment, char* to, const char* from, Axis rows) const {
+    ANYSHMEM_NO_UNROLL
+    for (std::size_t row = 0; row < rows.count; ++row, to += rows.to, from += rows.from) {
+      typename Combiner::template Totals<W> totals{};
+      ANYSHMEM_NO_UNROLL
+      for (int member = 0; member < this->team.size; ++member) {
+        const char* term = near_or_far(segment, from, this->team.pe(member));
+        totals.add(FarAddress::is_one(term) ? get_far_word<W>(this->call, term)
+                                            : read_word<Direction::get, W>(term),
+                   member == 0);
+      }
+      write_word<Direction::get>(to, totals.word());
+    }
+  }
+
   template <class W>
   ANYSHMEM_D void combine(Threads movers, Tile<Rank> tile) const {
     const SegmentId segment = locate_source().segment;
     const auto combine_column = [&](char* to, const char* from, Axis rows) {
+      if (ANYSHMEM_UNLIKELY(this->team.has_far_members()))
+        return combine_far<W>(segment, to, from, rows);
       const auto terms = places(this->team.size, [&](int member) {
         return translate(segment, from, this->team.pe(member));
       });

@@ -4,6 +4,7 @@
 // neighbouring accesses there, and those that are contiguous at both ends merge into runs.
 #pragma once
 
+#include <anyshmem/order.hpp>
 #include <anyshmem/strided.hpp>
 
 namespace anyshmem {
@@ -64,12 +65,12 @@ struct Tile {
 
   // The end that is written, for a put, or read, for a get.
   template <Direction Way>
-  ANYSHMEM_D Extent far_end() const {
+  ANYSHMEM_D Extent remote_end() const {
     Extent extent{Way == Direction::put ? to : from, run};
     ANYSHMEM_UNROLL
     for (int d = 0; d < Rank; ++d) {
       const std::ptrdiff_t reach =
-          static_cast<std::ptrdiff_t>(axes[d].count - 1) * far_stride<Way>(axes[d]);
+          static_cast<std::ptrdiff_t>(axes[d].count - 1) * remote_stride<Way>(axes[d]);
       extent.lowest += lesser(reach, 0);
       extent.bytes += magnitude(reach);
     }
@@ -77,17 +78,17 @@ struct Tile {
   }
 
   template <Direction Way>
-  ANYSHMEM_D Place locate_far_end(int pe) const {
-    const Extent extent = far_end<Way>();
+  ANYSHMEM_D Place locate_remote_end(int pe) const {
+    const Extent extent = remote_end<Way>();
     return locate(extent.lowest, extent.bytes, pe);
   }
 
-  // The same tile, with its far end on `pe`.
+  // The same tile, with its remote end on `pe`.
   template <Direction Way>
   ANYSHMEM_D Tile on(SegmentId segment, int pe) const {
     Tile moved = *this;
-    if (Way == Direction::put) moved.to = translate(segment, to, pe);
-    if (Way == Direction::get) moved.from = translate(segment, from, pe);
+    if (Way == Direction::put) moved.to = near_or_far(segment, to, pe);
+    if (Way == Direction::get) moved.from = near_or_far(segment, from, pe);
     return moved;
   }
 
@@ -100,8 +101,8 @@ struct Tile {
       for (int d = 0; d + pass < Rank; ++d) {
         const Axis first = axes[d];
         const Axis second = axes[d + 1];
-        if (first.count == 1 || (second.count != 1 && magnitude(far_stride<Way>(second)) <
-                                                          magnitude(far_stride<Way>(first)))) {
+        if (first.count == 1 || (second.count != 1 && magnitude(remote_stride<Way>(second)) <
+                                                          magnitude(remote_stride<Way>(first)))) {
           axes[d] = second;
           axes[d + 1] = first;
         }
@@ -150,7 +151,7 @@ struct Tile {
 
  private:
   template <Direction Way>
-  static ANYSHMEM_D std::ptrdiff_t far_stride(Axis axis) {
+  static ANYSHMEM_D std::ptrdiff_t remote_stride(Axis axis) {
     return Way == Direction::put ? axis.to : axis.from;
   }
   static ANYSHMEM_D std::size_t magnitude(std::ptrdiff_t number) {
@@ -158,10 +159,34 @@ struct Tile {
   }
 };
 
-// Does not synchronise the group.
+// A request describes the runs along one axis. If the tile has more, each thread takes whole
+// planes.
+template <Direction Way, int Rank>
+ANYSHMEM_D void copy_far_tile(Call call, Threads all, const Tile<Rank>& tile, std::uint64_t team,
+                              Done done) {
+  const Axis across = tile.axes[1];
+  const bool is_one_plane = across.count == 1;
+  tile.template for_each<2>(tile.to, tile.from, [&](char* to, const char* from) {
+    ANYSHMEM_NO_UNROLL
+    for (std::size_t i = is_one_plane ? 0 : all.rank(); i < across.count; i += all.size()) {
+      const auto steps = static_cast<std::ptrdiff_t>(i);
+      transfer_far<Way>(
+          call, is_one_plane ? all : Threads{0, 1},
+          {to + steps * across.to, from + steps * across.from, tile.run, tile.axes[0], team}, done);
+    }
+  });
+}
+
+// If the remote end is far, a put goes to every far member of `team`, unless that is 0, and is
+// complete only after a quiet. Does not synchronise the group.
 template <Direction Way, class Group, int Rank>
-ANYSHMEM_D void copy_tile(Group group, Tile<Rank> tile) {
+ANYSHMEM_D void copy_tile(Call call, Group group, Tile<Rank> tile, std::uint64_t team = 0) {
+  constexpr bool is_put = Way == Direction::put;
   tile.template simplify<Way>();
+  if (ANYSHMEM_UNLIKELY(FarAddress::is_one(is_put ? tile.to : tile.from))) {
+    return copy_far_tile<Way>(call, {group.rank(), group.size()}, tile, team,
+                              is_put ? Done::after_quiet : Done::on_return);
+  }
   const unsigned width = tile.width();
   // A run that gives each thread as many words as a plane would is better off as a plain copy.
   if (tile.axes[0].count == 1 || tile.run >= group.size() * width * kPlaneBatch) {
@@ -184,16 +209,19 @@ ANYSHMEM_D int transfer_tile(Call call, Group group, const Tile<Rank>& tile, int
   const int pe = Handle{call.team}.pe(rank);
   if (!is_pe(pe) || tile.is_backward) return rocshmem::ROCSHMEM_ERROR;
   if (tile.is_empty) return rocshmem::ROCSHMEM_SUCCESS;
-  const Place place = tile.template locate_far_end<Way>(pe);
+  const Place place = tile.template locate_remote_end<Way>(pe);
   if (!place.is_mapped || !tile.has_dest || !tile.has_source) return rocshmem::ROCSHMEM_ERROR;
   tally(group, Way == Direction::put ? Counter::put : Counter::get, tile.bytes());
 
   group.sync();  // Each member copies what others wrote, or overwrites what they were reading.
-  copy_tile<Way>(group, tile.template on<Way>(place.segment, pe));
+  copy_tile<Way>(call, group, tile.template on<Way>(place.segment, pe));
   if (Way == Direction::put) {
     target::drain_stores();
     group.sync();
-    if (group.rank() == 0) target::fence_seq_cst();  // The group's stores before all that follows.
+    if (group.rank() == 0) {
+      if (ANYSHMEM_UNLIKELY(!is_near(pe))) finish_far(call);
+      target::fence_seq_cst();  // The group's stores before all that follows.
+    }
   }
   group.sync();  // Any member may now use either buffer.
   return rocshmem::ROCSHMEM_SUCCESS;

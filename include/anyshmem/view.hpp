@@ -5,8 +5,11 @@
 
 namespace anyshmem {
 
-inline constexpr int kMaxPes = 512;
-inline constexpr int kMaxGpuPes = 64;  // Keeps a file's constant block under 2 KiB.
+// PEs are near if they map each other's heaps, and far if they need the network. Near PEs have
+// consecutive numbers.
+inline constexpr int kMaxPes = 4096;
+inline constexpr int kMaxNearPes = 512;
+inline constexpr int kMaxNearGpuPes = 64;  // Keeps a file's constant block under 2 KiB.
 
 // A segment is a range of symmetric addresses in one kind of memory.
 enum SegmentId : int { kGpuHeap, kHostHeap, kRegistered, kSegmentCount };
@@ -15,7 +18,8 @@ template <int MaxPes>
 struct Segment {
   std::uintptr_t base;
   std::size_t size;
-  std::ptrdiff_t offsets[MaxPes];  // From this PE's copy of an address to each PE's.
+  // From this PE's copy of an address to each near PE's, by that PE's number modulo MaxPes.
+  std::ptrdiff_t offsets[MaxPes];
 };
 
 // Symmetric memory with a slot for each team. team.hpp lays a slot out.
@@ -28,7 +32,7 @@ struct TeamPool {
 
   char* slots;
   SegmentId segment;
-  std::uint32_t ranks;  // Room for this many members.
+  std::uint32_t ranks;  // Room for this many near members.
   Size large;           // The first slots'.
   Size small;
 };
@@ -51,9 +55,13 @@ struct BasicView {
 
   int my_pe;
   int n_pes;
-  bool has_gpu;     // Kernels and the CPU are two agents, whose atomics may not mix.
-  bool crowded;     // There are more PEs than cores, so a waiting thread gives way at once.
-  int gpu_sharers;  // The PEs on this PE's GPU.
+  int first_near;
+  int n_near;
+  bool has_network;  // Some PEs are far.
+  bool has_gpu;      // Kernels and the CPU are two agents, whose atomics may not mix.
+  bool crowded;      // There are more PEs than cores, so a waiting thread gives way at once.
+  int gpu_sharers;   // The PEs on this PE's GPU.
+  std::uint64_t shared_team;  // The handle that ROCSHMEM_TEAM_SHARED stands for.
   TeamPool host_teams;
   TeamPool kernel_teams;
   const std::uint64_t* live_teams;  // The handle of each slot's team. Only the CPU can read it.
@@ -65,7 +73,7 @@ struct BasicView {
   Segment<MaxPes> segments[kSegmentCount];
 };
 
-using HostView = BasicView<kMaxPes>;
-using GpuView = BasicView<kMaxGpuPes>;
+using HostView = BasicView<kMaxNearPes>;
+using GpuView = BasicView<kMaxNearGpuPes>;
 
 }  // namespace anyshmem

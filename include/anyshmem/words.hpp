@@ -19,6 +19,12 @@ using Word = std::conditional_t<Bytes == 1, std::uint8_t,
              std::conditional_t<Bytes == 8, std::uint64_t, Chunk>>>>;
 // clang-format on
 
+// A number for the caller, and the first of those that were drawn with it.
+struct Tickets {
+  std::uint64_t mine;
+  std::uint64_t first;
+};
+
 // T, for a parameter that takes no part in deduction.
 template <class T>
 using Exactly = std::enable_if_t<true, T>;

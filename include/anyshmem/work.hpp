@@ -8,7 +8,20 @@
 namespace anyshmem {
 
 struct ReductionId {
-  enum Type : std::uint32_t { int16, int32, int64, half, bfloat16, float32, float64 };
+  enum Type : std::uint32_t {
+    int8,
+    int16,
+    int32,
+    int64,
+    uint8,
+    uint16,
+    uint32,
+    uint64,
+    half,
+    bfloat16,
+    float32,
+    float64
+  };
 
   Type type;
   rocshmem::ROCSHMEM_OP op;

@@ -19,13 +19,14 @@ ANYSHMEM_API void* rocshmem_get_device_ctx();
 
 inline namespace ANYSHMEM_TARGET {
 
-// Earlier puts and atomics land before later ones.
+// The context's earlier puts and atomics to a PE land before its later ones to that PE.
 ANYSHMEM_PUBLIC_HD void rocshmem_fence() { anyshmem::fence(anyshmem::Call{"rocshmem_fence"}); }
 ANYSHMEM_PUBLIC_HD void rocshmem_ctx_fence(rocshmem_ctx_t ctx) {
   anyshmem::fence(anyshmem::call_on("rocshmem_ctx_fence", ctx));
 }
 
-// Earlier operations are complete, with those of threads that the caller has synchronised with.
+// The context's earlier operations are complete, with those of threads that the caller has
+// synchronised with.
 ANYSHMEM_PUBLIC_HD void rocshmem_quiet() { anyshmem::quiet(anyshmem::Call{"rocshmem_quiet"}); }
 ANYSHMEM_PUBLIC_HD void rocshmem_ctx_quiet(rocshmem_ctx_t ctx) {
   anyshmem::quiet(anyshmem::call_on("rocshmem_ctx_quiet", ctx));
@@ -41,7 +42,7 @@ ANYSHMEM_DEFINE_ONE(NAMED, HD, int, ctx_n_pes, (rocshmem_ctx_t ctx),
                     size_of(call, anyshmem::team_of(ctx)))
 
 #if ANYSHMEM_HAS_KERNELS
-// Hardware fences cover every target, so these cost the same as the calls above.
+// These cover every target, as the calls above do.
 #ifdef ANYSHMEM_C_LINKAGE
 ANYSHMEM_DEFINE(NAMED, D, void, fence_pe, (int /*pe*/), fence(call))
 #else
@@ -64,8 +65,9 @@ ANYSHMEM_PUBLIC_D int rocshmem_wg_ctx_create(std::int64_t /*options*/, rocshmem_
   return anyshmem::create_work_group_context(ROCSHMEM_TEAM_WORLD, ctx);
 }
 
-// A kernel's context holds no resource, so there is nothing to release.
-ANYSHMEM_PUBLIC_D void rocshmem_wg_ctx_destroy(rocshmem_ctx_t* /*ctx*/) {}
+// A kernel's context holds no resource. This only completes what it has on the network.
+ANYSHMEM_DEFINE_ONE(NAMED, D, void, wg_ctx_destroy, (rocshmem_ctx_t * ctx),
+                    destroy_work_group_context(call, ctx))
 
 // Contexts of the world, ready made: ROCSHMEM_MAX_NUM_CONTEXTS of them, and at least 1,024.
 ANYSHMEM_CONSTANT anyshmem::ContextArray rocshmem_ctx_array{};

@@ -31,11 +31,12 @@ ANYSHMEM_API int rocshmem_buffer_unregister_symmetric(void* addr);
 
 inline namespace ANYSHMEM_TARGET {
 
-// Where this PE sees `pe`'s copy of `dest`, or null. It is the same kind of memory as `dest`.
+// Where this PE sees `pe`'s copy of `dest`, or null if it needs the network. It is the same kind of
+// memory as `dest`.
 ANYSHMEM_PUBLIC_HD void* rocshmem_ptr(const void* dest, int pe) {
   anyshmem::require_init(anyshmem::Call{"rocshmem_ptr"});
   const anyshmem::Place place = anyshmem::locate(dest, 1, pe);
-  return place.is_mapped ? place.address : nullptr;
+  return place.is_mapped && anyshmem::is_near(pe) ? place.address : nullptr;
 }
 
 // 1 if `pe` exists, and for the second if `addr` is symmetric too.

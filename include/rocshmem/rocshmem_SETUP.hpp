@@ -12,7 +12,7 @@ namespace rocshmem {
 
 #if ANYSHMEM_HAS_HOST
 // Collective. Joins the job that the launcher started, or makes a job of one PE. The PE takes the
-// current GPU; if CUDA has none, number `PE % count`. Calls nest.
+// current GPU; if CUDA has none, by its place on its machine. Calls nest.
 ANYSHMEM_API void rocshmem_init();
 ANYSHMEM_API int rocshmem_init_thread(int requested, int* provided);
 

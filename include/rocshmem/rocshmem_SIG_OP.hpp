@@ -6,24 +6,25 @@
 #include <anyshmem/signal.hpp>
 #include <anyshmem/wait.hpp>
 
-#define ANYSHMEM_PUT_SIGNAL(form, where, Group, name, T, size)                             \
-  ANYSHMEM_DEFINE(form, where, void, name,                                                 \
-                  (T * dest, const T* source, std::size_t nelems, std::uint64_t* sig_addr, \
-                   std::uint64_t signal, int sig_op, int pe),                              \
-                  put_signal(call, anyshmem::Group{}, dest, source,                        \
-                             anyshmem::bytes_of<size>(nelems), {sig_addr, signal, sig_op}, pe))
-#define ANYSHMEM_PUT_SIGNAL_SCOPES(form, name, T, size)    \
-  ANYSHMEM_PUT_SIGNAL(form, D, Thread, name, T, size)      \
-  ANYSHMEM_PUT_SIGNAL(form, D, Wave, name##_wave, T, size) \
-  ANYSHMEM_PUT_SIGNAL(form, D, WorkGroup, name##_wg, T, size)
-#define ANYSHMEM_PUT_SIGNALS(form, stem, T, size)          \
-  ANYSHMEM_PUT_SIGNAL_SCOPES(form, stem##_signal, T, size) \
-  ANYSHMEM_PUT_SIGNAL_SCOPES(form, stem##_signal_nbi, T, size)
+#define ANYSHMEM_PUT_SIGNAL(form, where, Group, name, done, T, size)                      \
+  ANYSHMEM_DEFINE(                                                                        \
+      form, where, void, name,                                                            \
+      (T * dest, const T* source, std::size_t nelems, std::uint64_t* sig_addr,            \
+       std::uint64_t signal, int sig_op, int pe),                                         \
+      put_signal(call, anyshmem::Group{}, dest, source, anyshmem::bytes_of<size>(nelems), \
+                 {sig_addr, signal, sig_op}, pe, anyshmem::Done::done))
+#define ANYSHMEM_PUT_SIGNAL_SCOPES(form, name, done, T, size)    \
+  ANYSHMEM_PUT_SIGNAL(form, D, Thread, name, done, T, size)      \
+  ANYSHMEM_PUT_SIGNAL(form, D, Wave, name##_wave, done, T, size) \
+  ANYSHMEM_PUT_SIGNAL(form, D, WorkGroup, name##_wg, done, T, size)
+#define ANYSHMEM_PUT_SIGNALS(form, stem, T, size)                     \
+  ANYSHMEM_PUT_SIGNAL_SCOPES(form, stem##_signal, on_return, T, size) \
+  ANYSHMEM_PUT_SIGNAL_SCOPES(form, stem##_signal_nbi, after_quiet, T, size)
 #define ANYSHMEM_TYPED_PUT_SIGNALS(form, TN, T) \
   ANYSHMEM_PUT_SIGNALS(form, TN##put, T, anyshmem::kSizeOf<T>)
-#define ANYSHMEM_SIZED_PUT_SIGNALS(bits)                                    \
-  ANYSHMEM_PUT_SIGNAL(NAMED, D, Thread, put##bits##_signal, void, bits / 8) \
-  ANYSHMEM_PUT_SIGNAL(NAMED, D, Thread, put##bits##_signal_nbi, void, bits / 8)
+#define ANYSHMEM_SIZED_PUT_SIGNALS(bits)                                               \
+  ANYSHMEM_PUT_SIGNAL(NAMED, D, Thread, put##bits##_signal, on_return, void, bits / 8) \
+  ANYSHMEM_PUT_SIGNAL(NAMED, D, Thread, put##bits##_signal_nbi, after_quiet, void, bits / 8)
 
 namespace rocshmem {
 inline namespace ANYSHMEM_TARGET {

@@ -23,44 +23,64 @@ struct Envelope {
 
 }  // namespace
 
-void Channel::lost() const { throw PeerLost("PE ", peer_, " has left the job"); }
-
-void Channel::send(std::span<const std::byte> message, int fd) const {
-  Envelope envelope(const_cast<std::byte*>(message.data()), message.size());
-  if (fd < 0) {
-    envelope.header.msg_controllen = 0;
-  } else {
-    cmsghdr* rights = CMSG_FIRSTHDR(&envelope.header);
-    rights->cmsg_len = CMSG_LEN(sizeof fd);
-    rights->cmsg_level = SOL_SOCKET;
-    rights->cmsg_type = SCM_RIGHTS;
-    std::memcpy(CMSG_DATA(rights), &fd, sizeof fd);
+void Channel::check_transfer(ssize_t bytes, const char* what) const {
+  if (bytes == 0 || (bytes < 0 && (errno == EPIPE || errno == ECONNRESET))) {
+    throw PeerLost(peer_, " has left the job");
   }
-  const ssize_t sent = TEMP_FAILURE_RETRY(sendmsg(socket_.get(), &envelope.header, MSG_NOSIGNAL));
-  if (sent < 0 && (errno == EPIPE || errno == ECONNRESET)) lost();
-  check(sent, "sending to another PE");
+  if (bytes < 0 && (errno == ETIMEDOUT || errno == EHOSTUNREACH || errno == ENETUNREACH)) {
+    throw LinkLost("the link to ", peer_, " is down");
+  }
+  check(bytes, what);
 }
 
-Descriptor Channel::receive(std::span<std::byte> message) const {
-  Envelope envelope(message.data(), message.size());
-  const ssize_t received =
-      TEMP_FAILURE_RETRY(recvmsg(socket_.get(), &envelope.header, MSG_CMSG_CLOEXEC));
-  if (received == 0 || (received < 0 && errno == ECONNRESET)) lost();
-  check(received, "receiving from another PE");
+// A message is its length, and then its bytes.
+void Channel::send(std::string_view message, int fd) const {
+  std::string frame = to_message(std::uint64_t{message.size()}).append(message);
+  for (std::size_t done = 0; done < frame.size();) {
+    Envelope envelope(&frame[done], frame.size() - done);
+    if (fd < 0 || done != 0) {
+      envelope.header.msg_controllen = 0;
+    } else {
+      cmsghdr* rights = CMSG_FIRSTHDR(&envelope.header);
+      rights->cmsg_len = CMSG_LEN(sizeof fd);
+      rights->cmsg_level = SOL_SOCKET;
+      rights->cmsg_type = SCM_RIGHTS;
+      std::memcpy(CMSG_DATA(rights), &fd, sizeof fd);
+    }
+    const ssize_t sent = TEMP_FAILURE_RETRY(sendmsg(socket_.get(), &envelope.header, MSG_NOSIGNAL));
+    check_transfer(sent, "sending to another PE");
+    done += sent;
+  }
+}
 
-  int fd = -1;
-  if (const cmsghdr* rights = CMSG_FIRSTHDR(&envelope.header)) {
-    std::memcpy(&fd, CMSG_DATA(rights), sizeof fd);
+std::string Channel::receive(Descriptor* descriptor) const {
+  constexpr std::uint64_t kLongest = 1 << 30;
+  std::uint64_t length = 0;
+  fill(&length, sizeof length, descriptor);
+  if (length > kLongest) throw Error(peer_, " is out of step with this PE");
+  std::string message(length, '\0');
+  fill(message.data(), length, descriptor);
+  return message;
+}
+
+void Channel::fill(void* start, std::size_t bytes, Descriptor* descriptor) const {
+  for (std::size_t done = 0; done < bytes;) {
+    Envelope envelope(static_cast<char*>(start) + done, bytes - done);
+    const ssize_t received =
+        TEMP_FAILURE_RETRY(recvmsg(socket_.get(), &envelope.header, MSG_CMSG_CLOEXEC));
+    check_transfer(received, "receiving from another PE");
+    done += received;
+
+    if (const cmsghdr* rights = CMSG_FIRSTHDR(&envelope.header)) {
+      int fd = -1;
+      std::memcpy(&fd, CMSG_DATA(rights), sizeof fd);
+      Descriptor arrived(fd);
+      if (descriptor != nullptr) *descriptor = std::move(arrived);
+    }
+    if ((envelope.header.msg_flags & MSG_CTRUNC) != 0) {
+      throw Error("too many open files; raise ulimit -n");
+    }
   }
-  Descriptor descriptor(fd);
-  if ((envelope.header.msg_flags & MSG_CTRUNC) != 0) {
-    throw Error("too many open files; raise ulimit -n");
-  }
-  if (static_cast<std::size_t>(received) != message.size() ||
-      (envelope.header.msg_flags & MSG_TRUNC) != 0) {
-    throw Error("PE ", peer_, " is out of step with this one");
-  }
-  return descriptor;
 }
 
 }  // namespace anyshmem

@@ -7,11 +7,15 @@
 
 namespace anyshmem {
 
+// On how many machines the launcher says that the job runs.
+enum class Machines { one, several, unknown };
+
 struct Member {
   int pe;
   int n_pes;
   Ticket ticket;
-  bool has_launcher = true;  // Which will end the job if a PE dies before init.
+  Machines machines =
+      Machines::one;  // If it is unknown, nothing ends the job when a PE dies before init.
 };
 
 // What `anyshmem run` tells each PE.
@@ -19,7 +23,7 @@ inline constexpr const char* kRunPeVariable = "ROCSHMEM_RUN_PE";
 inline constexpr const char* kRunSizeVariable = "ROCSHMEM_RUN_NPES";
 inline constexpr const char* kRunTicketVariable = "ROCSHMEM_RUN_TICKET";
 
-// From `anyshmem run`, from PMIx, from a running MPI, or else alone.
+// From `anyshmem run`, from PMIx, from a running MPI, from torchrun, or else alone.
 Member member_from_launcher();
 
 // Collective over the launcher's job the first time. Throws if PMIx was not built in.

@@ -2,6 +2,7 @@
 // Open MPI's with pointers for handles and MPICH's with fixed integers.
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <type_traits>
 
 #include "bootstrap/member.hpp"
@@ -28,11 +29,16 @@ Member join(const void* comm_address, Constants<Handle> constants) {
       throw Error(name, " failed");
     }
   };
-  Member member{0, 0, Ticket::make()};
+  Member member{0, 0, Ticket::make().add_own_addresses()};
   call("MPI_Comm_rank", comm, &member.pe);
   call("MPI_Comm_size", comm, &member.n_pes);
   call("MPI_Bcast", static_cast<void*>(&member.ticket), int{sizeof member.ticket}, constants.byte,
        0, comm);
+  char is_there = member.ticket.origin == Site::here() ? 1 : 0;
+  std::vector<char> are_there(member.n_pes);
+  call("MPI_Allgather", static_cast<void*>(&is_there), 1, constants.byte,
+       static_cast<void*>(are_there.data()), 1, constants.byte, comm);
+  if (std::ranges::count(are_there, 0) != 0) member.machines = Machines::several;
   return member;
 }
 

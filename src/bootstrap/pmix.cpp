@@ -55,7 +55,12 @@ Member connect() {
   client = getpid();
   if (std::atexit(leave_pmix) != 0) throw Error("atexit failed");
 
-  std::string text = Ticket::make().to_text();
+  const auto count = [&](const char* key) {
+    return static_cast<int>(pmix().get(me, PMIX_RANK_WILDCARD, key, PMIX_UINT32)->data.uint32);
+  };
+  const int size = count(PMIX_JOB_SIZE);
+  const Machines machines = count(PMIX_LOCAL_SIZE) == size ? Machines::one : Machines::several;
+  std::string text = Ticket::make().add_own_addresses().to_text();
   if (me.rank == 0) {
     pmix_value_t value{};
     value.type = PMIX_STRING;
@@ -69,8 +74,7 @@ Member connect() {
     text = value->data.string;
     std::free(value->data.string);
   }
-  const auto size = pmix().get(me, PMIX_RANK_WILDCARD, PMIX_JOB_SIZE, PMIX_UINT32);
-  return {static_cast<int>(me.rank), static_cast<int>(size->data.uint32), Ticket::from_text(text)};
+  return {static_cast<int>(me.rank), size, Ticket::from_text(text), machines};
 }
 
 }  // namespace

@@ -1,14 +1,11 @@
 #include "bootstrap/rendezvous.hpp"
 
-#include <poll.h>
 #include <rocshmem/rocshmem_config.h>
-#include <sys/socket.h>
-#include <sys/un.h>
 
 #include <algorithm>
 #include <anyshmem/view.hpp>
-#include <cstring>
-#include <thread>
+#include <map>
+#include <set>
 
 #include "job.hpp"
 
@@ -16,170 +13,262 @@ namespace anyshmem {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-using std::chrono::milliseconds;
+using namespace std::chrono_literals;
 
-constexpr milliseconds kCheckInterval(100);
-constexpr std::chrono::seconds kTimeToReport(10);
-
-struct Hello {
-  Ticket::Bytes secret;
-  std::array<char, 16> version;
-  int pe;
-  int n_pes;
-};
+constexpr auto kTimeToCheck = 100ms;
+constexpr auto kTimeToReport = 10s;
+// Without word from a launcher, PE 0 takes it that the job is on one machine for this long.
+constexpr auto kTimeBeforePorts = 1s;
+constexpr std::size_t kMostPesNamed = 8;
 
 constexpr decltype(Hello::version) kVersion{ANYSHMEM_VERSION};
 
-struct Address {
-  explicit Address(const std::string& name) {
-    name.copy(&address.sun_path[1], name.size());  // The leading zero makes it abstract.
-    size = offsetof(sockaddr_un, sun_path) + 1 + name.size();
+// The first byte of PE 0's answer to a hello. The machines follow it, or the reason.
+enum Answer : char { kRefused, kWelcome, kWelcomeOverTcp };
+
+SocketAddress exit_notice(const Ticket& ticket, int pe) {
+  return SocketAddress(concat(ticket.socket_name(), "-gone-", pe));
+}
+
+std::string list_of(const std::set<int>& pes) {
+  std::string list;
+  for (std::size_t named = 0; const int pe : pes) {
+    if (named++ == kMostPesNamed) return concat(list, " and ", pes.size() - kMostPesNamed, " more");
+    list += concat(list.empty() ? "PE " : ", ", pe);
   }
-  const sockaddr* get() const { return reinterpret_cast<const sockaddr*>(&address); }
-
-  sockaddr_un address{AF_UNIX, {}};
-  socklen_t size;
-};
-
-Descriptor open_socket(int type = SOCK_SEQPACKET) {
-  return Descriptor(check(socket(AF_UNIX, type | SOCK_CLOEXEC, 0), "socket"));
+  return list;
 }
 
-bool is_same_user(const Descriptor& socket) {
-  ucred peer{};
-  socklen_t size = sizeof peer;
-  check(getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size), "getsockopt");
-  return peer.uid == geteuid();
+std::set<int> pes_from(int first, int end) {
+  std::set<int> pes;
+  for (int pe = first; pe < end; ++pe) pes.insert(pes.end(), pe);
+  return pes;
 }
 
-Address exit_notice(const Ticket& ticket, int pe) {
-  return Address(concat(ticket.socket_name(), "-gone-", pe));
+Star star_of(std::map<int, Guest>& guests, const std::set<int>& pes) {
+  Star star;
+  for (const int pe : pes) star.channels.push_back(std::move(guests.at(pe).channel));
+  return star;
 }
 
-// Decides how long to wait for PEs that have not called init.
-class Patience {
+Star star_around(Channel centre) {
+  Star star{false, {}};
+  star.channels.push_back(std::move(centre));
+  return star;
+}
+
+class Rendezvous {
  public:
-  Patience(const Member& member, Timeout timeout) : member_(member), timeout_(timeout) {}
+  explicit Rendezvous(const Member& member) : member_(member) {
+    hello_ = {member.ticket.secret,
+              kVersion,
+              member.pe,
+              member.n_pes,
+              {},
+              Site::here(),
+              0,
+              settings_.forces_network ? 1U : 0U,
+              {}};
+    if (settings_.host_id.empty()) {
+      gethostname(hello_.host.data(), hello_.host.size() - 1);
+    } else {
+      settings_.host_id.copy(hello_.host.data(), hello_.host.size() - 1);
+      hello_.host_id = digest(settings_.host_id);
+    }
+  }
 
-  // Throws if there is no point in waiting for them any longer.
-  void wait_on_for(const std::vector<int>& absentees) {
-    const Clock::duration waited = Clock::now() - start_;
-    if (waited < kCheckInterval) return;
-    std::string list;
-    for (const int pe : absentees) {
-      const Address notice = exit_notice(member_.ticket, pe);
-      const Descriptor socket = open_socket(SOCK_DGRAM);
-      if (connect(socket.get(), notice.get(), notice.size) == 0) {
-        throw Error("PE ", pe, " exited without calling init");
-      }
-      list += concat(list.empty() ? "PE " : ", ", pe);
+  Party as_host() {
+    if (member_.ticket.origin != hello_.site) {
+      throw Error("the unique id was made on another machine than that of PE 0");
     }
-    if (timeout_ && waited > *timeout_) {
-      throw Error(list, " did not call init in time (ROCSHMEM_BOOTSTRAP_TIMEOUT)");
+    Door door(member_.ticket, 0);
+    std::map<int, Guest> guests = admit(door, pes_from(1, member_.n_pes));
+    Party party = arrange(guests);
+    const std::string answer = char{party.uses_tcp ? kWelcomeOverTcp : kWelcome} +
+                               to_message<Machine>(std::span(party.machines));
+    for (const auto& [pe, guest] : guests) guest.channel.send(answer);
+
+    std::set<int> leaders;
+    for (const Machine& machine : std::span(party.machines).subspan(1))
+      leaders.insert(machine.first);
+    party.near = star_of(guests, pes_from(1, party.machines[0].size));
+    party.leaders = star_of(guests, leaders);
+    guests.clear();
+    guests = admit(door, leaders);
+    party.lifelines = star_of(guests, leaders);
+    return party;
+  }
+
+  Party as_guest() {
+    Channel host = call(0);
+    Party party = hear_answer(host);
+    const Machine& mine = machine_of(party.machines, member_.pe);
+    if (mine.first != member_.pe) {
+      party.near = star_around(mine.first == 0 ? std::move(host) : call(mine.first));
+      return party;
     }
-    // PE 0 speaks for the job, and PE 1 if PE 0 is the one that is missing.
-    if (waited > kTimeToReport && member_.pe <= 1 && !std::exchange(reported_, true)) {
-      print_line(concat("PE ", member_.pe, " is still waiting for ", list, " to call init"));
-    }
+    party.leaders = star_around(std::move(host));
+    party.lifelines = star_around(call(0));
+    Door door(member_.ticket, member_.pe);
+    const std::set<int> others = pes_from(mine.first + 1, mine.first + mine.size);
+    std::map<int, Guest> guests = admit(door, others);
+    party.near = star_of(guests, others);
+    return party;
   }
 
  private:
+  Channel call(int pe) {
+    return knock(member_.ticket, pe, hello_, [&] { wait_on_for({pe}); });
+  }
+
+  std::map<int, Guest> admit(Door& door, std::set<int> absentees) {
+    const Patience patience = [&] {
+      if (member_.pe == 0 &&
+          (member_.machines == Machines::several ||
+           (member_.machines == Machines::unknown && waited() > kTimeBeforePorts))) {
+        door.open_ports(settings_);
+      }
+      wait_on_for(absentees);
+    };
+    std::map<int, Guest> guests;
+    std::optional<Guest> newest;
+    try {
+      for (patience(); !absentees.empty(); newest.reset()) {
+        newest = door.next(patience);
+        const int pe = newest->hello.pe;
+        examine(*newest, absentees.erase(pe) == 0, guests);
+        guests.emplace(pe, std::move(*newest));
+      }
+    } catch (const Error& error) {
+      if (newest) refuse(*newest, error.what());
+      for (const auto& [pe, guest] : guests) refuse(guest, error.what());
+      throw;
+    }
+    return guests;
+  }
+
+  // The guest holds the ticket, so a disagreement is an error.
+  void examine(const Guest& guest, bool is_twice, const std::map<int, Guest>& earlier) const {
+    const Hello& theirs = guest.hello;
+    const std::string& name = guest.channel.peer();
+    const std::string me =
+        guest.is_by_tcp ? name_pe(member_.pe, hello_.host) : concat("PE ", member_.pe);
+    if (theirs.version != kVersion) {
+      throw Error(
+          name, " uses AnySHMEM ",
+          quote({theirs.version.data(), strnlen(theirs.version.data(), theirs.version.size())}),
+          ", and ", me, " uses \"" ANYSHMEM_VERSION "\"");
+    }
+    if (theirs.n_pes != member_.n_pes) {
+      throw Error(name, " expects ", theirs.n_pes, " PEs, and ", me, " expects ", member_.n_pes);
+    }
+    if (!is_twice) return;
+    const auto first = earlier.find(theirs.pe);
+    throw Error(
+        "two processes claim to be PE ", theirs.pe, ": ",
+        first == earlier.end() ? "" : name_pe(theirs.pe, first->second.hello.host) + ", and ",
+        name_pe(theirs.pe, theirs.host));
+  }
+
+  // Only a guest of PE 0 is listening for an answer.
+  void refuse(const Guest& guest, const char* reason) const {
+    if (member_.pe != 0) return;
+    try {
+      guest.channel.send(concat(char{kRefused}, reason));
+    } catch (const PeerLost&) {  // NOLINT(bugprone-empty-catch): it has no need of the reason.
+    }
+  }
+
+  Party arrange(const std::map<int, Guest>& guests) const {
+    Party party;
+    std::vector<const Hello*> hellos{&hello_};
+    for (const auto& [pe, guest] : guests) {
+      hellos.push_back(&guest.hello);
+      party.uses_tcp |= guest.is_by_tcp;
+    }
+    const bool is_forced = std::ranges::any_of(hellos, &Hello::wants_network);
+    for (const Hello* hello : hellos) {
+      const std::uint64_t identity = digest(to_message(hello->site) + to_message(hello->host_id));
+      if (is_forced || party.machines.empty() || party.machines.back().identity != identity) {
+        party.machines.push_back({hello->pe, 0, hello->site.kernel, identity, hello->host});
+      }
+      ++party.machines.back().size;
+    }
+    return party;
+  }
+
+  static Party hear_answer(const Channel& host) {
+    std::string answer;
+    try {
+      answer = host.receive();
+    } catch (const LinkLost&) {
+      throw;
+    } catch (const PeerLost&) {
+      throw PeerLost(host.peer(), " has left the job, or did not accept this PE's unique id");
+    }
+    const std::string_view rest = std::string_view(answer).substr(1);
+    if (answer[0] == kRefused) throw PeerLost(host.peer(), " says: ", rest);
+    return {from_message<Machine>(rest, rest.size() / sizeof(Machine)),
+            answer[0] == kWelcomeOverTcp,
+            {},
+            {},
+            {}};
+  }
+
+  Clock::duration waited() const { return Clock::now() - start_; }
+
+  std::optional<std::chrono::milliseconds> timeout() const {
+    if (settings_.bootstrap_timeout || member_.machines == Machines::one)
+      return settings_.bootstrap_timeout;
+    return member_.machines == Machines::unknown ? 2min : 10min;
+  }
+
+  // Throws if there is no point in waiting for them any longer.
+  void wait_on_for(const std::set<int>& absentees) {
+    if (waited() < next_check_ || absentees.empty()) return;
+    next_check_ = waited() + kTimeToCheck;
+    for (const int pe : member_.machines == Machines::one ? absentees : std::set<int>{}) {
+      if (exit_notice(member_.ticket, pe).connect(SOCK_DGRAM).get() >= 0) {
+        throw Error("PE ", pe, " exited without calling init");
+      }
+    }
+    if (const auto limit = timeout(); limit && waited() > *limit) {
+      throw Error(list_of(absentees), where_they_would_be(),
+                  " did not call init in time (ROCSHMEM_BOOTSTRAP_TIMEOUT)",
+                  member_.machines == Machines::unknown ? ", or not with this unique id" : "");
+    }
+    // PE 0 speaks for the job, and PE 1 if PE 0 is the one that is missing.
+    if (waited() > kTimeToReport && member_.pe <= 1 && !std::exchange(reported_, true)) {
+      print_line(concat("PE ", member_.pe, " is still waiting for ", list_of(absentees),
+                        where_they_would_be(), " to call init"));
+    }
+  }
+
+  // Only of PE 0 is that known before it has come.
+  std::string where_they_would_be() const {
+    std::string addresses;
+    for (const IpAddress& address : member_.ticket.addresses) {
+      if (address != IpAddress{})
+        addresses += (addresses.empty() ? " at " : " or ") + to_text(address);
+    }
+    return member_.ticket.origin == hello_.site ? "" : addresses;
+  }
+
   Member member_;
-  Timeout timeout_;
+  Settings settings_ = Settings::before_meeting();
+  Hello hello_;
   Clock::time_point start_ = Clock::now();
+  Clock::duration next_check_ = kTimeToCheck;
   bool reported_ = false;
 };
 
-class Host {
- public:
-  explicit Host(const Member& member) : member_(member), channels_(member.n_pes) {
-    const Address address(member.ticket.socket_name());
-    const int bound = bind(listener_.get(), address.get(), address.size);
-    if (bound != 0 && errno == EADDRINUSE) throw Error("two processes claim to be PE 0");
-    check(bound, "bind");
-    check(listen(listener_.get(), SOMAXCONN), "listen");
-  }
-
-  std::vector<Channel> admit_all(Patience patience) {
-    while (admitted_ < member_.n_pes) {
-      // A caller that says nothing must not hold up the others.
-      std::vector<pollfd> watched{{listener_.get(), POLLIN, 0}};
-      for (const Descriptor& caller : callers_) watched.push_back({caller.get(), POLLIN, 0});
-      if (poll(watched.data(), watched.size(), kCheckInterval.count()) <= 0) {
-        patience.wait_on_for(absentees());
-      }
-
-      for (std::size_t i = 1; i < watched.size(); ++i) {
-        if (watched[i].revents != 0) hear(std::move(callers_[i - 1]));
-      }
-      std::erase_if(callers_, [](const Descriptor& caller) { return caller.get() < 0; });
-      if (watched[0].revents != 0) {
-        Descriptor caller(
-            check(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC), "accept"));
-        if (is_same_user(caller)) callers_.push_back(std::move(caller));
-      }
-    }
-    return std::move(channels_);
-  }
-
- private:
-  // Drops a stranger, but a ticket holder that disagrees is an error.
-  void hear(Descriptor caller) {
-    Hello hello{};
-    if (recv(caller.get(), &hello, sizeof hello, 0) != sizeof hello ||
-        hello.secret != member_.ticket.secret) {
-      return;
-    }
-    if (hello.version != kVersion) {
-      hello.version.back() = '\0';
-      throw Error("PE ", hello.pe, " uses AnySHMEM ", hello.version.data(),
-                  ", and PE 0 uses " ANYSHMEM_VERSION);
-    }
-    if (hello.n_pes != member_.n_pes) {
-      throw Error("PE ", hello.pe, " expects ", hello.n_pes, " PEs, and PE 0 expects ",
-                  member_.n_pes);
-    }
-    if (channels_.at(hello.pe).is_open()) throw Error("two processes claim to be PE ", hello.pe);
-    channels_[hello.pe] = Channel(std::move(caller), hello.pe);
-    ++admitted_;
-  }
-
-  std::vector<int> absentees() const {
-    std::vector<int> pes;
-    for (int pe = 1; pe < member_.n_pes; ++pe) {
-      if (!channels_[pe].is_open()) pes.push_back(pe);
-    }
-    return pes;
-  }
-
-  Member member_;
-  Descriptor listener_ = open_socket();
-  std::vector<Descriptor> callers_;
-  std::vector<Channel> channels_;
-  int admitted_ = 1;
-};
-
-Channel call_host(const Member& member, Patience patience) {
-  const Address address(member.ticket.socket_name());
-  Descriptor socket = open_socket();
-  for (std::chrono::microseconds pause(100);
-       connect(socket.get(), address.get(), address.size) != 0;
-       pause = std::min(pause * 3 / 2, decltype(pause)(milliseconds(10)))) {
-    if (errno != ECONNREFUSED && errno != EINTR) check(-1, "connect");
-    patience.wait_on_for({0});
-    std::this_thread::sleep_for(pause);
-  }
-  if (!is_same_user(socket)) throw Error("PE 0 belongs to another user");
-
-  Channel channel(std::move(socket), 0);
-  const Hello hello{member.ticket.secret, kVersion, member.pe, member.n_pes};
-  channel.send(std::as_bytes(std::span(&hello, 1)));
-  return channel;
-}
-
 }  // namespace
 
-std::vector<Channel> rendezvous(const Member& member, Timeout timeout) {
+const Machine& machine_of(const std::vector<Machine>& machines, int pe) {
+  return *std::prev(std::ranges::upper_bound(machines, pe, {}, &Machine::first));
+}
+
+Party rendezvous(const Member& member) {
   if (member.n_pes < 1 || member.n_pes > kMaxPes) {
     throw Error("a job has 1 to ", kMaxPes, " PEs, not ", member.n_pes);
   }
@@ -188,17 +277,17 @@ std::vector<Channel> rendezvous(const Member& member, Timeout timeout) {
   }
   member.ticket.validate();
 
-  const Patience patience(member, timeout);
-  if (member.pe == 0) return Host(member).admit_all(patience);
-  std::vector<Channel> channels;
-  channels.push_back(call_host(member, patience));
-  return channels;
+  Party party = member.pe == 0 ? Rendezvous(member).as_host() : Rendezvous(member).as_guest();
+  if (const Machine& largest = *std::ranges::max_element(party.machines, {}, &Machine::size);
+      largest.size > kMaxNearPes) {
+    throw Error("a machine has at most ", kMaxNearPes, " PEs, not ", largest.size);
+  }
+  return party;
 }
 
 Descriptor announce_exit(const Ticket& ticket, int pe) {
-  const Address notice = exit_notice(ticket, pe);
-  Descriptor socket = open_socket(SOCK_DGRAM);
-  check(bind(socket.get(), notice.get(), notice.size), "bind");
+  Descriptor socket = exit_notice(ticket, pe).bind(SOCK_DGRAM);
+  check(socket.get(), "bind");
   return socket;
 }
 

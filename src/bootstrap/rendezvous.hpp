@@ -1,20 +1,43 @@
-// How the holders of a ticket find each other: PE 0 listens on an abstract Unix socket, and admits
-// processes of the same user that know the secret. No network port is opened.
+// The holders of a ticket meet at PE 0, learn how they lie on machines, and keep the channels of a
+// tree: from PE 0 to the first PE of each machine, and from that one to the machine's others.
 #pragma once
 
-#include <chrono>
-#include <optional>
 #include <vector>
 
-#include "bootstrap/channel.hpp"
-#include "bootstrap/member.hpp"
+#include "bootstrap/door.hpp"
 
 namespace anyshmem {
 
-using Timeout = std::optional<std::chrono::milliseconds>;
+// PEs that are near each other: consecutive ones on one machine, or each alone if the network is
+// forced on them.
+struct Machine {
+  int first;
+  int size;
+  std::uint64_t kernel;
+  std::uint64_t identity;  // Equal for PEs that could have been near.
+  HostName host;
 
-// Indexed by PE. PE 0 gets a channel to each of the others, and they get one to it.
-std::vector<Channel> rendezvous(const Member& member, Timeout timeout);
+  int end() const { return first + size; }
+};
+
+// The centre has a channel to each of the others, in order, and they have one to it.
+struct Star {
+  bool is_centre = true;
+  std::vector<Channel> channels;
+};
+
+struct Party {
+  std::vector<Machine> machines;
+  bool uses_tcp = false;
+  Star near;
+  // Among the first PEs of the machines. The second carries only news of the job's end.
+  Star leaders;
+  Star lifelines;
+};
+
+const Machine& machine_of(const std::vector<Machine>& machines, int pe);
+
+Party rendezvous(const Member& member);
 
 // For a launcher. While the result is open, PEs that wait in init for `pe` learn that it has gone.
 Descriptor announce_exit(const Ticket& ticket, int pe);

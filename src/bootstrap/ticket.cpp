@@ -2,8 +2,10 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <bit>
 #include <charconv>
+#include <filesystem>
 #include <fstream>
 #include <span>
 
@@ -16,10 +18,8 @@ constexpr std::array<char, 8> kMagic = {'A', 'n', 'y', 'S', 'H', 'M', 'E', 'M'};
 
 using TicketBytes = std::array<std::uint8_t, sizeof(Ticket)>;
 
-decltype(Ticket::machine) this_machine() {
-  decltype(Ticket::machine) id{};
-  std::ifstream("/proc/sys/kernel/random/boot_id").read(id.data(), id.size());
-  return id;
+Ticket::Bytes spread(std::string_view text) {
+  return std::bit_cast<Ticket::Bytes>(std::array{digest(text), digest(concat(text, '+'))});
 }
 
 std::string to_hex(std::span<const std::uint8_t> bytes) {
@@ -31,21 +31,56 @@ std::string to_hex(std::span<const std::uint8_t> bytes) {
 
 }  // namespace
 
+Site Site::here() {
+  std::string boot;
+  std::ifstream("/proc/sys/kernel/random/boot_id") >> boot;
+  std::error_code unknown;
+  return {digest(boot),
+          digest(std::filesystem::read_symlink("/proc/self/ns/net", unknown).native())};
+}
+
+// FNV-1a.
+std::uint64_t digest(std::string_view text) {
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (const char letter : text) hash = (hash ^ static_cast<std::uint8_t>(letter)) * 0x100000001b3;
+  return hash;
+}
+
 Ticket Ticket::make() {
-  Ticket ticket{kMagic, this_machine(), {}, {}};
+  Ticket ticket{kMagic, Site::here(), {}, {}, {}};
   check(getentropy(ticket.name.data(), ticket.name.size()), "getentropy");
   check(getentropy(ticket.secret.data(), ticket.secret.size()), "getentropy");
   return ticket;
 }
 
+Ticket& Ticket::add_addresses(const std::vector<IpAddress>& known) {
+  std::copy_n(known.begin(), std::min(known.size(), addresses.size()), addresses.begin());
+  return *this;
+}
+
+Ticket& Ticket::add_own_addresses() {
+  return add_addresses(own_addresses(Settings::before_meeting()));
+}
+
+Ticket Ticket::derive(std::string_view name, std::string_view secret) {
+  return {kMagic, {}, spread(name), spread(secret), {}};
+}
+
 void Ticket::validate() const {
   if (magic != kMagic) throw Error("the unique id did not come from rocshmem_get_uniqueid");
-  if (machine != this_machine()) {
-    throw Error("the job was started on another machine; this version runs a job on one machine");
-  }
 }
 
 std::string Ticket::socket_name() const { return "anyshmem-" + to_hex(name); }
+
+// Below the ports that Linux hands to callers.
+std::array<std::uint16_t, 3> Ticket::ports() const {
+  constexpr unsigned kFirst = 20000;
+  constexpr unsigned kCount = 10000;
+  const auto port = [&](int which) -> std::uint16_t {
+    return kFirst + digest(concat(which, socket_name())) % kCount;
+  };
+  return {port(0), port(1), port(2)};
+}
 
 std::string Ticket::to_text() const { return to_hex(std::bit_cast<TicketBytes>(*this)); }
 

@@ -105,6 +105,10 @@ class WorkGroup {
     yield();
   }
 
+  bool is_dynamic_shared(const void* address) const {
+    return address_of(address) - address_of(shared_.data()) < launch_.shared_bytes;
+  }
+
   void sync_work_group() { arrive(barrier_, live_); }
   void sync_wave() { arrive(wave_of(*running_).sync, wave_of(*running_).live); }
 
@@ -215,6 +219,7 @@ void yield() {
 }
 
 void idle(std::int64_t& since) { current->idle(since); }
+bool is_dynamic_shared(const void* address) { return current->is_dynamic_shared(address); }
 void sync_work_group() { current->sync_work_group(); }
 void sync_wave() { current->sync_wave(); }
 const Exchange& exchange(std::uint64_t value) { return current->exchange(value); }

@@ -44,11 +44,11 @@ CUcontext current_context() {
 }
 
 // A context made here stays, and stays current: the program's CUDA runtime adopts it.
-CUcontext choose_context(int pe) {
+CUcontext choose_context(int local_rank) {
   const std::vector<CUdevice> devices = visible_devices();
   CUcontext context = current_context();
   if (context == nullptr) {
-    ANYSHMEM_CUDA(cuDevicePrimaryCtxRetain, &context, devices[pe % devices.size()]);
+    ANYSHMEM_CUDA(cuDevicePrimaryCtxRetain, &context, devices[local_rank % devices.size()]);
     ANYSHMEM_CUDA(cuCtxSetCurrent, context);
   }
   return context;
@@ -66,7 +66,7 @@ unsigned memory_type(const void* address) {
 
 class CudaGpu final : public Gpu, private Launcher {
  public:
-  explicit CudaGpu(int pe) : context_(choose_context(pe)) {
+  explicit CudaGpu(int local_rank) : context_(choose_context(local_rank)) {
     ANYSHMEM_CUDA(cuCtxGetDevice, &device_);
     // The highest priority, so that its work does not queue behind the program's waiting blocks.
     int lowest = 0;
@@ -104,12 +104,14 @@ class CudaGpu final : public Gpu, private Launcher {
     ANYSHMEM_CUDA(cuDeviceGetAttribute, &processors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
                   device_);
     peers_ = mesh.gather(uuid_of(device_));
+    near_ = mesh.own_machine();
     return share_gpu(mesh, peers_, processors, shape_);
   }
 
   std::unique_ptr<Backing> make_heap(const Mesh& mesh, std::size_t /*library_bytes*/,
                                      std::optional<std::size_t> /*cap*/) override {
-    require_links("; set ROCSHMEM_HEAP_ALLOCATOR_TYPE=host to use host memory");
+    require_links(
+        "; set ROCSHMEM_HEAP_ALLOCATOR_TYPE=host to use host memory, or ROCSHMEM_BACKEND=ro");
     return make_cuda_heap(mesh, context_, device_);
   }
 
@@ -118,6 +120,7 @@ class CudaGpu final : public Gpu, private Launcher {
     return make_cuda_aliases(context_, device_);
   }
 
+  Maker maker() const override { return Maker::nvidia; }
   bool cpu_maps_heap() const override { return false; }
 
   Buffer allocate(std::size_t bytes) override {
@@ -242,7 +245,7 @@ class CudaGpu final : public Gpu, private Launcher {
   }
 
   void require_links(const char* remedy) const {
-    for (int pe = 0; pe < std::ssize(peers_); ++pe) {
+    for (int pe = near_.first; pe < near_.first + near_.size; ++pe) {
       if (peers_[pe] != uuid_of(device_)) require_link(peers_[pe], pe, remedy);
     }
   }
@@ -266,6 +269,7 @@ class CudaGpu final : public Gpu, private Launcher {
   CUcontext context_;
   CUdevice device_ = 0;
   std::vector<Uuid> peers_;
+  Machine near_{};
   CUstream stream_ = nullptr;
   CUmodule module_ = nullptr;
   CUfunction atomic_kernel_ = nullptr;
@@ -284,7 +288,7 @@ const Vendor* cuda_vendor() {
         std::ranges::transform(visible_devices(), std::back_inserter(names), name_of);
         return names;
       },
-      [](int pe) -> std::unique_ptr<Gpu> { return std::make_unique<CudaGpu>(pe); }};
+      [](int local_rank) -> std::unique_ptr<Gpu> { return std::make_unique<CudaGpu>(local_rank); }};
   return &kVendor;
 }
 

@@ -113,7 +113,7 @@ class CudaHeap final : public Backing {
   CudaHeap(const Mesh& mesh, CUcontext context, CUdevice device)
       : mesh_(mesh), context_(context), aliases_(context, device) {
     stride_ = reserve_windows(aliases_.capacity(), [&](std::size_t window, std::size_t alignment) {
-      first_window_ = aliases_.reserve(window * mesh.n_pes(), alignment);
+      first_window_ = aliases_.reserve(window * mesh.n_near(), alignment);
       return first_window_ != nullptr;
     });
     shape_ = {mesh.minimum(stride_), std::ranges::max(mesh.gather(aliases_.granule())), false};
@@ -124,7 +124,7 @@ class CudaHeap final : public Backing {
   }
 
   Shape shape() const override { return shape_; }
-  char* window(int pe) const override { return first_window_ + pe * stride_; }
+  char* window(int rank) const override { return first_window_ + rank * stride_; }
 
   std::optional<std::string> push_chunk(std::size_t offset, std::size_t bytes) override {
     const CudaScope scope(context_);
@@ -139,11 +139,11 @@ class CudaHeap final : public Backing {
     const std::vector<Descriptor> descriptors = mesh_.gather_descriptors(exported);
     Chunk& chunk = chunks_.emplace_back(Chunk{offset, bytes, 0});
     failure = mesh_.first_failure([&] {
-      for (int& pe = chunk.mapped_windows; pe < mesh_.n_pes(); ++pe) {
-        if (pe == mesh_.my_pe()) {
-          aliases_.map(window(pe) + offset, bytes, mine);
+      for (int& rank = chunk.mapped_windows; rank < mesh_.n_near(); ++rank) {
+        if (rank == mesh_.near_rank()) {
+          aliases_.map(window(rank) + offset, bytes, mine);
         } else {
-          aliases_.map(window(pe) + offset, bytes, descriptors[pe]);
+          aliases_.map(window(rank) + offset, bytes, descriptors[rank]);
         }
       }
     });
@@ -154,8 +154,8 @@ class CudaHeap final : public Backing {
   void pop_chunk() override {
     const Chunk chunk = chunks_.back();
     chunks_.pop_back();
-    for (int pe = 0; pe < chunk.mapped_windows; ++pe)
-      aliases_.unmap(window(pe) + chunk.offset, chunk.bytes);
+    for (int rank = 0; rank < chunk.mapped_windows; ++rank)
+      aliases_.unmap(window(rank) + chunk.offset, chunk.bytes);
   }
 
  private:

@@ -20,13 +20,11 @@ class EmulatedGpu final : public Gpu {
     return std::make_unique<HostMemory>(mesh, nullptr, library_bytes);
   }
   std::unique_ptr<Aliases> make_aliases() override { return make_host_aliases(); }
+  Maker maker() const override { return Maker::none; }
   bool cpu_maps_heap() const override { return true; }
 
   Buffer allocate(std::size_t bytes) override { return allocate_pinned(bytes); }
-  Buffer allocate_pinned(std::size_t bytes) override {
-    return {checked_mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS),
-            Unmap{bytes}};
-  }
+  Buffer allocate_pinned(std::size_t bytes) override { return private_pages(bytes); }
   void pin(void* /*start*/, std::size_t /*bytes*/) override {}
   void unpin(void* /*start*/) noexcept override {}
   bool is_gpu_memory(const void* /*address*/) const override { return false; }

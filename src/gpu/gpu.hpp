@@ -18,6 +18,7 @@ namespace anyshmem {
 class Gpu {
  public:
   using Buffer = std::shared_ptr<void>;
+  enum class Maker { none, nvidia, amd };
 
   Gpu() = default;
   Gpu(const Gpu&) = delete;
@@ -31,11 +32,12 @@ class Gpu {
   // After that, says why the job will be slow, if it will.
   virtual std::optional<std::string> warning() const { return std::nullopt; }
 
-  // Collective. Throws unless the PEs' GPUs can load, store and update each other's memory. `cap`
-  // does not count the library's share.
+  // Collective. Throws unless the near PEs' GPUs can load, store and update each other's memory.
+  // `cap` does not count the library's share.
   virtual std::unique_ptr<Backing> make_heap(const Mesh& mesh, std::size_t library_bytes,
                                              std::optional<std::size_t> cap) = 0;
   virtual std::unique_ptr<Aliases> make_aliases() = 0;
+  virtual Maker maker() const = 0;
   virtual bool cpu_maps_heap() const = 0;
 
   // Memory of this PE alone, not cleared. Pinned memory has one address on both sides.
@@ -60,6 +62,10 @@ class Gpu {
   // Calls `work` now, with this GPU current.
   virtual void enqueue_with(const std::function<void(void* stream)>& work) = 0;
   virtual void wait_for_stream() = 0;
+  void run_with(const std::function<void(void* stream)>& work) {
+    enqueue_with(work);
+    wait_for_stream();
+  }
 
   // Both are null if it runs no kernels.
   virtual Launcher* launcher() { return nullptr; }
@@ -72,7 +78,7 @@ struct Vendor {
   bool (*is_in_use)();
   // Throws Error if there is no driver or no GPU.
   std::vector<std::string> (*list_gpus)();
-  std::unique_ptr<Gpu> (*open)(int pe);
+  std::unique_ptr<Gpu> (*open)(int local_rank);
 };
 
 // Null where the build lacks that vendor's toolkit.

@@ -9,6 +9,18 @@
 
 namespace anyshmem {
 
+// With one end in the host's memory, and steps of any size.
+inline void enqueue_rows(Gpu& gpu, char* to, const char* from, Axis rows, std::size_t width) {
+  const auto fits = [&](std::size_t step) { return step >= width && step <= INT32_MAX; };
+  if (rows.count == 1 || (rows.to == rows.from && rows.to == static_cast<std::ptrdiff_t>(width))) {
+    gpu.enqueue_copy(to, from, rows.count * width);
+  } else if (fits(rows.to) && fits(rows.from)) {
+    gpu.enqueue_rows(to, from, rows, width);
+  } else {
+    gpu.Gpu::enqueue_rows(to, from, rows, width);
+  }
+}
+
 class GpuPath {
  public:
   explicit GpuPath(Gpu& gpu) : gpu_(gpu), reply_(gpu.allocate_pinned(sizeof(std::uint64_t))) {}
@@ -24,12 +36,7 @@ class GpuPath {
 
   // Done on return.
   void copy_rows(char* to, const char* from, Axis rows, std::size_t width) {
-    const auto fits = [&](std::size_t step) { return step >= width && step <= INT32_MAX; };
-    if (fits(rows.to) && fits(rows.from)) {
-      gpu_.enqueue_rows(to, from, rows, width);
-    } else {
-      gpu_.Gpu::enqueue_rows(to, from, rows, width);
-    }
+    enqueue_rows(gpu_, to, from, rows, width);
     gpu_.wait_for_stream();
   }
 

@@ -9,11 +9,12 @@
 
 namespace anyshmem {
 
-// Collective. `gpus` names each PE's GPU. Returns how many PEs have this one's.
+// Collective. `gpus` names each PE's GPU within its machine. Returns how many PEs have this one's.
 template <class Identity>
 int share_gpu(const Mesh& mesh, const std::vector<Identity>& gpus, unsigned processors,
               Launcher::Shape& shape) {
-  const auto sharers = static_cast<unsigned>(std::ranges::count(gpus, gpus[mesh.my_pe()]));
+  const auto sharers = static_cast<unsigned>(std::ranges::count_if(
+      mesh.neighbours(), [&](int pe) { return gpus[pe] == gpus[mesh.my_pe()]; }));
   const unsigned lanes =
       mesh.minimum(std::clamp(processors / std::max(sharers, 1U), 1U, kLaneSlots));
   shape = {kStreamThreads, processors, lanes};

@@ -70,6 +70,7 @@ class HipGpu final : public Gpu, private Launcher {
 
   std::unique_ptr<Aliases> make_aliases() override { return make_hip_aliases(device_); }
 
+  Maker maker() const override { return Maker::amd; }
   bool cpu_maps_heap() const override { return true; }
 
   Buffer allocate(std::size_t bytes) override {
@@ -201,7 +202,7 @@ const Vendor* hip_vendor() {
         for (int device = 0; device < count; ++device) names[device] = name_of(device);
         return names;
       },
-      [](int /*pe*/) -> std::unique_ptr<Gpu> { return std::make_unique<HipGpu>(); }};
+      [](int /*local_rank*/) -> std::unique_ptr<Gpu> { return std::make_unique<HipGpu>(); }};
   return &kVendor;
 }
 

@@ -12,11 +12,11 @@ class HipMemory final : public Backing {
       : mesh_(mesh), gpu_(gpu), bytes_(bytes) {}
 
   Shape shape() const override { return {bytes_, bytes_, false}; }
-  char* window(int pe) const override { return static_cast<char*>(windows_[pe].get()); }
+  char* window(int rank) const override { return static_cast<char*>(windows_[rank].get()); }
 
   std::optional<std::string> push_chunk(std::size_t /*offset*/, std::size_t bytes) override {
-    windows_.resize(mesh_.n_pes());
-    Gpu::Buffer& mine = windows_[mesh_.my_pe()];
+    windows_.resize(mesh_.n_near());
+    Gpu::Buffer& mine = windows_[mesh_.near_rank()];
     hipIpcMemHandle_t handle{};
     const auto failure = mesh_.first_failure([&] {
       mine = gpu_.allocate(bytes);
@@ -26,12 +26,13 @@ class HipMemory final : public Backing {
 
     const std::vector<hipIpcMemHandle_t> handles = mesh_.gather(handle);
     return mesh_.first_failure([&] {
-      for (int pe = 0; pe < mesh_.n_pes(); ++pe) {
-        if (pe == mesh_.my_pe()) continue;
+      for (int rank = 0; rank < mesh_.n_near(); ++rank) {
+        if (rank == mesh_.near_rank()) continue;
         void* start = nullptr;
-        ANYSHMEM_HIP(hipIpcOpenMemHandle, &start, handles[pe], hipIpcMemLazyEnablePeerAccess);
-        windows_[pe] = {start,
-                        [](void* window) { hip().succeeded(hip().hipIpcCloseMemHandle(window)); }};
+        ANYSHMEM_HIP(hipIpcOpenMemHandle, &start, handles[mesh_.own_machine().first + rank],
+                     hipIpcMemLazyEnablePeerAccess);
+        windows_[rank] = {
+            start, [](void* window) { hip().succeeded(hip().hipIpcCloseMemHandle(window)); }};
       }
     });
   }

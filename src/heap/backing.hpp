@@ -1,4 +1,4 @@
-// The memory behind one heap: a window of addresses for each PE, filled chunk by chunk.
+// The memory behind one heap: a window of addresses for each near PE, filled chunk by chunk.
 #pragma once
 
 #include <algorithm>
@@ -30,8 +30,9 @@ class Backing {
 
   virtual Shape shape() const = 0;
 
-  // Where this process sees `pe`'s heap. Fixed once the first chunk is there.
-  virtual char* window(int pe) const = 0;
+  // Where this process sees the heap of the near PE of that rank. Fixed once the first chunk is
+  // there.
+  virtual char* window(int rank) const = 0;
 
   // Collective. Adds a chunk after the last one on every PE, or on none and says why.
   virtual std::optional<std::string> push_chunk(std::size_t offset, std::size_t bytes) = 0;

@@ -70,8 +70,8 @@ std::optional<std::string> Heap::add_chunk(std::size_t bytes) {
 }
 
 bool Heap::spans(const void* address) const {
-  for (int pe = 0; pe < mesh_.n_pes(); ++pe) {
-    if (address_of(address) - address_of(backing_->window(pe)) < shape_.capacity) return true;
+  for (int rank = 0; rank < mesh_.n_near(); ++rank) {
+    if (address_of(address) - address_of(backing_->window(rank)) < shape_.capacity) return true;
   }
   return false;
 }

@@ -19,7 +19,7 @@ class Heap {
   // Collective. The first `library_bytes` are never handed out.
   Heap(const Mesh& mesh, std::unique_ptr<Backing> backing, std::size_t library_bytes);
 
-  char* base() const { return backing_->window(mesh_.my_pe()); }
+  char* base() const { return backing_->window(mesh_.near_rank()); }
 
   // From now on at most `bytes` more may be in use. Every PE passes the same number.
   void cap(std::size_t bytes) { limit_ = allocator_.bytes_in_use() + bytes; }
@@ -50,8 +50,9 @@ class Heap {
   void describe(Segment<MaxPes>& segment, std::size_t size) const {
     segment.base = address_of(base());
     segment.size = size;
-    for (int pe = 0; pe < mesh_.n_pes(); ++pe) {
-      segment.offsets[pe] = static_cast<std::ptrdiff_t>(offset_of(backing_->window(pe)));
+    for (int rank = 0; rank < mesh_.n_near(); ++rank) {
+      segment.offsets[(mesh_.own_machine().first + rank) % MaxPes] =
+          static_cast<std::ptrdiff_t>(offset_of(backing_->window(rank)));
     }
   }
 

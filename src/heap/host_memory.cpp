@@ -14,9 +14,9 @@ HostMemory::HostMemory(const Mesh& mesh, Gpu* gpu, std::size_t library_bytes)
     : mesh_(mesh), gpu_(gpu) {
   // Heaps are equal, so none can outgrow its share of the machine.
   stride_ =
-      reserve_windows(installed_memory() / mesh.n_pes() + library_bytes,
+      reserve_windows(installed_memory() / mesh.n_near() + library_bytes,
                       [&](std::size_t window, std::size_t alignment) {
-                        const std::size_t bytes = window * mesh.n_pes() + alignment;
+                        const std::size_t bytes = window * mesh.n_near() + alignment;
                         void* start = mmap(nullptr, bytes, PROT_NONE,
                                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
                         if (start == MAP_FAILED) return false;
@@ -27,11 +27,11 @@ HostMemory::HostMemory(const Mesh& mesh, Gpu* gpu, std::size_t library_bytes)
   rlimit file_size{};
   check(getrlimit(RLIMIT_FSIZE, &file_size), "getrlimit");
   capacity_ =
-      mesh.minimum(std::min(stride_, file_size.rlim_cur / mesh.n_pes() / kGranule * kGranule));
+      mesh.minimum(std::min(stride_, file_size.rlim_cur / mesh.n_near() / kGranule * kGranule));
   if (capacity_ < library_bytes + kGranule) {
     throw Error("ulimit -v or ulimit -f leaves no room for the heap, which is a file in memory");
   }
-  file_ = mesh.share_file("anyshmem-heap", capacity_ * mesh.n_pes());
+  file_ = mesh.share_file("anyshmem-heap", capacity_ * mesh.n_near());
 }
 
 // The pages stay, for any PE that is still reading them, and go with the file's last holder.
@@ -46,9 +46,9 @@ std::optional<std::string> HostMemory::push_chunk(std::size_t offset, std::size_
   const std::size_t taken = offset == 0 ? 0 : bytes;
   // Asking the kernel for too much would wake the out-of-memory killer rather than fail.
   auto failure = mesh_.first_failure([&] {
-    if (const std::size_t free = available_memory(); taken > free / mesh_.n_pes()) {
-      throw Error("the machine has ", free / kMiB, " MiB of memory left for ", mesh_.n_pes(),
-                  " PEs");
+    const std::size_t sharers = mesh_.neighbours().size();
+    if (const std::size_t free = available_memory(); taken > free / sharers) {
+      throw Error("the machine has ", free / kMiB, " MiB of memory left for ", sharers, " PEs");
     }
   });
   if (failure) return failure;
@@ -56,7 +56,7 @@ std::optional<std::string> HostMemory::push_chunk(std::size_t offset, std::size_
   Chunk& chunk = chunks_.emplace_back(Chunk{offset, bytes, 0});
   // Each PE takes its own pages, so that they lie near its cores and a later store cannot fault.
   failure = mesh_.first_failure([&] {
-    const auto start = static_cast<off_t>(mesh_.my_pe() * capacity_ + offset);
+    const auto start = static_cast<off_t>(mesh_.near_rank() * capacity_ + offset);
     // In steps, since a signal undoes the whole of a call.
     for (std::size_t done = 0; done < taken; done += 2 * kMiB) {
       const auto step = static_cast<off_t>(std::min(bytes - done, 2 * kMiB));
@@ -70,10 +70,10 @@ std::optional<std::string> HostMemory::push_chunk(std::size_t offset, std::size_
 }
 
 void HostMemory::map(Chunk& chunk) {
-  for (int pe = 0; pe < mesh_.n_pes(); ++pe) {
-    char* start = window(pe) + chunk.offset;
+  for (int rank = 0; rank < mesh_.n_near(); ++rank) {
+    char* start = window(rank) + chunk.offset;
     checked_mmap(start, chunk.bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file_.get(),
-                 pe * capacity_ + chunk.offset);
+                 rank * capacity_ + chunk.offset);
     if (gpu_ != nullptr && chunk.offset != 0) {
       gpu_->pin(start, chunk.bytes);
       ++chunk.pinned_windows;
@@ -82,18 +82,18 @@ void HostMemory::map(Chunk& chunk) {
 }
 
 void HostMemory::unpin(const Chunk& chunk) {
-  for (int pe = 0; pe < chunk.pinned_windows; ++pe) gpu_->unpin(window(pe) + chunk.offset);
+  for (int rank = 0; rank < chunk.pinned_windows; ++rank) gpu_->unpin(window(rank) + chunk.offset);
 }
 
 void HostMemory::pop_chunk() {
   const Chunk chunk = chunks_.back();
   chunks_.pop_back();
   unpin(chunk);
-  for (int pe = 0; pe < mesh_.n_pes(); ++pe) {
-    check(mprotect(window(pe) + chunk.offset, chunk.bytes, PROT_NONE), "mprotect");
+  for (int rank = 0; rank < mesh_.n_near(); ++rank) {
+    check(mprotect(window(rank) + chunk.offset, chunk.bytes, PROT_NONE), "mprotect");
   }
   check(fallocate(file_.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
-                  static_cast<off_t>(mesh_.my_pe() * capacity_ + chunk.offset),
+                  static_cast<off_t>(mesh_.near_rank() * capacity_ + chunk.offset),
                   static_cast<off_t>(chunk.bytes)),
         "releasing shared memory");
 }

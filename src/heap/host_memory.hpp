@@ -1,4 +1,4 @@
-// A heap in shared host memory: one anonymous file for the job, with a window for each PE.
+// A heap in shared host memory: one anonymous file for the near PEs, with a window for each.
 #pragma once
 
 #include <vector>
@@ -20,7 +20,7 @@ class HostMemory final : public Backing {
   ~HostMemory() override;
 
   Shape shape() const override;
-  char* window(int pe) const override { return first_window_ + pe * stride_; }
+  char* window(int rank) const override { return first_window_ + rank * stride_; }
   std::optional<std::string> push_chunk(std::size_t offset, std::size_t bytes) override;
   void pop_chunk() override;
 

@@ -17,7 +17,7 @@ Regions::Regions(const Mesh& mesh, const std::function<std::unique_ptr<Aliases>(
     aliases_ = make_aliases();
     granule_ = aliases_->granule();
     stride_ = reserve_windows(aliases_->capacity(), [&](std::size_t window, std::size_t alignment) {
-      first_window_ = aliases_->reserve(window * mesh.n_pes(), alignment);
+      first_window_ = aliases_->reserve(window * mesh.n_near(), alignment);
       return first_window_ != nullptr;
     });
   }));
@@ -46,7 +46,7 @@ void* Regions::add(void* buffer, std::size_t bytes, const char* objection) {
     release(region);
     throw;
   }
-  char* address = window(mesh_.my_pe()) + region.offset.value_or(0) +
+  char* address = window(mesh_.near_rank()) + region.offset.value_or(0) +
                   (static_cast<char*>(buffer) - region.piece.start);
   regions_.emplace(address, std::move(region));
   return address;
@@ -66,8 +66,8 @@ void Regions::map_everywhere(Region& region) {
 
   const std::vector<Descriptor> memories = mesh_.gather_descriptors(region.piece.memory);
   refuse_on(mesh_.first_failure([&] {
-    for (int& pe = region.mapped_windows; pe < mesh_.n_pes(); ++pe) {
-      aliases_->map(window(pe) + *offset, region.piece.bytes, memories[pe]);
+    for (int& rank = region.mapped_windows; rank < mesh_.n_near(); ++rank) {
+      aliases_->map(window(rank) + *offset, region.piece.bytes, memories[rank]);
     }
   }));
 }
@@ -81,8 +81,8 @@ void Regions::remove(const void* address) { release(regions_.extract(address).ma
 
 void Regions::release(const Region& region) noexcept {
   if (region.offset) {
-    for (int pe = 0; pe < region.mapped_windows; ++pe)
-      aliases_->unmap(window(pe) + *region.offset, region.piece.bytes);
+    for (int rank = 0; rank < region.mapped_windows; ++rank)
+      aliases_->unmap(window(rank) + *region.offset, region.piece.bytes);
     slots_.release(*region.offset);
   }
   if (region.piece.bytes != 0) aliases_->unshare(region.piece);

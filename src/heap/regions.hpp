@@ -30,9 +30,10 @@ class Regions {
 
   template <int MaxPes>
   void describe(Segment<MaxPes>& segment) const {
-    segment.base = address_of(window(mesh_.my_pe()));
-    for (int pe = 0; pe < mesh_.n_pes(); ++pe)
-      segment.offsets[pe] = window(pe) - window(mesh_.my_pe());
+    segment.base = address_of(window(mesh_.near_rank()));
+    for (int rank = 0; rank < mesh_.n_near(); ++rank)
+      segment.offsets[(mesh_.own_machine().first + rank) % MaxPes] =
+          window(rank) - window(mesh_.near_rank());
     // Releases the above to threads that are making calls meanwhile.
     __atomic_store_n(&segment.size, slots_.end(), __ATOMIC_RELEASE);
   }
@@ -46,7 +47,7 @@ class Regions {
     int mapped_windows = 0;
   };
 
-  char* window(int pe) const { return first_window_ + pe * stride_; }
+  char* window(int rank) const { return first_window_ + rank * stride_; }
   void map_everywhere(Region& region);
   void release(const Region& region) noexcept;
 

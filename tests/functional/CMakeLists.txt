@@ -25,6 +25,19 @@ if(WITH_CPU)
   add_functional_test(.emulated_gpu cpu32 3 ${brief} -z 40 -s 16384 ENVIRONMENT ${emulated} TEST_UUID=1)
 endif()
 
+if(WITH_CPU AND WITH_UCX)
+  add_functional_test(.far cpu64 2 ${brief} -w 2 -z 70 -s 65536 -batch 2 ENVIRONMENT ${FAR})
+  add_functional_test(.far.emulated_gpu cpu32 2 ${brief} -z 40 -s 16384 -localbuftype device
+                      ENVIRONMENT ${emulated} ROCSHMEM_DISABLE_MIXED_IPC=1)
+  add_two_machine_test(cpu64.functional $<TARGET_FILE:functional_cpu64> -a all ${brief} -w 2 -z 70 -s 65536
+                       ENVIRONMENT TEST_UUID=1)
+  set_property(TEST cpu64.functional.two_machines PROPERTY FAIL_REGULAR_EXPRESSION SKIPPED)
+endif()
+
+if(RUN_CUDA_TESTS AND WITH_UCX)
+  add_functional_test(.far cuda 2 -n 3 -nskip 1 -w 2 -z 70 -s 65536 -batch 2 ENVIRONMENT ${FAR})
+endif()
+
 if(RUN_CUDA_TESTS)
   add_functional_test("" cuda 2 -w 2 -z 70 -s 65536 -batch 2)
   add_functional_test("" cuda 4 -w 2 -z 256 -s 65536 -localbuftype device ENVIRONMENT TEST_UUID=1)
@@ -34,5 +47,5 @@ endif()
 # These use the flavour that the installed command chooses: CUDA's where there is a GPU.
 if(WITH_CPU OR RUN_CUDA_TESTS)
   add_test(NAME functional.driver COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})
-  set_tests_properties(functional.driver PROPERTIES ENVIRONMENT "${MPIRUN}" TIMEOUT 600)
+  set_tests_properties(functional.driver PROPERTIES ENVIRONMENT "${ON_LOOPBACK};${MPIRUN}" TIMEOUT 600)
 endif()

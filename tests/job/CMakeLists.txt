@@ -1,5 +1,5 @@
 add_library(host_test_objects OBJECT main.cpp host_collectives.cpp host_heap.cpp host_info.cpp
-  host_openshmem.cpp host_rma.cpp host_teams.cpp host_typed.cpp script.cpp)
+  host_large.cpp host_openshmem.cpp host_rma.cpp host_teams.cpp host_typed.cpp script.cpp)
 target_link_libraries(host_test_objects PUBLIC roc::rocshmem GTest::gtest)
 
 add_executable(tests_host)
@@ -9,8 +9,8 @@ target_link_libraries(tests_host PRIVATE host_test_objects)
 foreach(flavour IN LISTS CPU_FLAVOURS GPU_FLAVOURS)
   anyshmem_kernel_program(tests ${flavour} kernel_atomics.cpp kernel_collectives.cpp kernel_contexts.cpp
     kernel_indices.cpp kernel_language.cpp kernel_openshmem.cpp kernel_ordering.cpp kernel_registered.cpp
-    kernel_rma.cpp kernel_statistics.cpp kernel_streams.cpp kernel_tiles.cpp kernel_typed.cpp
-    kernel_typed_groups.cpp)
+    kernel_rma.cpp kernel_shared_memory.cpp kernel_statistics.cpp kernel_streams.cpp kernel_tiles.cpp
+    kernel_typed.cpp kernel_typed_groups.cpp)
   target_link_libraries(tests_${flavour} PRIVATE host_test_objects)
 endforeach()
 
@@ -36,6 +36,26 @@ if(WITH_CPU)
                  --gtest_filter=Kernel*SerialModel/DefaultHeap:KernelTiles.Collectives*)
   endforeach()
   add_job_test(cpu64.halo 5 $<TARGET_FILE:halo_cpu64>)
+endif()
+
+if(WITH_UCX)
+  add_job_test(far.host 2 $<TARGET_FILE:tests_host> ENVIRONMENT ${FAR})
+  add_job_test(far.host.emulated_gpu 3 $<TARGET_FILE:tests_host> ${emulated} ${FAR})
+  add_job_test(far.host.collectives 7 ${IN_PAIRS} $<TARGET_FILE:tests_host>
+               --gtest_filter=HostCollectives*/DefaultHeap)
+  add_two_machine_test(far.host $<TARGET_FILE:tests_host>)
+endif()
+
+if(WITH_UCX AND WITH_CPU)
+  add_job_test(far.cpu64 2 $<TARGET_FILE:tests_cpu64> ${kernels} ENVIRONMENT ${FAR})
+  add_job_test(far.cpu32.emulated_gpu 3 $<TARGET_FILE:tests_cpu32> ${kernels}:*/HostHeap ${emulated} ${FAR})
+  add_two_machine_test(far.cpu32 $<TARGET_FILE:tests_cpu32> ${kernels}:*/HostHeap)
+  add_job_test(far.cpu64.halo 64 ${IN_PAIRS} $<TARGET_FILE:halo_cpu64>)
+endif()
+
+if(WITH_UCX AND RUN_CUDA_TESTS)
+  add_job_test(far.cuda 2 $<TARGET_FILE:tests_cuda> ENVIRONMENT ${FAR})
+  add_job_test(far.cuda 4 ${IN_PAIRS} $<TARGET_FILE:tests_cuda> --gtest_filter=-KernelHuge*)
 endif()
 
 if(RUN_CUDA_TESTS)

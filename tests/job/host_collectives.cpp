@@ -86,7 +86,7 @@ TEST_P(HostCollectives, CountElementsOfTheirType) {
     dest.assign(expected);
     for (int pe = 0; pe < pes(); ++pe)
       std::copy_n(pattern_bytes(pe, 3 * size).begin(), 3 * size, &expected[pe * 3 * size]);
-    fcollect(kCtx, ROCSHMEM_TEAM_SHARED, typed,
+    fcollect(kCtx, ROCSHMEM_TEAM_WORLD, typed,
              reinterpret_cast<decltype(typed)>(pattern_bytes(me(), 3 * size).data()), 3);
     EXPECT_EQ(dest.values(), expected);
   };
@@ -95,6 +95,27 @@ TEST_P(HostCollectives, CountElementsOfTheirType) {
   RMA_TYPES(CHECK_TYPE)
   check(rocshmem_ctx_half_fcollect, reinterpret_cast<__half*>(dest.get()), 2);
   check(rocshmem_ctx_bfloat16_fcollect, reinterpret_cast<__hip_bfloat16*>(dest.get()), 2);
+}
+
+TEST_P(HostCollectives, GenericReductionsTakeEveryIntegerType) {
+  const Symmetric<std::uint64_t> dest(40, heap());
+  const auto check = [&](auto one) {
+    using T = decltype(one);
+    // An odd number of bytes, in a message and not.
+    for (const int count : {3, 37}) {
+      const T high = std::numeric_limits<T>::max();
+      const std::vector<T> source(count, me() == 0 ? high : one);
+      auto* to = reinterpret_cast<T*>(dest.get());
+      const auto last = [&] { return rocshmem_g(to + count - 1, me()); };
+      rocshmem_max_reduce(kCtx, ROCSHMEM_TEAM_WORLD, to, source.data(), count);
+      EXPECT_EQ(last(), high);
+      rocshmem_and_reduce(kCtx, ROCSHMEM_TEAM_WORLD, to, source.data(), count);
+      EXPECT_EQ(last(), pes() == 1 ? high : one);
+    }
+  };
+  std::apply([&](auto... ones) { (check(ones), ...); },
+             std::tuple<std::int8_t, std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>(
+                 1, 1, 1, 1, 1));
 }
 
 TEST_P(HostCollectives, OverlappingActiveSetsFollowEachOther) {

@@ -91,12 +91,14 @@ TEST(HostAllocation, SizesAreRoundedAndUnknownHintsIgnored) {
   rocshmem_free(block);
 }
 
-TEST(HostAllocation, TheCpuLoadsAndStoresAnyPesHostMemory) {
+TEST(HostAllocation, TheCpuLoadsAndStoresANearPesHostMemory) {
   const Symmetric<int> block(2, ROCSHMEM_MALLOC_HOST);
   EXPECT_EQ(rocshmem_ptr(block.get(), me()), block.get());
-  *static_cast<int*>(rocshmem_ptr(block.get() + 1, next_pe())) = 100 + me();
+  auto* theirs = static_cast<int*>(rocshmem_ptr(block.get() + 1, next_pe()));
+  EXPECT_EQ(theirs != nullptr, is_near(next_pe()));
+  if (theirs != nullptr) *theirs = 100 + me();
   rocshmem_sync_all();
-  EXPECT_EQ(block.get()[1], 100 + previous_pe());
+  EXPECT_EQ(block.get()[1], is_near(previous_pe()) ? 100 + previous_pe() : 0);
 
   const int on_stack = 0;
   EXPECT_EQ(rocshmem_ptr(&on_stack, me()), nullptr);

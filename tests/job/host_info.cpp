@@ -34,7 +34,8 @@ TEST(HostInfo, Queries) {
   int provided = -1;
   rocshmem_query_thread(&provided);
   EXPECT_EQ(provided, ROCSHMEM_THREAD_MULTIPLE);
-  EXPECT_EQ(rocshmem_query_backend_type(), BackendType::IPC_BACKEND);
+  EXPECT_EQ(rocshmem_query_backend_type(),
+            pes_per_machine() < pes() ? BackendType::RO_BACKEND : BackendType::IPC_BACKEND);
   EXPECT_EQ(rocshmem_get_device_ctx(), ROCSHMEM_CTX_DEFAULT.ctx_opaque);
 }
 

@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "support.hpp"
 
 namespace {
@@ -34,7 +36,7 @@ TEST(HostTeams, EveryTripletGivesItsMembers) {
         const auto holds = [&](int pe) {
           return pe >= start && (pe - start) % stride == 0 && pe < start + size * stride;
         };
-        rocshmem_team_t team = split(ROCSHMEM_TEAM_SHARED, start, stride, size);
+        rocshmem_team_t team = split(ROCSHMEM_TEAM_WORLD, start, stride, size);
         EXPECT_EQ(team != ROCSHMEM_TEAM_INVALID, holds(me()));
         EXPECT_EQ(members_of(team), holds(me()) ? pes_where(holds) : std::vector<int>{});
         EXPECT_EQ(rocshmem_team_translate_pe(team, size, ROCSHMEM_TEAM_WORLD), -1);
@@ -44,6 +46,19 @@ TEST(HostTeams, EveryTripletGivesItsMembers) {
       }
     }
   }
+}
+
+TEST(HostTeams, TheSharedOneHasTheNearPes) {
+  EXPECT_EQ(members_of(ROCSHMEM_TEAM_SHARED), pes_where(is_near));
+  rocshmem_team_t last = split(ROCSHMEM_TEAM_SHARED, pes_per_machine() - 1, 1, 1);
+  EXPECT_EQ(last != ROCSHMEM_TEAM_INVALID, (me() + 1) % pes_per_machine() == 0);
+  rocshmem_team_destroy(last);
+
+  const Symmetric<int> sum;
+  const int mine = me();
+  rocshmem_ctx_int_sum_reduce(ROCSHMEM_CTX_DEFAULT, ROCSHMEM_TEAM_SHARED, sum.get(), &mine, 1);
+  const std::vector<int> near = pes_where(is_near);
+  EXPECT_EQ(sum.value(), std::accumulate(near.begin(), near.end(), 0));
 }
 
 TEST(HostTeams, PesNameTheirOwnAndNestThem) {

@@ -129,17 +129,17 @@ TEST_P(KernelRma, GroupsSynchroniseOnEntryAndExit) {
 }
 
 __global__ void store_through_pointer(int* block, int* verdict) {
-  *static_cast<int*>(rocshmem_ptr(block, next_pe())) = 100 + me();
+  if (auto* theirs = static_cast<int*>(rocshmem_ptr(block, next_pe()))) *theirs = 100 + me();
   KERNEL_EXPECT(rocshmem_ptr(block, me()) == block);
   KERNEL_EXPECT(rocshmem_ptr(block, pes()) == nullptr);
   KERNEL_EXPECT(rocshmem_ptr(nullptr, me()) == nullptr);
 }
 
-TEST_P(KernelRma, PtrReachesThePeer) {
+TEST_P(KernelRma, PtrReachesANearPeer) {
   const Verdict verdict;
   const Symmetric<int> block(1, heap());
   RUN_KERNEL(store_through_pointer, 1, 1, block.get(), verdict.get());
-  EXPECT_EQ(block.value(), 100 + previous_pe());
+  EXPECT_EQ(block.value(), is_near(previous_pe()) ? 100 + previous_pe() : 0);
 }
 
 TEST_P(KernelRma, HostCallsTakeDeviceMemoryAsTheLocalBuffer) {

@@ -74,8 +74,13 @@ constexpr Arithmetic kArithmetic[] = {EVERY_REDUCTION(ROW)};
 // Writes every member's steps, and plays each on every member's arena as it goes.
 class Author {
  public:
-  Author(unsigned seed, const Repertoire& repertoire, int size)
-      : random_(seed), repertoire_(repertoire), size_(size), scripts_(size) {
+  // `machines` has each rank's.
+  Author(unsigned seed, const Repertoire& repertoire, std::vector<int> machines)
+      : random_(seed),
+        repertoire_(repertoire),
+        machines_(std::move(machines)),
+        size_(static_cast<int>(machines_.size())),
+        scripts_(size_) {
     for (int i = 0; i < kSteps; ++i) add_step();
     reserve(0, 1);
   }
@@ -245,14 +250,30 @@ class Author {
       std::vector<const unsigned char*> terms = sources;
       for (auto& term : terms) term += step.kind == Kind::reduce ? 0 : to * count * element;
       for (std::size_t i = 0; i < count; ++i) {
-        arithmetic.combine(arithmetic.op, terms, dest + i * element);
+        combine_by_machine(arithmetic, terms, dest + i * element);
         for (auto& term : terms) term += element;
       }
     }
   }
 
+  // Each machine's terms first, in the order of rank, and then those results.
+  void combine_by_machine(const Arithmetic& arithmetic,
+                          const std::vector<const unsigned char*>& terms, unsigned char* to) const {
+    if (machines_.front() == machines_.back()) return arithmetic.combine(arithmetic.op, terms, to);
+    std::vector<std::array<unsigned char, 8>> partials(size_);
+    std::vector<const unsigned char*> results;
+    for (int first = 0, end = 0; first < size_; first = end) {
+      while (end < size_ && machines_[end] == machines_[first]) ++end;
+      arithmetic.combine(arithmetic.op, {terms.begin() + first, terms.begin() + end},
+                         partials[first].data());
+      results.push_back(partials[first].data());
+    }
+    arithmetic.combine(arithmetic.op, results, to);
+  }
+
   Random random_;
   const Repertoire& repertoire_;
+  std::vector<int> machines_;
   int size_;
   std::vector<Script> scripts_;
   Range last_source_;
@@ -290,7 +311,11 @@ TestTeam::TestTeam(int shape) {
 
 Script TestTeam::script(unsigned seed, const Repertoire& repertoire) const {
   if (team_ == ROCSHMEM_TEAM_INVALID) return {};
-  return Author(seed, repertoire, rocshmem_team_n_pes(team_)).take(rocshmem_team_my_pe(team_));
+  std::vector<int> machines(rocshmem_team_n_pes(team_));
+  for (int rank = 0; int& machine : machines) {
+    machine = machine_of(rocshmem_team_translate_pe(team_, rank++, ROCSHMEM_TEAM_WORLD));
+  }
+  return Author(seed, repertoire, machines).take(rocshmem_team_my_pe(team_));
 }
 
 Arena::Arena(const Script& script, long heap)

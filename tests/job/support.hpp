@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <cstdint>
+#include <cstdlib>
 #include <rocshmem/rocshmem.hpp>
 #include <vector>
 
@@ -14,6 +15,14 @@ static ANYSHMEM_HD int me() { return rocshmem_my_pe(); }
 static ANYSHMEM_HD int pes() { return rocshmem_n_pes(); }
 static ANYSHMEM_HD int next_pe() { return (me() + 1) % pes(); }
 static ANYSHMEM_HD int previous_pe() { return (me() + pes() - 1) % pes(); }
+
+// As the test was started, not as the library says. Each machine has the same number.
+inline int pes_per_machine() {
+  const char* number = std::getenv("TEST_PES_PER_MACHINE");
+  return number == nullptr ? pes() : std::stoi(number);
+}
+inline int machine_of(int pe) { return pe / pes_per_machine(); }
+inline bool is_near(int pe) { return machine_of(pe) == machine_of(me()); }
 
 // Never zero and never kGuard.
 static ANYSHMEM_HD unsigned char pattern(int pe, std::size_t index) {

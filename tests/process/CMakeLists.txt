@@ -4,14 +4,14 @@ target_link_libraries(scenario_main PUBLIC roc::rocshmem)
 add_executable(host_scenarios host_scenarios.cpp)
 target_link_libraries(host_scenarios PRIVATE scenario_main)
 
-add_executable(process_tests test_failing.cpp test_kernels.cpp test_starting.cpp test_tool.cpp)
+add_executable(process_tests test_failing.cpp test_kernels.cpp test_network.cpp test_starting.cpp test_tool.cpp)
 target_link_libraries(process_tests PRIVATE GTest::gmock_main)
 
 # The arguments after the filter go into the environment.
 function(add_process_test name filter)
   add_test(NAME ${name} COMMAND process_tests --gtest_filter=${filter})
   set_property(TEST ${name} PROPERTY ENVIRONMENT
-    ANYSHMEM=$<TARGET_FILE:anyshmem> HOST=$<TARGET_FILE:host_scenarios> ${ARGN})
+    ANYSHMEM=$<TARGET_FILE:anyshmem> HOST=$<TARGET_FILE:host_scenarios> ${ON_LOOPBACK} ${ARGN})
 endfunction()
 
 add_process_test(starting Starting.*)
@@ -21,7 +21,17 @@ add_process_test(tool Run.*:Info.*:Bench.*)
 if(MPIRUN)
   add_executable(mpi_scenarios mpi_scenarios.cpp)
   target_link_libraries(mpi_scenarios PRIVATE scenario_main MPI::MPI_CXX)
-  add_process_test(mpirun Mpirun.* MPI=$<TARGET_FILE:mpi_scenarios> ${MPIRUN})
+  set(mpi_programs MPI=$<TARGET_FILE:mpi_scenarios> ${MPIRUN})
+  add_process_test(mpirun Mpirun.* ${mpi_programs})
+endif()
+
+if(WITH_UCX)
+  add_executable(network_scenarios network_scenarios.cpp)
+  target_link_libraries(network_scenarios PRIVATE scenario_main)
+  set(network NETWORK=$<TARGET_FILE:network_scenarios> IN_PAIRS=${IN_PAIRS} TWO_MACHINES=${TWO_MACHINES})
+  add_process_test(far.processes Network.* ${network})
+  add_process_test(far.processes.two_machines TwoMachines.* ${network} ${mpi_programs})
+  set_property(TEST far.processes.two_machines PROPERTY SKIP_REGULAR_EXPRESSION "No network namespaces")
 endif()
 
 foreach(flavour IN LISTS CPU_FLAVOURS GPU_FLAVOURS)

@@ -49,6 +49,12 @@ TEST(Starting, APeThatExitsBeforeInitEndsTheJob) {
   }
 }
 
+TEST(Starting, FromTorchrunsEnvironment) {
+  expect_success(sh(R"(export WORLD_SIZE=2 LOCAL_WORLD_SIZE=2 MASTER_ADDR=localhost MASTER_PORT=$$
+    RANK=1 "$HOST" cycles & RANK=0 "$HOST" cycles; wait)"),
+                 greetings(2));
+}
+
 TEST(Starting, FromAUniqueId) {
   expect_success(by_unique_id("cycles", {"1 2", "0 2"}),
                  {"PE 0 of 2", "PE 1 of 2", "status 0", "status 0"});
@@ -73,16 +79,16 @@ TEST(Starting, MembersThatDisagreeAreNamed) {
               Contains(HasSubstr("PE 0 did not call init in time")));
   EXPECT_THAT(by_unique_id("hello", {"2 2"}).errors,
               Contains(HasSubstr("rank 2 is outside a job of 2 PEs")));
-  EXPECT_THAT(by_unique_id("hello", {"0 513"}).errors,
-              Contains(HasSubstr("a job has 1 to 512 PEs, not 513")));
+  EXPECT_THAT(by_unique_id("hello", {"0 4097"}).errors,
+              Contains(HasSubstr("a job has 1 to 4096 PEs, not 4097")));
   expect_one_line(sh(R"("$HOST" hello /dev/zero 0 1)"), 1,
                   "PE 0: rocshmem_init_attr: the unique id did not come from .*");
 }
 
 TEST(Starting, AHolderOfTheWrongSecretIsDroppedAndTheJobGoesOn) {
-  // The secret is bytes 60 to 75 of an id.
+  // The secret is bytes 40 to 55 of an id.
   const Outcome outcome = sh(R"(
-    "$HOST" write_id id; cp id forged; printf 'not the secret!!' | dd of=forged bs=1 seek=60 conv=notrunc status=none
+    "$HOST" write_id id; cp id forged; printf 'not the secret!!' | dd of=forged bs=1 seek=40 conv=notrunc status=none
     "$HOST" hello id 0 2 &
     "$HOST" hello forged 1 2; echo forger $?
     "$HOST" hello id 1 2; wait)");

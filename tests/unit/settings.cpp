@@ -43,14 +43,27 @@ TEST(Settings, TimesAndWords) {
   EXPECT_NO_THROW(with("ROCSHMEM_MAX_NUM_HOST_CONTEXTS", "2"));
 }
 
+TEST(Settings, TheNetworks) {
+  EXPECT_TRUE(with("ROCSHMEM_BACKEND", "RO").forces_network);
+  EXPECT_TRUE(with("ROCSHMEM_DISABLE_MIXED_IPC", "yes").forces_network);
+  EXPECT_FALSE(with("ROCSHMEM_BACKEND", "auto").forces_network);
+  EXPECT_EQ(with("ROCSHMEM_BOOTSTRAP_SOCKET_FAMILY", "AF_INET6").ip_version, 6);
+  const Interfaces choice = with("ROCSHMEM_BOOTSTRAP_SOCKET_IFNAME", "^= Eth0, ib0,").interfaces;
+  EXPECT_TRUE(choice.are_left_out && choice.are_whole_names);
+  EXPECT_THAT(choice.names, testing::ElementsAre("eth0", "ib0"));
+}
+
 TEST(Settings, AMalformedOneIsNamedWithItsValue) {
   const std::vector<std::pair<const char*, std::vector<const char*>>> bad{
       {"ROCSHMEM_HEAP_SIZE",
        {"lots", "-1", "0", "2X", "2GG", "1.5", "1,5G", "1 024", "1e30", "nan", "inf", "G"}},
       {"ROCSHMEM_BOOTSTRAP_TIMEOUT", {"0", "soon", "5 days"}},
       {"ROCSHMEM_HEAP_ALLOCATOR_TYPE", {"hots"}},
-      {"ROCSHMEM_BACKEND", {"ro", "gda", "tcp"}},
-      {"ROCSHMEM_DISABLE_MIXED_IPC", {"1", "2"}},
+      {"ROCSHMEM_BACKEND", {"gda", "tcp"}},
+      {"ROCSHMEM_NETWORK_TIMEOUT", {"0", "never"}},
+      {"ROCSHMEM_BOOTSTRAP_SOCKET_IFNAME", {"^", ","}},
+      {"ROCSHMEM_BOOTSTRAP_SOCKET_FAMILY", {"AF_UNIX"}},
+      {"ROCSHMEM_DISABLE_MIXED_IPC", {"2"}},
       {"ROCSHMEM_DEBUG_LEVEL", {"loud"}},
       {"ROCSHMEM_MAX_NUM_TEAMS", {"-3", "many"}}};
   for (const auto& setting : bad) {

@@ -28,6 +28,8 @@ inline constexpr unsigned kMaxWaveSize = 64;
 ANYSHMEM_API extern __thread bool in_kernel;
 ANYSHMEM_API extern __thread void* dynamic_shared;
 
+ANYSHMEM_API bool is_dynamic_shared(const void* address);
+
 // Lets the other lanes run.
 ANYSHMEM_API void yield();
 

@@ -200,6 +200,19 @@ ANYSHMEM_HD void post_atomic(W* at, W value) {
 #undef ANYSHMEM_PTX_STORE
 #undef ANYSHMEM_PTX_LOAD
 
+ANYSHMEM_HD Tickets draw_tickets(std::uint64_t* next) {
+  const unsigned together = __activemask();
+  unsigned lower_lanes = 0;
+  asm("mov.u32 %0, %%lanemask_lt;" : "=r"(lower_lanes));
+  const unsigned rank = __popc(together & lower_lanes);
+  std::uint64_t first = 0;
+  if (rank == 0) first = fetch_atomic<AtomicOp::add, std::uint64_t>(next, __popc(together), 0);
+  first = __shfl_sync(together, first, __ffs(static_cast<int>(together)) - 1);
+  return {first + rank, first};
+}
+
+ANYSHMEM_HD bool is_global(const void* address) { return __isGlobal(address) != 0; }
+
 ANYSHMEM_HD void fence_acq_rel() { asm volatile("fence.acq_rel.sys;" ::: "memory"); }
 ANYSHMEM_HD void fence_seq_cst() { asm volatile("fence.sc.sys;" ::: "memory"); }
 

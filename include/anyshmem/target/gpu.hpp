@@ -27,7 +27,7 @@ static __constant__ GpuView anyshmem_view;
 ANYSHMEM_HD const GpuView& view() { return anyshmem_view; }
 
 // A GPU's view covers the whole reservation, so growth leaves running kernels alone.
-ANYSHMEM_HD std::size_t size_of(const Segment<kMaxGpuPes>& segment) { return segment.size; }
+ANYSHMEM_HD std::size_t size_of(const Segment<kMaxNearGpuPes>& segment) { return segment.size; }
 
 ANYSHMEM_HD constexpr bool in_kernel() { return true; }
 ANYSHMEM_HD void yield_lane() {}

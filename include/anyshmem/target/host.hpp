@@ -17,7 +17,7 @@ namespace target {
 ANYSHMEM_HD const HostView& view() { return library::view; }
 
 // Another thread may be growing the heap.
-ANYSHMEM_HD std::size_t size_of(const Segment<kMaxPes>& segment) {
+ANYSHMEM_HD std::size_t size_of(const Segment<kMaxNearPes>& segment) {
   return __atomic_load_n(&segment.size, __ATOMIC_RELAXED);
 }
 
@@ -27,10 +27,13 @@ inline void yield_lane() {
   if (in_kernel()) cpu::yield();
 }
 inline void idle_lane(std::int64_t& since) { cpu::idle(since); }
+// All of it is, but this much takes the paths that a GPU's would.
+inline bool is_global(const void* address) { return !cpu::is_dynamic_shared(address); }
 #else
 ANYSHMEM_HD constexpr bool in_kernel() { return false; }
 ANYSHMEM_HD void yield_lane() {}
 ANYSHMEM_HD void idle_lane(std::int64_t& /*since*/) {}
+ANYSHMEM_HD constexpr bool is_global(const void* /*address*/) { return true; }
 #endif
 
 ANYSHMEM_HD bool any_lane(bool value) { return value; }
@@ -39,9 +42,10 @@ ANYSHMEM_HD void give_way() {
   if (in_kernel()) {
     std::int64_t since = 0;
     idle_lane(since);
-  } else if (view().crowded) {
-    sched_yield();
+    return;
   }
+  if (view().has_network) library::lend_a_hand();
+  if (view().crowded) sched_yield();
 }
 
 ANYSHMEM_HD void pace_reads() {
@@ -58,7 +62,7 @@ class Backoff {
   ANYSHMEM_HD void pause(Call call) {
     if (in_kernel()) {
       idle_lane(since_);
-    } else if (polls_ < kEagerPolls && !view().crowded) {
+    } else if (polls_ < kEagerPolls && !view().crowded && !view().has_network) {
       ++polls_;
 #if defined(__x86_64__)
       asm volatile("pause");
@@ -126,6 +130,11 @@ ANYSHMEM_HD void post_atomic(W* at, W operand) {
   } else {
     fetch_atomic<Op>(at, operand, W{});
   }
+}
+
+ANYSHMEM_HD Tickets draw_tickets(std::uint64_t* next) {
+  const auto ticket = fetch_atomic<AtomicOp::add, std::uint64_t>(next, 1, 0);
+  return {ticket, ticket};
 }
 
 // It also hides which objects these are, or g++ warns of wide accesses on paths that cannot run.

@@ -1,0 +1,59 @@
+// The memory of the queue from kernels to the service thread. queue.hpp has its protocol.
+#pragma once
+
+#include <anyshmem/work.hpp>
+
+namespace anyshmem {
+
+inline constexpr std::uint64_t kQueueSlots = 1024;
+inline constexpr unsigned kMaxTeamSlots = (1U << 13) - 1;
+
+struct Report {
+  Misuse misuse;
+  std::uint64_t team;
+};
+
+// A barrier or collective of a team with far members, which the host runs for a kernel.
+struct Errand {
+  Collective request;  // A barrier has only the team.
+  ReductionId reduction;
+  bool is_barrier;
+  bool is_uploaded;  // The source has come ahead through the queue.
+};
+
+struct alignas(128) QueueSlot {
+  enum Kind : std::uint32_t { report, atomic, put, get, quiet, errand };
+  static constexpr unsigned kDataBytes = 128;
+
+  std::uint64_t sent;      // Ticket + 1, once the request is whole.
+  std::uint64_t answered;  // Ticket + 1, once `reply` or `data` is there.
+  std::uint64_t reply;
+  std::uint64_t context;
+  std::uint64_t burst;  // The first of the tickets that lanes drew together.
+  Kind kind;
+  Done done;
+  union {
+    Report what_failed;
+    AtomicRequest atomic_request;
+    FarTransfer transfer;
+    Errand errand_request;
+  };
+  // A report's name of the call, or the rows of a transfer whose local end is null.
+  alignas(16) char data[kDataBytes];
+};
+
+// What the service thread reads, in pinned host memory. Kernels only load and store it: their
+// atomics do not hold there.
+struct Mailbox {
+  std::uint32_t long_wait;  // Set again and again by a wait that has lasted about half a second.
+  QueueSlot slots[kQueueSlots];
+  std::uint64_t errands_done[kMaxTeamSlots];  // For each team, the last one's ticket + 1.
+};
+
+// In GPU memory, so that the threads held back by a full queue do not poll across the bus.
+struct QueueTurns {
+  std::uint64_t next_ticket;
+  std::uint64_t laps[kQueueSlots];  // How many requests each slot has finished.
+};
+
+}  // namespace anyshmem

@@ -1,0 +1,55 @@
+#include "net/copier.hpp"
+
+#include <anyshmem/rma.hpp>
+
+#include "execute.hpp"
+#include "gpu/gpu_path.hpp"
+#include "host_reduction.hpp"
+
+namespace anyshmem {
+
+void Copier::copy(char* to, const char* from, std::size_t run, Axis rows, bool on_gpu) {
+  if (on_gpu) {
+    is_pending_ = true;
+    return enqueue_rows(*gpu_, to, from, rows, run);
+  }
+  finish();
+  for (std::size_t row = 0; row < rows.count; ++row, to += rows.to, from += rows.from) {
+    // A word is stored whole only from an aligned source, which a message's need not be.
+    std::uint64_t word = 0;
+    const bool is_odd = run <= sizeof word && address_of(from) % run != 0;
+    copy_on_host(to, is_odd ? static_cast<const char*>(std::memcpy(&word, from, run)) : from, run);
+  }
+  target::fence_acq_rel();  // This copy before the next.
+}
+
+void Copier::execute(AtomicRequest request, std::uint64_t* old, bool on_gpu) {
+  if (on_gpu) {
+    is_pending_ = true;
+    return gpu_->enqueue_atomic(request, old);
+  }
+  finish();
+  const std::uint64_t value = anyshmem::execute(request);
+  if (old != nullptr) *old = value;
+}
+
+void Copier::combine(char* to, Members members, SegmentId segment, const char* symmetric,
+                     std::size_t bytes, ReductionId reduction) {
+  std::vector<const char*> terms(members.size);
+  const auto staged =
+      std::make_unique_for_overwrite<char[]>(is_on_gpu(segment) ? members.size * bytes : 0);
+  for (int rank = 0; rank < members.size; ++rank) {
+    terms[rank] = translate(segment, symmetric, members.pe(rank));
+    if (!is_on_gpu(segment)) continue;
+    copy(&staged[rank * bytes], terms[rank], bytes, {1, 0, 0}, true);
+    terms[rank] = &staged[rank * bytes];
+  }
+  finish();
+  reduce_on_host(reduction, terms, {&to, 1}, bytes);
+}
+
+void Copier::finish() {
+  if (std::exchange(is_pending_, false)) gpu_->wait_for_stream();
+}
+
+}  // namespace anyshmem

@@ -1,0 +1,246 @@
+#include "net/network.hpp"
+
+#include <algorithm>
+
+namespace anyshmem {
+namespace {
+
+// Without its rows, which `add_rows` may cut up.
+Step step_at(Step::Kind kind, const void* far, Members members, Axis rows, std::ptrdiff_t stride) {
+  const FarAddress place = FarAddress::of(far);
+  Step step{};
+  step.kind = kind;
+  step.segment = place.segment;
+  step.first_pe = members.start;
+  step.pe_stride = members.stride;
+  step.pes = members.size;
+  step.rows = rows.count;
+  step.offset = place.offset;
+  step.stride = stride;
+  return step;
+}
+
+Members only(const void* far) { return {FarAddress::of(far).pe, 1, 1}; }
+
+}  // namespace
+
+Network::Network(const Mesh& mesh, Gpu* gpu, std::chrono::milliseconds timeout)
+    : mesh_(mesh),
+      timeout_(timeout),
+      buffers_(gpu),
+      copier_(gpu),
+      link_(open_ucx(mesh, gpu)),
+      responder_(*link_, buffers_, gpu) {}
+
+void Network::put(std::uint64_t context, const FarTransfer& transfer, bool on_gpu,
+                  const Waiter& waiter, std::uint64_t burst) {
+  const LocalRows local{const_cast<char*>(transfer.from), transfer.rows.from, on_gpu};
+  const auto put_to = [&](Members members, int receiver) {
+    add_rows({context, receiver},
+             step_at(Step::put, transfer.to, members, transfer.rows, transfer.rows.to),
+             transfer.run, local, waiter, burst);
+  };
+  if (transfer.team == 0) return put_to(only(transfer.to), only(transfer.to).start);
+  // Senders on one machine choose different receivers on the other, which shares out the work.
+  for_each_machine(mesh_.machines(), Handle{transfer.team}.members(mesh_.n_pes()),
+                   [&](Members part) {
+                     if (!is_near(part.start)) put_to(part, part.pe(mesh_.near_rank() % part.size));
+                   });
+}
+
+void Network::get(std::uint64_t context, const FarTransfer& transfer, bool on_gpu,
+                  const Waiter& waiter) {
+  const Members owner = only(transfer.from);
+  add_rows({context, owner.start},
+           step_at(Step::get, transfer.from, owner, transfer.rows, transfer.rows.from),
+           transfer.run, {transfer.to, transfer.rows.to, on_gpu}, waiter, 0);
+}
+
+void Network::combine(std::uint64_t context, const FarTransfer& transfer, Members members,
+                      ReductionId reduction, const Waiter& waiter) {
+  Step step = step_at(Step::combine, transfer.from, members, transfer.rows, 0);
+  step.op = reduction.op;
+  step.type = reduction.type;
+  add_rows({context, members.pe(mesh_.near_rank() % members.size)}, step, transfer.run,
+           {transfer.to, 0, false}, waiter, 0);
+}
+
+void Network::atomic(std::uint64_t context, const AtomicRequest& request, std::uint64_t* old,
+                     const Waiter& waiter) {
+  const Members owner = only(request.address);
+  Step step = step_at(Step::atomic, request.address, owner, {old == nullptr ? 0U : 1U, 0, 0}, 0);
+  step.op = static_cast<std::uint8_t>(request.op);
+  step.run = request.bytes;
+  const Step::Operands operands{request.operand, request.expected};
+  std::memcpy(
+      add_small({context, owner.start}, step, {reinterpret_cast<char*>(old), 0, false}, waiter, 0),
+      &operands, sizeof operands);
+}
+
+void Network::add_rows(Key key, Step step, std::size_t run, LocalRows local, const Waiter& waiter,
+                       std::uint64_t burst) {
+  if (run * step.rows <= kMostInStep) {
+    step.run = run;
+    const bool is_put = step.kind == Step::put;
+    char* data = add_small(key, step, local, is_put ? nullptr : waiter, burst);
+    if (!is_put) return;
+    copier_.copy(data, local.start, run, {step.rows, step.run, local.stride}, local.on_gpu);
+    return copier_.finish();
+  }
+  // Each piece is some whole rows, or part of one.
+  const std::size_t rows_in_piece = std::max<std::size_t>(kMostInBody / run, 1);
+  for (std::size_t row = 0; row < step.rows; row += rows_in_piece) {
+    for (std::size_t at = 0; at < run; at += kMostInBody) {
+      Step piece = step;
+      piece.run = std::min(run - at, kMostInBody);
+      piece.rows = std::min(step.rows - row, rows_in_piece);
+      piece.offset += row * step.stride + at;
+      const LocalRows part{local.start + static_cast<std::ptrdiff_t>(row) * local.stride + at,
+                           local.stride, local.on_gpu};
+      append(key, std::make_shared<Request>(piece, part)).add_waiter(waiter);
+    }
+  }
+}
+
+Request& Network::append(Key key, std::shared_ptr<Request> request) {
+  Flow& flow = flows_[key];
+  if (flow.requests.empty()) unsent_.push_back(key);
+  return *flow.requests.emplace_back(std::move(request));
+}
+
+char* Network::add_small(Key key, const Step& step, LocalRows local, const Waiter& waiter,
+                         std::uint64_t burst) {
+  const Flow& flow = flows_[key];
+  const bool has_open_batch =
+      flow.requests.size() > (flow.is_sent ? 1 : 0) && flow.requests.back()->has_room_for(step);
+  Request& batch =
+      has_open_batch ? *flow.requests.back() : append(key, std::make_shared<Request>());
+  batch.add_waiter(waiter);
+  gathered_bytes_ -= batch.steps().bytes;
+  char* data = batch.add(step, local, burst);
+  gathered_bytes_ += batch.steps().bytes;
+  return data;
+}
+
+void Network::quiet(std::uint64_t context, const Waiter& waiter) {
+  const std::uint64_t last = context == kEveryContext ? kFirstLibraryContext - 1 : context;
+  for (auto flow = flows_.lower_bound({context, 0});
+       flow != flows_.end() && flow->first.context <= last; ++flow) {
+    flow->second.requests.back()->add_waiter(waiter);
+  }
+}
+
+void Network::flush() {
+  for (const Key key : unsent_) send(key, flows_.at(key));
+  unsent_.clear();
+}
+
+bool Network::is_direct(LocalRows local, std::size_t rows) const {
+  return rows == 1 && (!local.on_gpu || link_->reaches_gpu());
+}
+
+void Network::send(Key key, Flow& flow) {
+  const std::shared_ptr<Request>& request = flow.requests.front();
+  const Step step = request->single().value_or(Step{});
+  const Link::Label label =
+      Header{mesh_.secret(),         request->single() ? Header::single : Header::batch,
+             mesh_.my_pe(),          key.context,
+             request->reply_bytes(), step}
+          .label();
+  flow.is_sent = true;
+  flow.waited = {};
+  if (!request->single() || step.kind != Step::put)
+    return link_->send(key.pe, label, request->steps(), request);
+
+  const LocalRows source = request->source();
+  if (is_direct(source, step.rows))
+    return link_->send(key.pe, label, {source.start, step.bytes(), source.on_gpu}, request);
+  const Buffers::Buffer staged = buffers_.take(step.bytes());
+  copier_.copy(staged.get(), source.start, step.run, {step.rows, step.run, source.stride},
+               source.on_gpu);
+  copier_.finish();
+  link_->send(key.pe, label, {staged.get(), step.bytes()}, staged);
+}
+
+bool Network::progress() {
+  const bool happened = link_->progress([this](const Link::Arrival& arrival) { receive(arrival); });
+  flush();
+  return happened;
+}
+
+// What lacks the job's secret is dropped.
+void Network::receive(const Link::Arrival& arrival) {
+  const Header header = Header::of(arrival.label);
+  if (header.secret != mesh_.secret() || !is_pe(header.sender)) return;
+  header.kind == Header::reply ? receive_reply(header, arrival)
+                               : responder_.receive(header, arrival);
+}
+
+void Network::receive_reply(const Header& header, const Link::Arrival& arrival) {
+  const Key key{header.context, header.sender};
+  const auto flow = flows_.find(key);
+  if (flow == flows_.end() || !flow->second.is_sent ||
+      flow->second.requests.front()->reply_bytes() != arrival.bytes) {
+    throw Error(mesh_.name_of(key.pe), " has sent a reply that nothing asked for");
+  }
+  const Request& request = *flow->second.requests.front();
+  if (arrival.is_here) {
+    land(request, static_cast<const char*>(arrival.data));
+    return retire(key);
+  }
+  if (const Request::Landing& first = request.landings().front();
+      request.single() && is_direct(first.to, first.rows)) {
+    return link_->fetch(key.pe, arrival, {first.to.start, arrival.bytes, first.to.on_gpu},
+                        [this, key] { retire(key); });
+  }
+  const Buffers::Buffer staged = buffers_.take(arrival.bytes);
+  link_->fetch(key.pe, arrival, {staged.get(), arrival.bytes}, [this, key, &request, staged] {
+    land(request, staged.get());
+    retire(key);
+  });
+}
+
+void Network::land(const Request& request, const char* reply) {
+  for (const auto& [to, run, rows] : request.landings()) {
+    copier_.copy(to.start, reply, run, {rows, to.stride, static_cast<std::ptrdiff_t>(run)},
+                 to.on_gpu);
+    reply += round_up(run * rows, kStepAlignment);
+  }
+  copier_.finish();
+}
+
+void Network::retire(Key key) {
+  const auto place = flows_.find(key);
+  Flow& flow = place->second;
+  gathered_bytes_ -= flow.requests.front()->steps().bytes;
+  flow.requests.pop_front();
+  flow.is_sent = false;
+  if (flow.requests.empty()) {
+    flows_.erase(place);
+  } else {
+    unsent_.push_back(key);
+  }
+}
+
+bool Network::is_drained() const {
+  return link_->is_idle() && std::ranges::all_of(flows_, [&](const auto& flow) {
+           return link_->failure(flow.first.pe).has_value();
+         });
+}
+
+void Network::check_peers(std::chrono::nanoseconds elapsed) {
+  for (auto& [key, flow] : flows_) {
+    // Not at first sight: if the PE has ended the job, the reason is on its way.
+    if (const auto failure = link_->failure(key.pe);
+        failure && std::exchange(flow.was_lost, true)) {
+      throw PeerLost("the connection to ", mesh_.name_of(key.pe), " has failed: ", *failure);
+    }
+    if ((flow.waited += elapsed) > timeout_) {
+      throw PeerLost(mesh_.name_of(key.pe), " has not answered for ",
+                     std::chrono::duration<double>(timeout_).count(),
+                     " s (ROCSHMEM_NETWORK_TIMEOUT)");
+    }
+  }
+}
+
+}  // namespace anyshmem

@@ -1,0 +1,108 @@
+// The origin's end of the network: bytes, atomics and their order. One thread uses it at a time.
+//
+// A *flow* is what one context has for one PE. It has one request in flight, and steps that come
+// meanwhile gather in the next. That keeps them in order on any transport, so a fence costs
+// nothing; it batches with no timer; and neither end keeps anything for a flow that is idle.
+#pragma once
+
+#include <chrono>
+#include <list>
+#include <map>
+
+#include "net/request.hpp"
+#include "net/responder.hpp"
+
+namespace anyshmem {
+
+// The library's own contexts, which kEveryContext leaves out. There is one for each team's slot.
+constexpr std::uint64_t library_context(unsigned number) { return ~std::uint64_t{number}; }
+inline constexpr std::uint64_t kFirstLibraryContext = library_context(2 * kMaxTeamSlots);
+
+// Calls `use` with the members on each machine that has any, in order.
+template <class Use>
+void for_each_machine(const std::vector<Machine>& machines, Members members, Use use) {
+  for (int rank = 0; rank < members.size;) {
+    const int first = members.pe(rank);
+    const int most = (machine_of(machines, first).end() - 1 - first) / members.stride + 1;
+    const Members part{first, members.stride, std::min(most, members.size - rank)};
+    use(part);
+    rank += part.size;
+  }
+}
+
+class Network {
+ public:
+  // Collective. `gpu` may be null.
+  Network(const Mesh& mesh, Gpu* gpu, std::chrono::milliseconds timeout);
+
+  // A put this small has read its source on return, and holds no waiter.
+  static bool is_small(const FarTransfer& transfer) {
+    return transfer.run * transfer.rows.count <= kMostInStep;
+  }
+
+  // These gather steps, and `flush` sends them. `on_gpu` is about the local end.
+  void put(std::uint64_t context, const FarTransfer& transfer, bool on_gpu, const Waiter& waiter,
+           std::uint64_t burst = 0);
+  void get(std::uint64_t context, const FarTransfer& transfer, bool on_gpu, const Waiter& waiter);
+  // Has the machine of `members` combine their copies of a range, as if it were got from the first.
+  void combine(std::uint64_t context, const FarTransfer& transfer, Members members,
+               ReductionId reduction, const Waiter& waiter);
+  // `old` may be null.
+  void atomic(std::uint64_t context, const AtomicRequest& request, std::uint64_t* old,
+              const Waiter& waiter);
+  // Holds the waiter until what the context has been given so far is complete.
+  void quiet(std::uint64_t context, const Waiter& waiter);
+  void flush();
+
+  // Callers should hold back while it is.
+  bool is_full() const { return gathered_bytes_ > kMostGathered; }
+  // Whether every request has had its reply, or cannot have one, and every reply has gone.
+  bool is_drained() const;
+
+  // Returns whether anything happened.
+  bool progress();
+  // Throws for a PE that is lost or does not answer. `elapsed` is the time since the last call.
+  void check_peers(std::chrono::nanoseconds elapsed);
+
+  Link& link() { return *link_; }
+
+ private:
+  static constexpr std::size_t kMostGathered = 16 * kMiB;
+
+  struct Key {
+    std::uint64_t context;
+    int pe;
+
+    auto operator<=>(const Key&) const = default;
+  };
+  struct Flow {
+    std::list<std::shared_ptr<Request>> requests;
+    bool is_sent = false;  // The first of them.
+    std::chrono::nanoseconds waited{};
+    bool was_lost = false;  // At the last check.
+  };
+
+  void add_rows(Key key, Step step, std::size_t run, LocalRows local, const Waiter& waiter,
+                std::uint64_t burst);
+  Request& append(Key key, std::shared_ptr<Request> request);
+  char* add_small(Key key, const Step& step, LocalRows local, const Waiter& waiter,
+                  std::uint64_t burst);
+  void send(Key key, Flow& flow);
+  void receive(const Link::Arrival& arrival);
+  void receive_reply(const Header& header, const Link::Arrival& arrival);
+  void land(const Request& request, const char* reply);
+  void retire(Key key);
+  bool is_direct(LocalRows local, std::size_t rows) const;
+
+  const Mesh& mesh_;
+  std::chrono::milliseconds timeout_;
+  Buffers buffers_;
+  Copier copier_;
+  std::unique_ptr<Link> link_;
+  Responder responder_;
+  std::map<Key, Flow> flows_;  // Only those with requests.
+  std::vector<Key> unsent_;
+  std::size_t gathered_bytes_ = 0;
+};
+
+}  // namespace anyshmem

@@ -1,0 +1,33 @@
+// The target's end of the network: it carries out other PEs' requests, on its own memory and on
+// that of the PEs near it. So an atomic has the agent that any other on that memory has.
+#pragma once
+
+#include "net/buffers.hpp"
+#include "net/copier.hpp"
+
+namespace anyshmem {
+
+// Heaps have one size on all PEs, so this holds at the origin too.
+bool is_within_segment(const Step& step);
+
+class Responder {
+ public:
+  Responder(Link& link, Buffers& buffers, Gpu* gpu);
+
+  // Throws for a request that no PE of this version would make.
+  void receive(const Header& request, const Link::Arrival& arrival);
+
+ private:
+  std::optional<Link::Body> in_place(const Step& step) const;
+  void answer(const Header& request, const char* body, std::size_t bytes);
+  void run_batch(std::string_view steps, char* results, std::size_t result_bytes);
+  void run(const Step& step, const char* data, char* result);
+  void reply(Header request, Link::Body body, std::shared_ptr<void> owner);
+
+  Link& link_;
+  Buffers& buffers_;
+  Copier copier_;
+  Gpu::Buffer pinned_results_;  // A batch's, where the GPU can write them.
+};
+
+}  // namespace anyshmem

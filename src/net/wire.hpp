@@ -1,0 +1,74 @@
+// What PEs say to each other. All run one version, on machines of one byte order.
+//
+// A request is a batch of small steps, or one large step whose data is the whole body. Each request
+// gets one reply, once it has taken effect, whose body is what its steps have read.
+#pragma once
+
+#include <anyshmem/path.hpp>
+#include <bit>
+
+#include "bootstrap/ticket.hpp"
+#include "net/link.hpp"
+#include "sizes.hpp"
+
+namespace anyshmem {
+
+// A step with more data than this goes alone, and its data is not copied on the way.
+inline constexpr std::size_t kMostInStep = 32 * kKiB;
+// In a batch, and in its reply.
+inline constexpr std::size_t kMostInBatch = 256 * kKiB;
+// Larger transfers are cut up, which bounds the memory that staging takes.
+inline constexpr std::size_t kMostInBody = 4 * kMiB;
+// Of steps and their data within a body.
+inline constexpr std::size_t kStepAlignment = 8;
+
+// Rows in the memory of PEs that are near the receiver.
+struct Step {
+  enum Kind : std::uint8_t {
+    put,      // The rows follow, and go to each of the PEs.
+    get,      // The reply has the rows.
+    combine,  // The reply has the combination of each PE's row.
+    atomic    // Operands follow. With one row the reply has the old value, in 8 bytes.
+  };
+  struct Operands {
+    std::uint64_t operand;
+    std::uint64_t expected;
+  };
+
+  Kind kind;
+  std::uint8_t segment;
+  std::uint8_t op;    // An AtomicOp, or a reduction's.
+  std::uint8_t type;  // A reduction's.
+  std::uint32_t first_pe;
+  std::uint16_t pe_stride;
+  std::uint16_t pes;
+  std::uint32_t run;
+  std::uint64_t rows;
+  std::uint64_t offset;
+  std::int64_t stride;
+
+  Members members() const { return {static_cast<int>(first_pe), pe_stride, pes}; }
+  std::size_t bytes() const { return run * rows; }
+  std::size_t bytes_sent() const {
+    return kind == put ? bytes() : kind == atomic ? sizeof(Operands) : 0;
+  }
+  std::size_t bytes_returned() const {
+    return kind == put ? 0 : kind == atomic ? rows * sizeof(std::uint64_t) : bytes();
+  }
+};
+
+struct Header {
+  enum Kind : std::uint32_t { batch, single, reply };
+
+  Ticket::Bytes secret;
+  Kind kind;
+  int sender;
+  std::uint64_t context;
+  std::uint64_t reply_bytes;
+  Step step;  // A single one.
+
+  static Header of(const Link::Label& label) { return std::bit_cast<Header>(label); }
+  Link::Label label() const { return std::bit_cast<Link::Label>(*this); }
+};
+
+}  // namespace anyshmem

@@ -1,0 +1,81 @@
+// Transfers and collectives that are larger than anything that carries them between machines.
+#include <numeric>
+
+#include "support.hpp"
+
+namespace {
+
+SUITE_ON_BOTH_HEAPS(HostLarge);
+
+constexpr std::size_t kBytes = (9 << 20) + 5;
+
+TEST_P(HostLarge, APutAndAGetAtOddPlaces) {
+  const Symmetric<unsigned char> block(kBytes + 4, heap());
+  const std::vector<unsigned char> mine = pattern_bytes(me(), kBytes);
+  rocshmem_putmem_nbi(block.get() + 3, mine.data(), kBytes, next_pe());
+  rocshmem_fence();
+  rocshmem_uchar_p(block.get() + kBytes + 2, kGuard, next_pe());
+  rocshmem_quiet();
+
+  std::vector<unsigned char> back(kBytes + 4, kGuard);
+  rocshmem_getmem(back.data(), block.get(), back.size(), next_pe());
+  std::vector<unsigned char> expected(kBytes + 4);
+  std::copy(mine.begin(), mine.end(), expected.begin() + 3);
+  expected[kBytes + 2] = kGuard;
+  EXPECT_TRUE(same(back, expected));
+}
+
+TEST_P(HostLarge, AStridedPutAndGet) {
+  constexpr std::size_t kCount = 600000;
+  const Symmetric<long> block(2 * kCount, heap());
+  std::vector<long> mine(3 * kCount);
+  std::iota(mine.begin(), mine.end(), 7 * me());
+  rocshmem_long_iput(block.get(), mine.data(), 2, 3, kCount, next_pe());
+  rocshmem_barrier_all();
+
+  std::vector<long> back(mine.size());
+  rocshmem_long_iget(back.data(), block.get(), 3, 2, kCount, next_pe());
+  for (std::size_t i = 0; i < mine.size(); ++i) mine[i] = i % 3 == 0 ? mine[i] : 0;
+  EXPECT_TRUE(same(back, mine));
+}
+
+TEST_P(HostLarge, MoreSmallPutsThanCanBeGathered) {
+  constexpr std::size_t kPiece = 20000;
+  const Symmetric<unsigned char> block(2 * kBytes / kPiece * kPiece, heap());
+  const std::vector<unsigned char> mine = pattern_bytes(me(), 2 * kBytes / kPiece * kPiece);
+  for (std::size_t at = 0; at < mine.size(); at += kPiece)
+    rocshmem_putmem(block.get() + at, &mine[at], kPiece, next_pe());
+  rocshmem_barrier_all();
+  EXPECT_TRUE(same(block.values(), pattern_bytes(previous_pe(), mine.size())));
+}
+
+TEST_P(HostLarge, ABroadcastAndAReduction) {
+  const int count = static_cast<int>(kBytes / sizeof(int)) * std::min(pes(), 2);
+  const Symmetric<int> block(count, heap());
+  std::vector<int> values(count);
+  std::iota(values.begin(), values.end(), me());
+  rocshmem_ctx_int_broadcast(ROCSHMEM_CTX_DEFAULT, ROCSHMEM_TEAM_WORLD, block.get(), values.data(),
+                             count, pes() - 1);
+  rocshmem_ctx_int_sum_reduce(ROCSHMEM_CTX_DEFAULT, ROCSHMEM_TEAM_WORLD, block.get(), block.get(),
+                              count);
+  for (int& value : values) value = (value - me() + pes() - 1) * pes();
+  EXPECT_TRUE(same(block.values(), values));
+}
+
+// The target makes no call of the library meanwhile.
+TEST(HostProgress, NeedsNothingOfTheTarget) {
+  const Symmetric<long> words(2, ROCSHMEM_MALLOC_HOST);
+  if (me() == 0) {
+    for (int pe = 1; pe < pes(); ++pe) {
+      for (long i = 0; i < 50; ++i) EXPECT_EQ(rocshmem_long_atomic_fetch_inc(words.get(), pe), i);
+      rocshmem_long_p(words.get() + 1, 1, pe);
+    }
+    return;
+  }
+  while (__atomic_load_n(words.get() + 1, __ATOMIC_ACQUIRE) == 0) {
+    if (me() % 2 == 0) usleep(1000);
+  }
+  EXPECT_EQ(words.value(), 50);
+}
+
+}  // namespace

@@ -1,0 +1,101 @@
+// Scenarios for jobs that use the network.
+#include <arpa/inet.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <fstream>
+#include <set>
+
+#include "scenario.hpp"
+
+namespace {
+
+// The address of each of this process's TCP sockets that is listening, or else that is not.
+std::multiset<std::string> tcp_sockets(bool listening) {
+  std::multiset<std::string> addresses;
+  for (int fd = 0; fd < 1024; ++fd) {
+    sockaddr_in address{};
+    socklen_t size = sizeof address;
+    if (getsockname(fd, reinterpret_cast<sockaddr*>(&address), &size) != 0 ||
+        address.sin_family == AF_UNIX || address.sin_family == AF_NETLINK)
+      continue;
+    int accepts = 0;
+    size = sizeof accepts;
+    getsockopt(fd, SOL_SOCKET, SO_ACCEPTCONN, &accepts, &size);
+    if ((accepts != 0) == listening) addresses.insert(inet_ntoa(address.sin_addr));
+  }
+  return addresses;
+}
+
+void ports(const Arguments& /*arguments*/) {
+  rocshmem_init();
+  for (const std::string& address : tcp_sockets(true))
+    std::printf("listens on %s\n", address.c_str());
+  rocshmem_finalize();
+}
+
+// With 16 machines, a barrier has 4 steps: one PE ahead and one behind in each, but for the last.
+void connections(const Arguments& /*arguments*/) {
+  rocshmem_init();
+  rocshmem_barrier_all();
+  rocshmem_barrier_all();
+  const std::size_t count = tcp_sockets(false).size();
+  // UCX opens a second when both ends begin at once.
+  require(count >= 7 && count <= 14,
+          "a connection to each partner in the barrier, and to no other");
+  rocshmem_finalize();
+}
+
+void wait_until_stopped(int pid) {
+  for (std::string state; state != "T"; usleep(1000)) {
+    std::ifstream("/proc/" + std::to_string(pid) + "/stat") >> state >> state >> state;
+  }
+}
+
+// PE 2 is stopped, so what one context has for it cannot complete.
+void stalled_context(const Arguments& arguments) {
+  rocshmem_init();
+  auto* cells = static_cast<int*>(rocshmem_calloc(2, sizeof(int)));
+  cells[1] = getpid();
+  rocshmem_barrier_all();
+  if (rocshmem_my_pe() == 0) {
+    const int stopped = rocshmem_int_g(cells + 1, 2);
+    kill(stopped, SIGSTOP);
+    wait_until_stopped(stopped);
+    rocshmem_ctx_t stalled{};
+    rocshmem_ctx_create(0, &stalled);
+    rocshmem_ctx_int_p(stalled, cells, 2, 2);
+    rocshmem_int_p(cells, 1, 1);
+    rocshmem_quiet();
+    require(rocshmem_int_g(cells, 1) == 1, "the other context's put");
+    if (arguments.empty()) kill(stopped, SIGCONT);
+    rocshmem_ctx_destroy(stalled);
+    require(rocshmem_int_g(cells, 2) == 2, "the stalled put");
+  }
+  greet();
+  rocshmem_finalize();
+}
+
+// Each PE makes the file "running", and goes on with barriers until PE 0 sees the file "stop".
+void until_told(const Arguments& /*arguments*/) {
+  rocshmem_init();
+  auto* stop = static_cast<int*>(rocshmem_calloc(1, sizeof(int)));
+  std::ofstream("running").put('\n');
+  while (*stop == 0) {
+    const int told = access("stop", F_OK) == 0 ? 1 : 0;
+    rocshmem_ctx_int_broadcast(ROCSHMEM_CTX_DEFAULT, ROCSHMEM_TEAM_WORLD, stop, &told, 1, 0);
+    usleep(10000);
+  }
+  greet();
+  rocshmem_finalize();
+}
+
+}  // namespace
+
+Scenarios scenarios() {
+  return {{"ports", ports},
+          {"connections", connections},
+          {"stalled_context", stalled_context},
+          {"until_told", until_told}};
+}

@@ -1,0 +1,62 @@
+#include "net/network.hpp"
+
+#include <gmock/gmock.h>
+
+namespace anyshmem {
+namespace {
+
+using testing::ElementsAre;
+
+// Each step's offset, rows and stride, after these puts of 8 bytes.
+std::vector<std::array<long, 3>> steps_after(
+    const std::vector<std::pair<int, int>>& offsets_and_bursts) {
+  Request batch;
+  for (const auto& [offset, burst] : offsets_and_bursts) {
+    batch.add({Step::put, kHostHeap, 0, 0, 1, 1, 1, 8, 1, static_cast<std::uint64_t>(offset), 0},
+              {}, burst);
+  }
+  std::vector<std::array<long, 3>> steps;
+  Step step{};
+  for (std::size_t at = 0; at < batch.steps().bytes; at += sizeof step + step.bytes()) {
+    std::memcpy(&step, batch.steps().start + at, sizeof step);
+    steps.push_back({static_cast<long>(step.offset), static_cast<long>(step.rows), step.stride});
+  }
+  return steps;
+}
+
+using Row = std::array<long, 3>;
+
+TEST(Network, TheEvenlySpacedPutsOfABurstBecomeOneStep) {
+  EXPECT_THAT(steps_after({{0, 1}, {8, 1}, {16, 1}}), ElementsAre(Row{0, 3, 8}));
+  EXPECT_THAT(steps_after({{0, 1}, {64, 1}, {128, 1}, {136, 1}}),
+              ElementsAre(Row{0, 3, 64}, Row{136, 1, 0}));
+}
+
+TEST(Network, PutsThatMayBeOrderedOrOverlapStayApart) {
+  EXPECT_THAT(steps_after({{0, 0}, {8, 0}}), testing::SizeIs(2));
+  EXPECT_THAT(steps_after({{0, 1}, {8, 2}}), testing::SizeIs(2));
+  EXPECT_THAT(steps_after({{8, 1}, {8, 1}, {12, 1}, {0, 1}}), testing::SizeIs(4));
+}
+
+TEST(Network, ATeamIsCutAtTheMachines) {
+  const std::vector<Machine> machines{{0, 4, 0, 0, {}}, {4, 1, 0, 0, {}}, {5, 6, 0, 0, {}}};
+  std::vector<Row> parts;
+  for_each_machine(machines, {1, 2, 5},
+                   [&](Members part) { parts.push_back({part.start, part.stride, part.size}); });
+  EXPECT_THAT(parts, ElementsAre(Row{1, 2, 2}, Row{5, 2, 3}));
+}
+
+TEST(Network, TheLargestJobFitsInHandlesAndAddresses) {
+  const Handle all = Handle::make(Handle::kMaxSlots - 1, {0, 1, kMaxPes}, kMaxPes - 1);
+  EXPECT_EQ(all.members(kMaxPes).size, kMaxPes);
+  EXPECT_EQ(all.slot(), Handle::kMaxSlots - 1);
+  EXPECT_EQ(Handle::make(5, {0, kMaxPes - 1, 2}, 1).pe(1), kMaxPes - 1);
+
+  const FarAddress place =
+      FarAddress::of(FarAddress{kMaxPes - 1, kRegistered, 1UL << 47}.pointer());
+  EXPECT_EQ(std::tuple(place.pe, place.segment, place.offset),
+            std::tuple(kMaxPes - 1, kRegistered, 1UL << 47));
+}
+
+}  // namespace
+}  // namespace anyshmem
