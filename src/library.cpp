@@ -6,6 +6,7 @@
 #include <thread>
 #include <vector>
 
+#include "kernel_files.hpp"
 #include "runtime.hpp"
 #include "streams.hpp"
 
@@ -16,6 +17,8 @@ using namespace std::chrono_literals;
 
 // A wait gives its core away at first, and then sleeps, which adds about 1% to its length.
 constexpr auto kYieldTime = 10ms;
+// A wait on the network keeps its core for this long after the last message.
+constexpr auto kRoundTrip = 30us;
 constexpr auto kSleep = 50us;
 constexpr auto kLongWait = 500ms;
 
@@ -85,8 +88,11 @@ void idle(Call call, std::int64_t& since) {
   }
   if (view.has_network) {
     Service& service = runtime(call).service();
-    if (waited < kYieldTime || now - service.last_work() < kYieldTime) {
-      if (!guarded(call, [&] { return service.help(); })) std::this_thread::yield();
+    const auto silence = std::min(waited, now - service.last_work());
+    if (silence < kYieldTime) {
+      const bool has_worked = guarded(call, [&] { return service.help(); });
+      const bool has_core = !view.crowded && kernel_files::cpu_launcher() == nullptr;
+      if (!has_worked && (!has_core || silence > kRoundTrip)) std::this_thread::yield();
       return;
     }
   }

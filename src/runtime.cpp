@@ -139,6 +139,7 @@ void Runtime::start_service() {
 void Runtime::make_mailbox() {
   if (!gpu_) {
     mailbox_ = private_pages(sizeof(Mailbox));
+    queue_turns_ = private_pages(sizeof(QueueTurns));
     return;
   }
   mailbox_ = gpu_->allocate_pinned(sizeof(Mailbox));

@@ -21,7 +21,7 @@ constexpr auto kLongestSleep = 2ms;
 constexpr auto kWatchInterval = 10ms;
 // How often the thread sees whether it is still being helped. Waking for each message would take
 // the helper's core.
-constexpr auto kHelpedSleep = 250us;
+constexpr auto kHelpedSleep = 500us;
 constexpr auto kCheckInterval = 500ms;
 
 enum Watched { kBell, kLink, kFirstLifeline };
@@ -57,6 +57,7 @@ bool Service::help() {
 }
 
 void Service::drain(Clock::time_point deadline) {
+  with_network([](Network& network) { network.follow_up_flags(); });
   for (bool is_drained = false; !is_drained && Clock::now() < deadline;) {
     if (!help()) std::this_thread::yield();
     with_network([&](const Network& network) { is_drained = network.is_drained(); });
@@ -117,6 +118,8 @@ std::optional<Service::Clock::duration> Service::prepare_to_sleep(Clock::duratio
   with_network([&](Network& network) {
     if (elapsed >= kCheckInterval) {
       last_check_ += elapsed;
+      if (!early_exit_ && std::atomic_ref(mailbox_.long_wait).exchange(0) != 0)
+        network.follow_up_flags();
       // If this process was itself stopped, that time is nobody's fault.
       network.check_peers(std::min<Clock::duration>(elapsed, 2 * kCheckInterval));
     }

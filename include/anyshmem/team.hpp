@@ -44,8 +44,8 @@ struct SlotLayout {
     // How far messages have got. While these are zeros, so are the tape and the inboxes.
     TapePlace tape_place;
     std::uint64_t rounds;
-    // For each step of the barrier among machines, the last epoch that has come.
-    std::uint64_t far_arrived[Handle::kFieldBits];
+    // For each step of the barrier among machines, the epochs of the last two that have come.
+    std::uint32_t far_arrived[2][Handle::kFieldBits];
   };
   static_assert(sizeof(Header) <= kLine);
 
@@ -97,7 +97,9 @@ class Team : public Members {
 
   // The rounds of messages that this PE has finished.
   ANYSHMEM_HD std::uint64_t& rounds() const { return at<SlotLayout::Header>(0)->rounds; }
-  ANYSHMEM_HD std::uint64_t* far_arrived() const { return at<SlotLayout::Header>(0)->far_arrived; }
+  ANYSHMEM_HD std::uint32_t* far_arrived(unsigned parity) const {
+    return at<SlotLayout::Header>(0)->far_arrived[parity];
+  }
   // For each peer, the last barrier that this PE has told it of.
   ANYSHMEM_HD std::uint64_t* entered() const { return at<std::uint64_t>(layout().entered()); }
   // By rank, the last barrier that each member has entered, and its note. They write these.

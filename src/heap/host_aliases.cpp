@@ -34,14 +34,8 @@ bool is_mapped_as(const char* buffer, std::size_t bytes, std::string_view wanted
   return start - address_of(buffer) >= bytes;
 }
 
-// Puts new pages, with the same contents, in the place of the old.
-void replace_pages(char* start, std::size_t bytes, int flags, int fd) {
-  Mapping<void> pages(checked_mmap(nullptr, bytes, kReadWrite, flags, fd), Unmap{bytes});
-  std::memcpy(pages.get(), start, bytes);
-  check(mremap(pages.get(), bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, start) == MAP_FAILED ? -1
-                                                                                              : 0,
-        "mremap");
-  std::ignore = pages.release();
+Mapping<void> map_file(const Descriptor& file, std::size_t bytes) {
+  return {checked_mmap(nullptr, bytes, kReadWrite, MAP_SHARED, file.get()), Unmap{bytes}};
 }
 
 class HostAliases final : public Aliases {
@@ -65,7 +59,8 @@ class HostAliases final : public Aliases {
       throw Error("the buffer is not private, writable memory");
     }
     Descriptor file = anonymous_file("anyshmem-registered", bytes);
-    replace_pages(buffer, bytes, MAP_SHARED, file.get());
+    std::memcpy(map_file(file, bytes).get(), buffer, bytes);
+    map(buffer, bytes, file);
     return {std::move(file), buffer, bytes};
   }
 
@@ -75,7 +70,10 @@ class HostAliases final : public Aliases {
       struct stat file{};
       check(fstat(piece.memory.get(), &file), "fstat");
       if (!is_mapped_as(piece.start, piece.bytes, "rw-s", file.st_ino)) return;
-      replace_pages(piece.start, piece.bytes, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+      // mremap could swap them in one step, but UCX's hook on it refuses a fixed address.
+      const Mapping<void> contents = map_file(piece.memory, piece.bytes);
+      checked_mmap(piece.start, piece.bytes, kReadWrite, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED);
+      std::memcpy(piece.start, contents.get(), piece.bytes);
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the shared pages serve too.
     }
   }

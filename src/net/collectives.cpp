@@ -8,8 +8,43 @@
 namespace anyshmem {
 namespace {
 
-// Nobody waits for a flag's reply, so flags have a context to themselves.
-constexpr std::uint64_t kFlagContext = kFirstLibraryContext;
+// In a round of messages every member hears from every other, so it is for small teams.
+constexpr int kMostForMessages = 32;
+
+// The group of an exchange whose packets may have to cross the network.
+struct Courier : Thread {
+  Call call;
+  const Team& near;
+};
+
+void send_messages(Courier courier, const Team& team, Round round, Packet* place,
+                   std::uint32_t stamp, char* own) {
+  std::vector<Packet> packets(packets_in(round.bytes));
+  const Axis words{2 * packets.size(), sizeof(std::uint64_t), sizeof(std::uint64_t)};
+  const auto pack_for = [&](int member) {
+    const Payload<const char> message{round.source + member * round.source_stride, round.bytes};
+    for (unsigned i = 0; i < packets.size(); ++i)
+      packets[i] = pack(message.after(i * kPacketData).read_bytes(), stamp);
+  };
+  const auto send_far = [&](int pe, std::uint64_t to_team) {
+    runtime(courier.call).service().with_network([&](Network& network) {
+      network.send_flags({far_address(kHostHeap, place, pe),
+                          reinterpret_cast<const char*>(packets.data()), sizeof(std::uint64_t),
+                          words, to_team});
+    });
+  };
+  if (round.source_stride == 0) {
+    pack_for(0);
+    send_far(0, team.handle.bits);
+  }
+  for (int steps = 1; round.source_stride != 0 && steps < team.size; ++steps) {
+    if (is_near(team.pe(team.after_me(steps)))) continue;
+    pack_for(team.after_me(steps));
+    send_far(team.pe(team.after_me(steps)), 0);
+  }
+  round.source += team.rank_of(courier.near.start) * round.source_stride;
+  anyshmem::send_messages(Thread{}, courier.near, round, place, stamp, own);
+}
 
 std::vector<Members> machines_of(Call call, Members members) {
   std::vector<Members> machines;
@@ -44,13 +79,17 @@ void FarTeam::barrier() const {
 // from the one as far back; and the near members meet again.
 void FarTeam::meet() const {
   sync(call_, Thread{}, near_);
-  const std::uint64_t epoch = near_.entered()[0];
-  std::uint64_t* flag = near_.far_arrived();
+  // A machine can be one barrier ahead but not two, so with two words no flag overtakes another.
+  const auto epoch = static_cast<std::uint32_t>(near_.entered()[0] / 2 + 1);
+  std::uint32_t* flag = near_.far_arrived(epoch % 2);
   for (std::size_t distance = 1; near_.rank == 0 && distance < machines_.size();
        distance *= 2, ++flag) {
     const int pe = machines_[(own_machine_ + distance) % machines_.size()].start;
-    put_far_word({call_.name, 0, kFlagContext}, far_address(kHostHeap, flag, pe), epoch);
-    spin_until(call_, [&] { return target::load_acquire(flag) >= epoch; });
+    runtime(call_).service().with_network([&](Network& network) {
+      network.send_flags(
+          {far_address(kHostHeap, flag, pe), reinterpret_cast<const char*>(&epoch), sizeof epoch});
+    });
+    spin_until(call_, [&] { return target::load_acquire(flag) == epoch; });
   }
   sync(call_, Thread{}, near_);
 }
@@ -100,6 +139,10 @@ void FarTeam::run(const Collective& request, ReductionId reduction) const {
   auto* const dest = static_cast<char*>(request.dest);
   const auto* const source = static_cast<const char*>(request.source);
   const std::size_t bytes = block_bytes(request);
+  if (request.kind != Collective::collect && request.kind != Collective::alltoalls &&
+      all_.size <= kMostForMessages && bytes <= largest_message(all_.packets(), all_.size)) {
+    return by_messages(request, reduction);
+  }
   switch (request.kind) {
     case Collective::broadcast:
       meet_after_moves();
@@ -119,6 +162,41 @@ void FarTeam::run(const Collective& request, ReductionId reduction) const {
     case Collective::reduce_scatter:
       return reduce_scatter(dest, source, bytes, reduction);
   }
+}
+
+// One round, in which each member sends its block or blocks. In a broadcast only the root's counts.
+void FarTeam::by_messages(const Collective& request, ReductionId reduction) const {
+  const std::size_t bytes = block_bytes(request);
+  const std::size_t source_bytes = source_bytes_of(request, all_.size);
+  std::vector<char> sent(source_bytes);
+  std::vector<char> blocks(all_.size * bytes);
+  if (request.kind != Collective::broadcast || all_.rank == request.root) {
+    library::copy_through_gpu(call_, sent.data(), request.source, source_bytes, Done::on_return);
+  }
+  exchange(call_, Courier{{}, call_, near_}, Team(all_.handle, slot_),
+           {blocks.data(), sent.data(), bytes, source_bytes == bytes ? 0 : bytes,
+            static_cast<unsigned>(bytes)},
+           NoCombiner{});
+
+  const bool combines =
+      request.kind == Collective::reduce || request.kind == Collective::reduce_scatter;
+  if (combines) {
+    // Into the first of each machine's blocks, and those into the first of all.
+    std::vector<const char*> partials;
+    char* block = blocks.data();
+    for (const Members& machine : machines_) {
+      char* const partial = block;
+      std::vector<const char*> terms(machine.size);
+      for (const char*& term : terms) term = std::exchange(block, block + bytes);
+      reduce_on_host(reduction, terms, {&partial, 1}, bytes);
+      partials.push_back(partial);
+    }
+    char* const result = blocks.data();
+    reduce_on_host(reduction, partials, {&result, 1}, bytes);
+  }
+  library::copy_through_gpu(
+      call_, request.dest, &blocks[request.root * bytes],
+      combines || request.kind == Collective::broadcast ? bytes : blocks.size(), Done::on_return);
 }
 
 void FarTeam::broadcast_to_others(const Collective& request) const {

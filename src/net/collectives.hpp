@@ -1,7 +1,8 @@
 // The barrier and collectives of a team with far members. The host runs them, for kernels too.
 //
-// They follow the large form of those in collectives.hpp: a barrier, moves on the members' own
-// buffers, and a barrier. Near members are reached directly, and far ones a machine at a time.
+// They have the two forms of those in anyshmem/collectives.hpp: a round of messages, or moves on
+// the members' own buffers between two barriers. Near members are reached directly, and far ones a
+// machine at a time.
 #pragma once
 
 #include <anyshmem/team.hpp>
@@ -36,6 +37,7 @@ class FarTeam {
   void combine(char* to, const char* symmetric, std::size_t bytes, ReductionId reduction) const;
   std::size_t most_to_combine() const;
 
+  void by_messages(const Collective& request, ReductionId reduction) const;
   void collect(char* dest, const char* source, std::size_t bytes) const;
   void alltoall(const Collective& request) const;
   void reduce(char* dest, const char* source, std::size_t bytes, ReductionId reduction) const;

@@ -32,20 +32,42 @@ Network::Network(const Mesh& mesh, Gpu* gpu, std::chrono::milliseconds timeout)
       link_(open_ucx(mesh, gpu)),
       responder_(*link_, buffers_, gpu) {}
 
+// Calls `use(pe, step)`.
+template <class Use>
+void Network::for_each_receiver(const FarTransfer& put, Use use) const {
+  // Senders on one machine choose different receivers on the other, which shares out the work.
+  const auto put_to = [&](Members part) {
+    if (is_near(part.start)) return;
+    use(part.pe(mesh_.near_rank() % part.size),
+        step_at(Step::put, put.to, part, put.rows, put.rows.to));
+  };
+  if (put.team == 0) return put_to(only(put.to));
+  for_each_machine(mesh_.machines(), Handle{put.team}.members(mesh_.n_pes()), put_to);
+}
+
 void Network::put(std::uint64_t context, const FarTransfer& transfer, bool on_gpu,
                   const Waiter& waiter, std::uint64_t burst) {
   const LocalRows local{const_cast<char*>(transfer.from), transfer.rows.from, on_gpu};
-  const auto put_to = [&](Members members, int receiver) {
-    add_rows({context, receiver},
-             step_at(Step::put, transfer.to, members, transfer.rows, transfer.rows.to),
-             transfer.run, local, waiter, burst);
-  };
-  if (transfer.team == 0) return put_to(only(transfer.to), only(transfer.to).start);
-  // Senders on one machine choose different receivers on the other, which shares out the work.
-  for_each_machine(mesh_.machines(), Handle{transfer.team}.members(mesh_.n_pes()),
-                   [&](Members part) {
-                     if (!is_near(part.start)) put_to(part, part.pe(mesh_.near_rank() % part.size));
-                   });
+  for_each_receiver(transfer, [&](int pe, const Step& step) {
+    add_rows({context, pe}, step, transfer.run, local, waiter, burst);
+  });
+}
+
+void Network::send_flags(const FarTransfer& transfer) {
+  const Link::Label label = Header{mesh_.secret(), Header::flag, mesh_.my_pe(), 0, 0, {}}.label();
+  for_each_receiver(transfer, [&](int pe, Step step) {
+    step.run = transfer.run;
+    const auto batch = std::make_shared<Request>();
+    copier_.copy(batch->add(step, {}, 0), transfer.from, step.run,
+                 {step.rows, step.run, transfer.rows.from}, false);
+    link_->send(pe, label, batch->steps(), batch);
+    flagged_.insert(pe);
+  });
+}
+
+void Network::follow_up_flags() {
+  for (const int pe : std::exchange(flagged_, {}))
+    append({kFirstLibraryContext, pe}, std::make_shared<Request>());
 }
 
 void Network::get(std::uint64_t context, const FarTransfer& transfer, bool on_gpu,

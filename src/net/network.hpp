@@ -8,6 +8,7 @@
 #include <chrono>
 #include <list>
 #include <map>
+#include <set>
 
 #include "net/request.hpp"
 #include "net/responder.hpp"
@@ -54,6 +55,13 @@ class Network {
   void quiet(std::uint64_t context, const Waiter& waiter);
   void flush();
 
+  // Sends a small put from host memory at once, in no order with anything else, and learns nothing
+  // of it. It is for words that their receiver is waiting for, and saves both ends the reply.
+  void send_flags(const FarTransfer& transfer);
+  // Asks each PE that has been sent flags since the last call for a reply, to learn that it is
+  // there.
+  void follow_up_flags();
+
   // Callers should hold back while it is.
   bool is_full() const { return gathered_bytes_ > kMostGathered; }
   // Whether every request has had its reply, or cannot have one, and every reply has gone.
@@ -82,6 +90,8 @@ class Network {
     bool was_lost = false;  // At the last check.
   };
 
+  template <class Use>
+  void for_each_receiver(const FarTransfer& put, Use use) const;
   void add_rows(Key key, Step step, std::size_t run, LocalRows local, const Waiter& waiter,
                 std::uint64_t burst);
   Request& append(Key key, std::shared_ptr<Request> request);
@@ -102,6 +112,7 @@ class Network {
   Responder responder_;
   std::map<Key, Flow> flows_;  // Only those with requests.
   std::vector<Key> unsent_;
+  std::set<int> flagged_;
   std::size_t gathered_bytes_ = 0;
 };
 

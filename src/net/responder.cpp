@@ -88,7 +88,7 @@ void Responder::answer(const Header& request, const char* body, std::size_t byte
   } else {
     run_batch({body, bytes}, results.get(), request.reply_bytes);
   }
-  reply(request, {results.get(), request.reply_bytes}, results);
+  if (request.kind != Header::flag) reply(request, {results.get(), request.reply_bytes}, results);
 }
 
 void Responder::run_batch(std::string_view steps, char* results, std::size_t result_bytes) {

@@ -19,7 +19,7 @@ namespace {
 
 constexpr unsigned kMessageId = 0;
 // Up to here a copy at each end costs less than the round trip that would spare it.
-constexpr std::size_t kMostEager = 64 * kKiB;
+constexpr std::size_t kMostEager = 32 * kKiB;
 
 // As it loads, UCX takes over the signals of faults, and SIGHUP for its logging.
 void* load_ucx() {

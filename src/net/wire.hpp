@@ -1,7 +1,8 @@
 // What PEs say to each other. All run one version, on machines of one byte order.
 //
 // A request is a batch of small steps, or one large step whose data is the whole body. Each request
-// gets one reply, once it has taken effect, whose body is what its steps have read.
+// gets one reply, once it has taken effect, whose body is what its steps have read. A flag is a
+// batch that gets none.
 #pragma once
 
 #include <anyshmem/path.hpp>
@@ -58,7 +59,7 @@ struct Step {
 };
 
 struct Header {
-  enum Kind : std::uint32_t { batch, single, reply };
+  enum Kind : std::uint32_t { batch, single, reply, flag };
 
   Ticket::Bytes secret;
   Kind kind;

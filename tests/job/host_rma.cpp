@@ -83,7 +83,8 @@ TEST_P(HostRma, FenceQuietAndDestroyEachPutTheDataBeforeAFlag) {
     ASSERT_EQ(rocshmem_ctx_create(0, &ctx), ROCSHMEM_SUCCESS);
     rocshmem_ctx_putmem_nbi(ctx, data.get(), source.data(), kBytes, next_pe());
     std::array{rocshmem_ctx_fence, rocshmem_ctx_quiet, rocshmem_ctx_destroy}[round % 3](ctx);
-    rocshmem_int_p(flag.get(), round, next_pe());
+    // A fence orders only what is on its own context.
+    rocshmem_ctx_int_p(round % 3 == 0 ? ctx : ROCSHMEM_CTX_DEFAULT, flag.get(), round, next_pe());
 
     rocshmem_int_wait_until(flag.get(), ROCSHMEM_CMP_EQ, round);
     EXPECT_TRUE(same(data.values(), pattern_bytes(previous_pe() + round, kBytes)));

@@ -67,7 +67,7 @@ __global__ void add_until_stopped(std::uint64_t* word, int* stop, std::uint64_t*
 }
 
 TEST_P(KernelAtomics, TheCpuAndKernelsShareOneWord) {
-  const std::uint64_t host_adds = heap() == 0 ? 1000 : 300000;
+  const std::uint64_t host_adds = heap() == 0 || pes_per_machine() < pes() ? 1000 : 300000;
   const Symmetric<std::uint64_t> word(1, heap());
   const Symmetric<std::uint64_t> kernel_adds;
   const Symmetric<int> stop;

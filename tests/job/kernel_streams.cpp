@@ -197,6 +197,7 @@ TEST_P(KernelStreams, ABarrierCompletesEarlierKernelsPuts) {
     rocshmem_barrier_all_on_stream(stream.get());
     hipLaunchKernelGGL(check_round, 3, 20, 0, stream.get(), cells.get(), round, verdict.get());
     rocshmem_team_sync_on_stream(ROCSHMEM_TEAM_SHARED, stream.get());
+    rocshmem_sync_all_on_stream(stream.get());
     rocshmem_barrier_on_stream(ROCSHMEM_TEAM_INVALID, stream.get());
   }
   stream.wait();

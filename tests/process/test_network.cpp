@@ -154,7 +154,8 @@ TEST_F(TwoMachines, StrangersAtAnyPortDoNoHarm) {
     pester() {
       for port in $(ports); do
         for bytes in 1 100 256 100000; do on beta bash -c "head -c $bytes /dev/urandom >/dev/tcp/10.9.0.1/$port" 2>/dev/null; done
-        on beta bash -c "exec 3<>/dev/tcp/10.9.0.1/$port; until [[ -e stop ]]; do sleep 0.05; done" &
+        on beta bash -c "exec 3<>/dev/tcp/10.9.0.1/$port; touch $port; until [[ -e stop ]]; do sleep 0.05; done" &
+        await "[[ -e $port ]]"
         echo pestered
       done
     }
