@@ -42,6 +42,7 @@ class Agreement {
 
   // A peer can be one barrier behind, still reading the other note, but never two.
   std::array<Note, 2> notes_;
+  std::array<Note, 2> from_next_machine_;
   std::uint64_t meetings_;
 };
 

@@ -28,7 +28,7 @@ int init(Call call, Join join) {
 
 // After the program's own destructors, any of which may yet finalize.
 [[gnu::destructor]] void leave_without_finalize() {
-  if (Runtime* running = current) running->leave();
+  if (Runtime* unfinished = current) unfinished->leave();
 }
 
 }  // namespace
@@ -38,6 +38,8 @@ Runtime& runtime(Call call) {
   library::fill_late_files();
   return *current;
 }
+
+Runtime& running() { return *current; }
 
 }  // namespace anyshmem
 
@@ -94,9 +96,9 @@ void rocshmem_finalize() {
   const Call call{__func__};
   guarded(call, [&] {
     const std::scoped_lock lock(life_mutex);
-    Runtime& running = runtime(call);
+    Runtime& ending = runtime(call);
     if (--init_depth != 0) return;
-    running.finalize(call);
+    ending.finalize(call);
     delete current.exchange(nullptr);
   });
 }

@@ -1,4 +1,4 @@
-// GPU drivers, PMIx and MPI are loaded at run time, so that programs link nothing for them.
+// GPU drivers, UCX, PMIx and MPI are loaded at run time, so that programs link nothing for them.
 #pragma once
 
 #include <dlfcn.h>

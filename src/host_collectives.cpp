@@ -45,7 +45,7 @@ void with_staging(Host host, const Team& team, Round round, bool reads_source, S
   const bool stages_dest = host.needs_gpu(round.dest);
   if (!stages_source && !stages_dest) return send(round);
 
-  GpuPath& path = runtime(host.call).gpu_path();
+  GpuPath& path = *running().gpu_path();
   const auto blocks = [&](std::size_t stride) -> std::size_t {
     return stride == 0 ? 1 : team.size;
   };

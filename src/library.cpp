@@ -87,7 +87,7 @@ void idle(Call call, std::int64_t& since) {
     std::atomic_ref(view.mailbox->long_wait).store(1, std::memory_order_relaxed);
   }
   if (view.has_network) {
-    Service& service = runtime(call).service();
+    Service& service = running().service();
     const auto silence = std::min(waited, now - service.last_work());
     if (silence < kYieldTime) {
       const bool has_worked = guarded(call, [&] { return service.help(); });
@@ -101,9 +101,9 @@ void idle(Call call, std::int64_t& since) {
 
 void copy_through_gpu(Call call, void* to, const void* from, std::size_t bytes, Done done) {
   guarded(call, [&] {
-    Runtime& running = runtime(call);
-    if (running.needs_gpu(to) || running.needs_gpu(from)) {
-      return running.gpu_path().copy(to, from, bytes, done);
+    Runtime& pe = running();
+    if (pe.needs_gpu(to) || pe.needs_gpu(from)) {
+      return pe.gpu_path()->copy(to, from, bytes, done);
     }
     copy_on_host(static_cast<char*>(to), static_cast<const char*>(from), bytes);
   });
@@ -112,32 +112,33 @@ void copy_through_gpu(Call call, void* to, const void* from, std::size_t bytes, 
 void copy_elements_through_gpu(Call call, char* to, const char* from, Axis elements,
                                unsigned size) {
   guarded(call, [&] {
-    Runtime& running = runtime(call);
-    const int ends_on_gpu = (running.needs_gpu(to) ? 1 : 0) + (running.needs_gpu(from) ? 1 : 0);
+    Runtime& pe = running();
+    const int ends_on_gpu = (pe.needs_gpu(to) ? 1 : 0) + (pe.needs_gpu(from) ? 1 : 0);
     // A copy engine may refuse such strides within the GPU.
-    if (Gpu* gpu = running.gpu(); ends_on_gpu == 2 && gpu->launcher() != nullptr) {
+    if (Gpu* gpu = pe.gpu(); ends_on_gpu == 2 && gpu->launcher() != nullptr) {
+      pe.gpu_path()->quiet();
       return gpu->run_with([&](void* stream) {
         enqueue_strided(*gpu->launcher(), stream, to, from, elements, size);
       });
     }
-    if (ends_on_gpu != 0) return running.gpu_path().copy_rows(to, from, elements, size);
+    if (ends_on_gpu != 0) return pe.gpu_path()->copy_rows(to, from, elements, size);
     copy_elements<Direction::put>(Thread{}, to, from, elements, size);
   });
 }
 
 std::uint64_t atomic_through_gpu(Call call, AtomicRequest request, Done done) {
-  return guarded(call, [&] { return runtime(call).gpu_path().atomic(request, done); });
+  return guarded(call, [&] { return runtime(call).gpu_path()->atomic(request, done); });
 }
 
 void quiet_gpu(Call call) {
-  guarded(call, [&] { runtime(call).gpu_path().quiet(); });
+  guarded(call, [&] { running().gpu_path()->quiet(); });
 }
 
 const void* snapshot(Call call, const void* from, std::size_t bytes) {
   return guarded(call, [&] {
     thread_local std::vector<std::uint64_t> words;
     words.resize(bytes / sizeof(std::uint64_t) + 1);
-    runtime(call).gpu_path().copy(words.data(), from, bytes, Done::on_return);
+    runtime(call).gpu_path()->copy(words.data(), from, bytes, Done::on_return);
     return words.data();
   });
 }

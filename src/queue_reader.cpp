@@ -3,7 +3,6 @@
 #include <anyshmem/errand.hpp>
 #include <atomic>
 
-#include "execute.hpp"
 #include "net/collectives.hpp"
 #include "runtime.hpp"
 
@@ -11,10 +10,10 @@ namespace anyshmem {
 namespace {
 
 // Stores the number once its last copy has gone, which releases what came before to the kernel.
-Waiter store_when_done(std::uint64_t& word, std::uint64_t number) {
-  return {&word, [number](std::uint64_t* at) {
-            std::atomic_ref(*at).store(number, std::memory_order_release);
-          }};
+template <class Word>
+Waiter store_when_done(Word& word, Word number) {
+  return {&word,
+          [number](Word* at) { std::atomic_ref(*at).store(number, std::memory_order_release); }};
 }
 
 // A GPU checks only that a range starts within a heap's window.
@@ -33,7 +32,7 @@ void check_range(Call call, const void* far, std::size_t run, std::size_t rows =
 }  // namespace
 
 bool QueueReader::serve() {
-  const std::uint64_t before = taken_;
+  const std::uint32_t before = taken_;
   while (taken_ - before < kQueueSlots && (network_ == nullptr || !network_->is_full())) {
     QueueSlot& slot = mailbox_.slots[taken_ % kQueueSlots];
     if (target::load_acquire(&slot.sent) != taken_ + 1) break;
@@ -93,17 +92,18 @@ void QueueReader::serve_transfer(QueueSlot& slot, const Waiter& answer) {
   }
   check_range(call, is_put ? transfer.to : transfer.from, transfer.run, transfer.rows.count,
               is_put ? transfer.rows.to : transfer.rows.from);
-  const bool on_gpu = !is_in_slot && runtime(call).needs_gpu(local);
+  const bool on_gpu = !is_in_slot && running().needs_gpu(local);
   const Waiter waiter = is_in_slot || slot.done == Done::on_return ? answer : nullptr;
-  is_put ? network_->put(slot.context, transfer, on_gpu, waiter, slot.burst + 1)
+  is_put ? network_->put(slot.context, transfer, on_gpu, waiter, slot.burst + std::uint64_t{1})
          : network_->get(slot.context, transfer, on_gpu, waiter);
 }
 
 void QueueReader::start_errand(QueueSlot& slot) {
   Errand errand = slot.errand_request;
   const Handle team = Handle::of(errand.request.team);
-  slot.reply = taken_;
-  Waiter done = store_when_done(mailbox_.errands_done[team.slot()], taken_);
+  std::uint64_t& count = mailbox_.errands_done[team.slot()];
+  slot.reply = count + 1;
+  Waiter done = store_when_done(count, count + 1);
   if (!Team(team).has_far_members()) return network_->quiet(kEveryContext, done);
 
   std::vector<char> upload;

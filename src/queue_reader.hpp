@@ -26,7 +26,7 @@ class QueueReader {
 
   Mailbox& mailbox_;
   Network* network_;
-  std::uint64_t taken_ = 0;
+  std::uint32_t taken_ = 0;
   std::map<unsigned, std::vector<char>> uploads_;  // By the team's slot.
   Runners runners_;
 };

@@ -84,9 +84,9 @@ void Runtime::start() {
   if (gpu_) {
     gpu_sharers_ = gpu_->meet_peers(mesh_);
     if (const auto warning = gpu_->warning()) warn(*warning);
-    gpu_path_ = std::make_unique<GpuPath>(*gpu_);
   }
   make_mailbox();
+  if (gpu_) make_gpu_path();
   start_service();
   crowded_ = more_pes_than_cores(mesh_);
   statistics_ = std::make_unique<Statistics>(gpu_.get());
@@ -100,7 +100,7 @@ void Runtime::start() {
                       memory_->default_heap() == kGpuHeap ? "GPU" : "host", " memory",
                       mesh_.has_network()
                           ? concat("; ", mesh_.n_pes() - mesh_.n_near(), " PEs need the network",
-                                   service_->link_uses_gpu() ? ", which reaches GPU memory" : "")
+                                   service_->link_uses_gpu() ? ", and UCX reaches GPU memory" : "")
                           : ""));
   }
 }
@@ -130,7 +130,7 @@ void Runtime::start_service() {
   std::unique_ptr<Network> network;
   if (mesh_.has_network()) {
     const BlockedSignals blocked;  // UCX starts a thread.
-    network = std::make_unique<Network>(mesh_, gpu_.get(), settings_.network_timeout);
+    network = std::make_unique<Network>(mesh_, gpu_path_.get(), settings_.network_timeout);
   }
   service_ = std::make_unique<Service>(job_, *static_cast<Mailbox*>(mailbox_.get()), gpu_.get(),
                                        std::move(network));
@@ -147,6 +147,17 @@ void Runtime::make_mailbox() {
   queue_turns_ = gpu_->allocate(sizeof(QueueTurns));
   gpu_->enqueue_clear(queue_turns_.get(), sizeof(QueueTurns));
   gpu_->wait_for_stream();
+}
+
+void Runtime::make_gpu_path() {
+  const auto is_pageable = [this](const void* address) {
+    return !needs_gpu(address) &&
+           (gpu_->launcher() == nullptr || !gpu_->launcher()->reaches(address));
+  };
+  gpu_path_ = std::make_unique<GpuPath>(
+      *gpu_, static_cast<Mailbox*>(mailbox_.get())->host_atomics,
+      &static_cast<QueueTurns*>(queue_turns_.get())->host_atomics_lock,
+      mesh_.has_network() ? std::make_unique<Staging>(*gpu_, is_pageable) : nullptr);
 }
 
 void Runtime::make_memory() {
@@ -205,6 +216,8 @@ void Runtime::finalize(Call call) {
   job_.mark_finalized();
   if (mesh_.has_network()) mesh_.barrier();  // No PE is waiting for this one's replies.
   service_.reset();
+  if (gpu_ && gpu_->launcher() != nullptr)
+    gpu_->launcher()->wait_for_device();  // The library's own.
   kernel_files::withdraw();
   library::view = {};
 }

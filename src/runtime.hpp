@@ -38,10 +38,9 @@ class Runtime {
     return *static_cast<ModuleImage*>(module_image_.get());
   }
 
-  // Null for a PE without one.
+  // Both are null for a PE without a GPU.
   Gpu* gpu() { return gpu_.get(); }
-  // Host calls of a PE with a GPU.
-  GpuPath& gpu_path() { return *gpu_path_; }
+  GpuPath* gpu_path() { return gpu_path_.get(); }
   bool needs_gpu(const void* address) const { return memory_->needs_gpu(address); }
 
   // Whose stream that is. Null for a PE that has no kernels, which takes only the null stream.
@@ -55,6 +54,7 @@ class Runtime {
   void check_layout() const;
   void start_service();
   void make_mailbox();
+  void make_gpu_path();
   void make_memory();
   void publish_views();
   template <int MaxPes>
@@ -65,9 +65,9 @@ class Runtime {
   Job job_;
   Settings settings_;
   std::unique_ptr<Gpu> gpu_;
-  std::unique_ptr<GpuPath> gpu_path_;
   Gpu::Buffer mailbox_;
   Gpu::Buffer queue_turns_;
+  std::unique_ptr<GpuPath> gpu_path_;
   Gpu::Buffer module_image_;
   std::unique_ptr<Statistics> statistics_;
   std::unique_ptr<Service> service_;
@@ -80,7 +80,9 @@ class Runtime {
   int gpu_sharers_ = 1;
 };
 
-// Ends the job if init has not run.
+// For a public call. Ends the job if init has not run, and sees to files loaded since.
 Runtime& runtime(Call call);
+// For what only follows init. The library's own threads and its waits must not load anything.
+Runtime& running();
 
 }  // namespace anyshmem

@@ -1,12 +1,19 @@
 // What the library's kernel is asked to do for a stream call. The host has checked it.
 #pragma once
 
-#include <anyshmem/work.hpp>
+#include <anyshmem/mailbox.hpp>
 
 namespace anyshmem {
 
 // In a full block, on a GPU.
 inline constexpr unsigned kStreamThreads = 512;
+
+// The argument of the kernel that executes the host's atomics.
+struct AtomicsLaunch {
+  HostAtomics* atomics;
+  std::uint32_t* lock;
+  std::uint64_t number;
+};
 
 struct StreamWork {
   // `far` is a transfer with a far address at one end, or else a collective with far members.

@@ -26,7 +26,7 @@ ANYSHMEM_HD void run_errand(Call call, Group group, const Errand& errand) {
         submit(call, QueueSlot::errand, [&](QueueSlot& slot) { slot.errand_request = errand; });
     const std::uint64_t* done =
         target::view().mailbox->errands_done + Handle::of(errand.request.team).slot();
-    spin_until(call, [&] { return target::load_acquire(done) == number; });
+    spin_and_serve(call, [&] { return target::load_acquire(done) == number; });
   }
   group.sync();  // Passes the acquire on.
 }

@@ -1,11 +1,12 @@
-// The memory of the queue from kernels to the service thread. queue.hpp has its protocol.
+// The memory in which kernels and the host leave work for each other. queue.hpp and execute.hpp
+// have the protocols.
 #pragma once
 
 #include <anyshmem/work.hpp>
 
 namespace anyshmem {
 
-inline constexpr std::uint64_t kQueueSlots = 1024;
+inline constexpr std::uint32_t kQueueSlots = 1024;  // It divides 2^32, where tickets wrap.
 inline constexpr unsigned kMaxTeamSlots = (1U << 13) - 1;
 
 struct Report {
@@ -25,11 +26,11 @@ struct alignas(128) QueueSlot {
   enum Kind : std::uint32_t { report, atomic, put, get, quiet, errand };
   static constexpr unsigned kDataBytes = 128;
 
-  std::uint64_t sent;      // Ticket + 1, once the request is whole.
-  std::uint64_t answered;  // Ticket + 1, once `reply` or `data` is there.
+  std::uint32_t sent;      // Ticket + 1, once the request is whole.
+  std::uint32_t answered;  // Ticket + 1, once `reply` or `data` is there.
   std::uint64_t reply;
   std::uint64_t context;
-  std::uint64_t burst;  // The first of the tickets that lanes drew together.
+  std::uint32_t burst;  // The first of the tickets that lanes drew together.
   Kind kind;
   Done done;
   union {
@@ -42,18 +43,35 @@ struct alignas(128) QueueSlot {
   alignas(16) char data[kDataBytes];
 };
 
+// A ring of atomics on GPU memory.
+struct HostAtomics {
+  static constexpr std::uint64_t kEntries = 256;
+
+  struct Entry {
+    AtomicRequest request;
+    std::uint64_t* reply;  // Pinned, or null.
+  };
+
+  alignas(128) std::uint64_t posted;
+  alignas(128) std::uint64_t done;
+  std::uint64_t begun;  // The number of the last launch that has.
+  alignas(128) Entry entries[kEntries];
+};
+
 // What the service thread reads, in pinned host memory. Kernels only load and store it: their
 // atomics do not hold there.
 struct Mailbox {
   std::uint32_t long_wait;  // Set again and again by a wait that has lasted about half a second.
+  HostAtomics host_atomics;
   QueueSlot slots[kQueueSlots];
-  std::uint64_t errands_done[kMaxTeamSlots];  // For each team, the last one's ticket + 1.
+  std::uint64_t errands_done[kMaxTeamSlots];  // How many each team has finished.
 };
 
 // In GPU memory, so that the threads held back by a full queue do not poll across the bus.
 struct QueueTurns {
-  std::uint64_t next_ticket;
-  std::uint64_t laps[kQueueSlots];  // How many requests each slot has finished.
+  std::uint32_t next_ticket;
+  std::uint32_t turns[kQueueSlots];  // For each slot, the first ticket of the lap that may use it.
+  std::uint32_t host_atomics_lock;
 };
 
 }  // namespace anyshmem

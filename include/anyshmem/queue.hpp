@@ -4,43 +4,48 @@
 // are over, which is the back-pressure; then it writes its request, waits for the answer and hands
 // the slot on. The service thread takes requests in ticket order, and no answer waits for a kernel.
 // A ticket waits only for earlier ones, and their holders are already running, so a grid of any
-// size makes progress.
+// size makes progress. Lanes in lockstep wait as one, and so they draw consecutive tickets.
 #pragma once
 
-#include <anyshmem/spin.hpp>
+#include <anyshmem/execute.hpp>
 
 namespace anyshmem {
 inline namespace ANYSHMEM_TARGET {
 
-// `write(slot)` fills in the request, and `read(slot)` takes the answer. By then the service thread
-// has the request in its place among the context's, so fences need not watch the queue.
+ANYSHMEM_HD QueueSlot& slot_of(std::uint32_t ticket) {
+  return target::view().mailbox->slots[ticket % kQueueSlots];
+}
+
+ANYSHMEM_HD std::uint32_t& turn_of(std::uint32_t ticket) {
+  return target::view().queue_turns->turns[ticket % kQueueSlots];
+}
+
+// `write(slot)` fills in the request. Returns its ticket.
+template <class Write>
+ANYSHMEM_HD std::uint32_t send_request(Call call, QueueSlot::Kind kind, Write write) {
+  const Tickets tickets = target::draw_tickets(&target::view().queue_turns->next_ticket);
+  const std::uint32_t lap = tickets.mine - tickets.mine % kQueueSlots;
+  spin_until(call, [&] { return target::load_acquire(&turn_of(tickets.mine)) == lap; });
+  QueueSlot& slot = slot_of(tickets.mine);
+  slot.context = call.context;
+  slot.burst = tickets.first;
+  slot.kind = kind;
+  write(slot);
+  target::fence_acq_rel();  // The request, and the caller's earlier stores, before `sent`.
+  target::store_relaxed(&slot.sent, tickets.mine + 1);
+  return tickets.mine;
+}
+
+// `read(slot)` takes the answer. By then the service thread has the request in its place among the
+// context's, so fences need not watch the queue.
 template <class Write, class Read>
 ANYSHMEM_HD void submit(Call call, QueueSlot::Kind kind, Write write, Read read) {
-  QueueTurns& turns = *target::view().queue_turns;
-  const Tickets tickets = target::draw_tickets(&turns.next_ticket);
-  const std::uint64_t ticket = tickets.mine;
-  QueueSlot& slot = target::view().mailbox->slots[ticket % kQueueSlots];
-  std::uint64_t& laps = turns.laps[ticket % kQueueSlots];
-
-  bool sent = false;
-  // All steps share one loop, since a lane may be waiting for the slot of a lane in lockstep.
-  spin_until(call, [&] {
-    if (!sent) {
-      if (target::load_acquire(&laps) != ticket / kQueueSlots) return false;
-      slot.context = call.context;
-      slot.burst = tickets.first;
-      slot.kind = kind;
-      write(slot);
-      target::fence_acq_rel();  // The request, and the caller's earlier stores, before `sent`.
-      target::store_relaxed(&slot.sent, ticket + 1);
-      sent = true;
-    }
-    if (target::load_acquire(&slot.answered) != ticket + 1) return false;
-    read(slot);
-    target::fence_acq_rel();  // The answer is read before the next lap can overwrite it.
-    target::store_relaxed(&laps, ticket / kQueueSlots + 1);
-    return true;
-  });
+  const std::uint32_t ticket = send_request(call, kind, write);
+  spin_and_serve(call,
+                 [&] { return target::load_acquire(&slot_of(ticket).answered) == ticket + 1; });
+  read(slot_of(ticket));
+  target::fence_acq_rel();  // The answer is read before the next lap can overwrite it.
+  target::store_relaxed(&turn_of(ticket), ticket - ticket % kQueueSlots + kQueueSlots);
 }
 
 // Returns the slot's `reply`.
@@ -60,7 +65,7 @@ ANYSHMEM_HD std::uint64_t queue_atomic(Call call, AtomicRequest request, Done do
 
 // The service thread prints the report and ends the job.
 ANYSHMEM_HD void queue_report(Call call, Misuse misuse) {
-  submit(call, QueueSlot::report, [&](QueueSlot& slot) {
+  const std::uint32_t ticket = send_request(call, QueueSlot::report, [&](QueueSlot& slot) {
     slot.what_failed = {misuse, call.team};
     std::size_t length = 0;
     ANYSHMEM_NO_UNROLL
@@ -69,6 +74,7 @@ ANYSHMEM_HD void queue_report(Call call, Misuse misuse) {
     }
     slot.data[length] = '\0';
   });
+  spin_until(call, [&] { return target::load_acquire(&slot_of(ticket).answered) == ticket + 1; });
 }
 
 }  // namespace ANYSHMEM_TARGET

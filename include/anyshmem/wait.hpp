@@ -47,7 +47,7 @@ struct Watch {
   // A variable that has met its condition is not read again.
   ANYSHMEM_HD void wait_for_all() const {
     std::size_t next = 0;
-    spin_until(call, [&] {
+    spin_and_serve(call, [&] {
       next = first_unmet(count == 1 ? 0 : next);
       return next == count;
     });
@@ -61,7 +61,7 @@ struct Watch {
 
   ANYSHMEM_HD std::size_t wait_for_some(std::size_t* indices, std::size_t most = SIZE_MAX) const {
     std::size_t found = 0;
-    spin_until(call, [&] { return !scan(indices, most, found) || found != 0; });
+    spin_and_serve(call, [&] { return !scan(indices, most, found) || found != 0; });
     return found;
   }
 
@@ -81,7 +81,7 @@ struct Watch {
   // For one variable. Returns the value that met the condition.
   ANYSHMEM_HD T wait_for_value() const {
     T seen{};
-    spin_until(call, [&] {
+    spin_and_serve(call, [&] {
       seen = bit_cast<T>(target::load_acquire(readable<W>(call, variables, sizeof(T))));
       return compare<T>(seen, cmp, wanted);
     });

@@ -21,8 +21,8 @@ using Word = std::conditional_t<Bytes == 1, std::uint8_t,
 
 // A number for the caller, and the first of those that were drawn with it.
 struct Tickets {
-  std::uint64_t mine;
-  std::uint64_t first;
+  std::uint32_t mine;
+  std::uint32_t first;
 };
 
 // T, for a parameter that takes no part in deduction.

@@ -44,7 +44,7 @@ std::optional<Member> member_from_torchrun() {
                 Machines::unknown};
   const std::optional<int> local_size = number_in("LOCAL_WORLD_SIZE");
   if (local_size) member.machines = local_size == size ? Machines::one : Machines::several;
-  if (*pe < local_size.value_or(1)) {
+  if (*pe == number_in("LOCAL_RANK").value_or(0) || member.machines == Machines::one) {
     member.ticket.origin = Site::here();
   } else {
     member.ticket.add_addresses(resolve(master));

@@ -54,6 +54,15 @@ CUcontext choose_context(int local_rank) {
   return context;
 }
 
+// The runtime lets go of it in an exit handler, while the service thread may still be using it.
+void keep_primary_context(CUdevice device) {
+  unsigned flags = 0;
+  int is_active = 0;
+  CUcontext primary = nullptr;
+  ANYSHMEM_CUDA(cuDevicePrimaryCtxGetState, device, &flags, &is_active);
+  if (is_active != 0) ANYSHMEM_CUDA(cuDevicePrimaryCtxRetain, &primary, device);
+}
+
 // Zero for memory that the driver does not know.
 unsigned memory_type(const void* address) {
   // The plural call, because it takes ordinary memory without an error.
@@ -68,11 +77,14 @@ class CudaGpu final : public Gpu, private Launcher {
  public:
   explicit CudaGpu(int local_rank) : context_(choose_context(local_rank)) {
     ANYSHMEM_CUDA(cuCtxGetDevice, &device_);
+    keep_primary_context(device_);
     // The highest priority, so that its work does not queue behind the program's waiting blocks.
     int lowest = 0;
     int highest = 0;
     ANYSHMEM_CUDA(cuCtxGetStreamPriorityRange, &lowest, &highest);
-    ANYSHMEM_CUDA(cuStreamCreateWithPriority, &stream_, CU_STREAM_NON_BLOCKING, highest);
+    for (CUstream* stream : {&stream_, &atomics_stream_}) {
+      ANYSHMEM_CUDA(cuStreamCreateWithPriority, stream, CU_STREAM_NON_BLOCKING, highest);
+    }
     // Loaded now, because loading later could wait for a kernel that is waiting for this one.
     ANYSHMEM_CUDA(cuModuleLoadData, &module_, anyshmem_cuda_kernels);
     ANYSHMEM_CUDA(cuModuleGetFunction, &atomic_kernel_, module_, "anyshmem_atomic");
@@ -84,6 +96,7 @@ class CudaGpu final : public Gpu, private Launcher {
     const CudaScope scope(context_);
     cuda().cuModuleUnload(module_);
     cuda().cuStreamDestroy(stream_);
+    cuda().cuStreamDestroy(atomics_stream_);
   }
 
   std::string name() const override { return concat("GPU ", device_, " (", name_of(device_), ")"); }
@@ -187,11 +200,17 @@ class CudaGpu final : public Gpu, private Launcher {
     ANYSHMEM_CUDA(cuMemsetD8Async, on_device(start), 0, bytes, stream_);
   }
 
-  void enqueue_atomic(AtomicRequest request, std::uint64_t* pinned_reply) override {
+  void launch_atomics(AtomicsLaunch launch) override {
     const CudaScope scope(context_);
-    std::array<void*, 2> arguments{&request, static_cast<void*>(&pinned_reply)};
-    ANYSHMEM_CUDA(cuLaunchKernel, atomic_kernel_, 1, 1, 1, 1, 1, 1, 0, stream_, arguments.data(),
+    void* argument = &launch;
+    ANYSHMEM_CUDA(cuLaunchKernel, atomic_kernel_, 1, 1, 1, 1, 1, 1, 0, atomics_stream_, &argument,
                   nullptr);
+  }
+
+  void check_atomics() override {
+    const CudaScope scope(context_);
+    const CUresult result = cuda().cuStreamQuery(atomics_stream_);
+    if (result != CUDA_ERROR_NOT_READY) cuda().check(result, "cuStreamQuery");
   }
 
   void enqueue_with(const std::function<void(void*)>& work) override {
@@ -271,6 +290,7 @@ class CudaGpu final : public Gpu, private Launcher {
   std::vector<Uuid> peers_;
   Machine near_{};
   CUstream stream_ = nullptr;
+  CUstream atomics_stream_ = nullptr;
   CUmodule module_ = nullptr;
   CUfunction atomic_kernel_ = nullptr;
   CUfunction stream_kernel_ = nullptr;

@@ -23,6 +23,7 @@ struct CudaDriver {
   ANYSHMEM_IMPORT(cuDeviceGetP2PAttribute);
   ANYSHMEM_IMPORT(cuDeviceTotalMem);
   ANYSHMEM_IMPORT(cuDevicePrimaryCtxRetain);
+  ANYSHMEM_IMPORT(cuDevicePrimaryCtxGetState);
   ANYSHMEM_IMPORT(cuCtxGetCurrent);
   ANYSHMEM_IMPORT(cuCtxSetCurrent);
   ANYSHMEM_IMPORT(cuCtxPushCurrent);
@@ -34,6 +35,7 @@ struct CudaDriver {
   ANYSHMEM_IMPORT(cuThreadExchangeStreamCaptureMode);
   ANYSHMEM_IMPORT(cuStreamDestroy);
   ANYSHMEM_IMPORT(cuStreamSynchronize);
+  ANYSHMEM_IMPORT(cuStreamQuery);
   ANYSHMEM_IMPORT(cuModuleLoadData);
   ANYSHMEM_IMPORT(cuModuleUnload);
   ANYSHMEM_IMPORT(cuModuleGetFunction);

@@ -1,10 +1,10 @@
 // The CPU in a GPU's role: a second heap, a stream whose work is put off until it is waited for,
 // and kernels that queue their atomics on host memory. It runs every path without the hardware.
+#include <anyshmem/execute.hpp>
 #include <cstdlib>
 #include <cstring>
 #include <mutex>
 
-#include "execute.hpp"
 #include "gpu/gpu.hpp"
 #include "heap/host_memory.hpp"
 
@@ -35,28 +35,22 @@ class EmulatedGpu final : public Gpu {
   void enqueue_clear(void* start, std::size_t bytes) override {
     enqueue([=] { std::memset(start, 0, bytes); });
   }
-  void enqueue_atomic(AtomicRequest request, std::uint64_t* pinned_reply) override {
-    const std::scoped_lock lock(mutex_);
-    run_pending();  // Not put off: a peer may be waiting for it with no quiet to come.
-    const std::uint64_t old = execute(request);
-    if (pinned_reply != nullptr) *pinned_reply = old;
+  void launch_atomics(AtomicsLaunch launch) override {
+    serve_host_for_launch(*launch.atomics, *launch.lock, launch.number);
   }
+  void check_atomics() override {}
   void enqueue_with(const std::function<void(void*)>& work) override { work(nullptr); }
 
   void wait_for_stream() override {
     const std::scoped_lock lock(mutex_);
-    run_pending();
+    for (const auto& work : pending_) work();
+    pending_.clear();
   }
 
  private:
   void enqueue(std::function<void()> work) {
     const std::scoped_lock lock(mutex_);
     pending_.push_back(std::move(work));
-  }
-
-  void run_pending() {
-    for (const auto& work : pending_) work();
-    pending_.clear();
   }
 
   std::mutex mutex_;

@@ -57,8 +57,19 @@ class Gpu {
                    static_cast<const char*>(from) + row * rows.from, width);
     }
   }
+  // The same with steps of any size.
+  void enqueue_any_rows(char* to, const char* from, Axis rows, std::size_t width) {
+    const auto fits = [&](std::size_t step) { return step >= width && step <= INT32_MAX; };
+    if (rows.count == 1 ||
+        (rows.to == rows.from && rows.to == static_cast<std::ptrdiff_t>(width))) {
+      enqueue_copy(to, from, rows.count * width);
+    } else if (fits(rows.to) && fits(rows.from)) {
+      enqueue_rows(to, from, rows, width);
+    } else {
+      Gpu::enqueue_rows(to, from, rows, width);
+    }
+  }
   virtual void enqueue_clear(void* start, std::size_t bytes) = 0;
-  virtual void enqueue_atomic(AtomicRequest request, std::uint64_t* pinned_reply) = 0;
   // Calls `work` now, with this GPU current.
   virtual void enqueue_with(const std::function<void(void* stream)>& work) = 0;
   virtual void wait_for_stream() = 0;
@@ -66,6 +77,11 @@ class Gpu {
     enqueue_with(work);
     wait_for_stream();
   }
+
+  // On another stream, since it may have to wait for room on the GPU and copies must not.
+  virtual void launch_atomics(AtomicsLaunch launch) = 0;
+  // Throws if the GPU has failed.
+  virtual void check_atomics() = 0;
 
   // Both are null if it runs no kernels.
   virtual Launcher* launcher() { return nullptr; }

@@ -1,70 +1,52 @@
-// The path through the GPU: host calls on memory that only the GPU may touch or update. All
-// threads share one stream, which never holds a wait.
+// The path through the GPU: the host's copies and atomics on memory that only the GPU may touch or
+// update. Any thread may use it. Operations take effect in the order of the calls.
 #pragma once
 
 #include <atomic>
 #include <mutex>
 
-#include "gpu/gpu.hpp"
+#include "gpu/staging.hpp"
 
 namespace anyshmem {
 
-// With one end in the host's memory, and steps of any size.
-inline void enqueue_rows(Gpu& gpu, char* to, const char* from, Axis rows, std::size_t width) {
-  const auto fits = [&](std::size_t step) { return step >= width && step <= INT32_MAX; };
-  if (rows.count == 1 || (rows.to == rows.from && rows.to == static_cast<std::ptrdiff_t>(width))) {
-    gpu.enqueue_copy(to, from, rows.count * width);
-  } else if (fits(rows.to) && fits(rows.from)) {
-    gpu.enqueue_rows(to, from, rows, width);
-  } else {
-    gpu.Gpu::enqueue_rows(to, from, rows, width);
-  }
-}
-
 class GpuPath {
  public:
-  explicit GpuPath(Gpu& gpu) : gpu_(gpu), reply_(gpu.allocate_pinned(sizeof(std::uint64_t))) {}
+  // `lock` is in GPU memory. Without `staging`, the driver stages pageable memory.
+  GpuPath(Gpu& gpu, HostAtomics& atomics, std::uint32_t* lock, std::unique_ptr<Staging> staging);
+
+  Gpu& gpu() const { return gpu_; }
 
   void copy(void* to, const void* from, std::size_t bytes, Done done) {
-    gpu_.enqueue_copy(to, from, bytes);
-    if (done == Done::on_return) {
-      gpu_.wait_for_stream();
-    } else {
-      ++posted_;
-    }
+    if (bytes != 0)
+      copy_rows(static_cast<char*>(to), static_cast<const char*>(from), {1, 0, 0}, bytes, done);
   }
+  // Several rows need one end in the host's memory.
+  void copy_rows(char* to, const char* from, Axis rows, std::size_t width,
+                 Done done = Done::on_return);
 
-  // Done on return.
-  void copy_rows(char* to, const char* from, Axis rows, std::size_t width) {
-    enqueue_rows(gpu_, to, from, rows, width);
-    gpu_.wait_for_stream();
-  }
+  std::uint64_t atomic(AtomicRequest request, Done done);
+  // The old value is at `pinned_reply`, unless that is null, after a quiet.
+  void post_atomic(AtomicRequest request, std::uint64_t* pinned_reply);
 
-  std::uint64_t atomic(AtomicRequest request, Done done) {
-    if (done == Done::after_quiet) {
-      gpu_.enqueue_atomic(request, nullptr);
-      ++posted_;
-      return 0;
-    }
-    const std::scoped_lock lock(reply_mutex_);
-    auto* reply = static_cast<std::uint64_t*>(reply_.get());
-    gpu_.enqueue_atomic(request, reply);
-    gpu_.wait_for_stream();
-    return *reply;
-  }
-
-  // Costs two loads when nothing is in flight.
+  // Costs a few loads when nothing is in flight.
   void quiet() {
-    const std::uint64_t posted = posted_;
-    if (finished_ >= posted) return;
-    gpu_.wait_for_stream();
-    finished_ = posted;  // A race can only lower it, which costs a needless wait.
+    finish_copies();
+    wait_for_atomics(atomics_posted());
   }
 
  private:
+  std::uint64_t atomics_posted() const { return std::atomic_ref(atomics_.posted).load(); }
+  void finish_copies();
+  void wait_for_atomics(std::uint64_t count);
+
   Gpu& gpu_;
-  std::atomic<std::uint64_t> posted_ = 0;
-  std::atomic<std::uint64_t> finished_ = 0;
+  std::unique_ptr<Staging> staging_;
+  std::atomic<std::uint64_t> copies_posted_ = 0;
+  std::atomic<std::uint64_t> copies_done_ = 0;
+
+  HostAtomics& atomics_;
+  std::mutex posting_;
+  AtomicsLaunch last_launch_;
   std::mutex reply_mutex_;
   Gpu::Buffer reply_;
 };

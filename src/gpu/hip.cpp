@@ -40,7 +40,9 @@ class HipGpu final : public Gpu, private Launcher {
     int lowest = 0;
     int highest = 0;
     ANYSHMEM_HIP(hipDeviceGetStreamPriorityRange, &lowest, &highest);
-    ANYSHMEM_HIP(hipStreamCreateWithPriority, &stream_, hipStreamNonBlocking, highest);
+    for (hipStream_t* stream : {&stream_, &atomics_stream_}) {
+      ANYSHMEM_HIP(hipStreamCreateWithPriority, stream, hipStreamNonBlocking, highest);
+    }
     ANYSHMEM_HIP(hipModuleLoadData, &module_, anyshmem_hip_kernels);
     ANYSHMEM_HIP(hipModuleGetFunction, &atomic_kernel_, module_, "anyshmem_atomic");
     ANYSHMEM_HIP(hipModuleGetFunction, &stream_kernel_, module_, "anyshmem_stream");
@@ -50,6 +52,7 @@ class HipGpu final : public Gpu, private Launcher {
   ~HipGpu() override {
     hip().succeeded(hip().hipModuleUnload(module_));
     hip().succeeded(hip().hipStreamDestroy(stream_));
+    hip().succeeded(hip().hipStreamDestroy(atomics_stream_));
   }
 
   std::string name() const override { return concat("GPU ", device_, " (", name_of(device_), ")"); }
@@ -119,11 +122,17 @@ class HipGpu final : public Gpu, private Launcher {
     ANYSHMEM_HIP(hipMemsetAsync, start, 0, bytes, stream_);
   }
 
-  void enqueue_atomic(AtomicRequest request, std::uint64_t* pinned_reply) override {
+  void launch_atomics(AtomicsLaunch launch) override {
     const HipScope scope(device_);
-    std::array<void*, 2> arguments{&request, static_cast<void*>(&pinned_reply)};
-    ANYSHMEM_HIP(hipModuleLaunchKernel, atomic_kernel_, 1, 1, 1, 1, 1, 1, 0, stream_,
-                 arguments.data(), nullptr);
+    void* argument = &launch;
+    ANYSHMEM_HIP(hipModuleLaunchKernel, atomic_kernel_, 1, 1, 1, 1, 1, 1, 0, atomics_stream_,
+                 &argument, nullptr);
+  }
+
+  void check_atomics() override {
+    const HipScope scope(device_);
+    const hipError_t result = hip().hipStreamQuery(atomics_stream_);
+    if (result != hipErrorNotReady) hip().check(result, "hipStreamQuery");
   }
 
   void enqueue_with(const std::function<void(void*)>& work) override {
@@ -177,6 +186,7 @@ class HipGpu final : public Gpu, private Launcher {
 
   int device_ = 0;
   hipStream_t stream_ = nullptr;
+  hipStream_t atomics_stream_ = nullptr;
   hipModule_t module_ = nullptr;
   hipFunction_t atomic_kernel_ = nullptr;
   hipFunction_t stream_kernel_ = nullptr;

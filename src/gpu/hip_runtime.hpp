@@ -30,6 +30,7 @@ struct HipRuntime {
   ANYSHMEM_IMPORT(hipThreadExchangeStreamCaptureMode);
   ANYSHMEM_IMPORT(hipStreamDestroy);
   ANYSHMEM_IMPORT(hipStreamSynchronize);
+  ANYSHMEM_IMPORT(hipStreamQuery);
   ANYSHMEM_IMPORT(hipModuleLoadData);
   ANYSHMEM_IMPORT(hipModuleUnload);
   ANYSHMEM_IMPORT(hipModuleGetFunction);

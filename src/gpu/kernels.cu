@@ -1,10 +1,8 @@
 // The library's own kernels, for CUDA and HIP. They are embedded in it and loaded at init.
-#include "execute.hpp"
 #include "stream_kernel.hpp"
 
-extern "C" __global__ void anyshmem_atomic(anyshmem::AtomicRequest request, std::uint64_t* reply) {
-  const std::uint64_t old = anyshmem::execute(request);
-  if (reply != nullptr) *reply = old;
+extern "C" __global__ void anyshmem_atomic(anyshmem::AtomicsLaunch launch) {
+  anyshmem::serve_host_for_launch(*launch.atomics, *launch.lock, launch.number);
 }
 
 extern "C" __global__ void __launch_bounds__(anyshmem::kStreamThreads)

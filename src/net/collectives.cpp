@@ -13,7 +13,6 @@ constexpr int kMostForMessages = 32;
 
 // The group of an exchange whose packets may have to cross the network.
 struct Courier : Thread {
-  Call call;
   const Team& near;
 };
 
@@ -27,7 +26,7 @@ void send_messages(Courier courier, const Team& team, Round round, Packet* place
       packets[i] = pack(message.after(i * kPacketData).read_bytes(), stamp);
   };
   const auto send_far = [&](int pe, std::uint64_t to_team) {
-    runtime(courier.call).service().with_network([&](Network& network) {
+    running().service().with_network([&](Network& network) {
       network.send_flags({far_address(kHostHeap, place, pe),
                           reinterpret_cast<const char*>(packets.data()), sizeof(std::uint64_t),
                           words, to_team});
@@ -46,9 +45,9 @@ void send_messages(Courier courier, const Team& team, Round round, Packet* place
   anyshmem::send_messages(Thread{}, courier.near, round, place, stamp, own);
 }
 
-std::vector<Members> machines_of(Call call, Members members) {
+std::vector<Members> machines_of(Members members) {
   std::vector<Members> machines;
-  for_each_machine(runtime(call).mesh().machines(), members,
+  for_each_machine(running().mesh().machines(), members,
                    [&](Members part) { machines.push_back(part); });
   return machines;
 }
@@ -63,10 +62,9 @@ Handle handle_for(Members members, unsigned slot) {
 
 FarTeam::FarTeam(Call call, Handle handle, Caller caller)
     : all_(handle),
-      slot_(caller == Caller::host ? handle.slot()
-                                   : runtime(call).memory().errand_slot(handle.slot())),
+      slot_(caller == Caller::host ? handle.slot() : running().memory().errand_slot(handle.slot())),
       call_{call.name, 0, library_context(slot_)},
-      machines_(machines_of(call, all_)),
+      machines_(machines_of(all_)),
       own_machine_(std::ranges::find_if(machines_, is_near, &Members::start) - machines_.begin()),
       near_(handle_for(machines_[own_machine_], handle.slot()), slot_) {}
 
@@ -85,7 +83,7 @@ void FarTeam::meet() const {
   for (std::size_t distance = 1; near_.rank == 0 && distance < machines_.size();
        distance *= 2, ++flag) {
     const int pe = machines_[(own_machine_ + distance) % machines_.size()].start;
-    runtime(call_).service().with_network([&](Network& network) {
+    running().service().with_network([&](Network& network) {
       network.send_flags(
           {far_address(kHostHeap, flag, pe), reinterpret_cast<const char*>(&epoch), sizeof epoch});
     });
@@ -173,7 +171,7 @@ void FarTeam::by_messages(const Collective& request, ReductionId reduction) cons
   if (request.kind != Collective::broadcast || all_.rank == request.root) {
     library::copy_through_gpu(call_, sent.data(), request.source, source_bytes, Done::on_return);
   }
-  exchange(call_, Courier{{}, call_, near_}, Team(all_.handle, slot_),
+  exchange(call_, Courier{{}, near_}, Team(all_.handle, slot_),
            {blocks.data(), sent.data(), bytes, source_bytes == bytes ? 0 : bytes,
             static_cast<unsigned>(bytes)},
            NoCombiner{});
@@ -240,7 +238,7 @@ void FarTeam::combine(char* to, const char* symmetric, std::size_t bytes,
   const SegmentId segment = segment_of(symmetric);
   const auto partials = std::make_unique_for_overwrite<char[]>(machines_.size() * bytes);
   std::vector<const char*> terms(machines_.size());
-  runtime(call_).service().with_network([&](Network& network) {
+  running().service().with_network([&](Network& network) {
     for (std::size_t i = 0; i < machines_.size(); ++i) {
       terms[i] = &partials[i * bytes];
       if (i == own_machine_) continue;
@@ -249,7 +247,7 @@ void FarTeam::combine(char* to, const char* symmetric, std::size_t bytes,
                       machines_[i], reduction, nullptr);
     }
   });
-  Copier(runtime(call_).gpu())
+  Copier(running().gpu_path())
       .combine(&partials[own_machine_ * bytes], near_, segment, symmetric, bytes, reduction);
   finish_moves();
   reduce_on_host(reduction, terms, {&to, 1}, bytes);

@@ -2,8 +2,6 @@
 
 #include <anyshmem/rma.hpp>
 
-#include "execute.hpp"
-#include "gpu/gpu_path.hpp"
 #include "host_reduction.hpp"
 
 namespace anyshmem {
@@ -11,7 +9,7 @@ namespace anyshmem {
 void Copier::copy(char* to, const char* from, std::size_t run, Axis rows, bool on_gpu) {
   if (on_gpu) {
     is_pending_ = true;
-    return enqueue_rows(*gpu_, to, from, rows, run);
+    return gpu_->copy_rows(to, from, rows, run, Done::after_quiet);
   }
   finish();
   for (std::size_t row = 0; row < rows.count; ++row, to += rows.to, from += rows.from) {
@@ -26,7 +24,7 @@ void Copier::copy(char* to, const char* from, std::size_t run, Axis rows, bool o
 void Copier::execute(AtomicRequest request, std::uint64_t* old, bool on_gpu) {
   if (on_gpu) {
     is_pending_ = true;
-    return gpu_->enqueue_atomic(request, old);
+    return gpu_->post_atomic(request, old);
   }
   finish();
   const std::uint64_t value = anyshmem::execute(request);
@@ -49,7 +47,12 @@ void Copier::combine(char* to, Members members, SegmentId segment, const char* s
 }
 
 void Copier::finish() {
-  if (std::exchange(is_pending_, false)) gpu_->wait_for_stream();
+  if (std::exchange(is_pending_, false)) gpu_->quiet();
+}
+
+void Copier::settle(Link::Body landed) {
+  char byte = 0;
+  if (landed.on_gpu) gpu_->copy(&byte, landed.start + landed.bytes - 1, 1, Done::on_return);
 }
 
 }  // namespace anyshmem

@@ -3,6 +3,7 @@
 
 #include <anyshmem/work.hpp>
 
+#include "gpu/gpu_path.hpp"
 #include "net/wire.hpp"
 
 namespace anyshmem {
@@ -10,7 +11,7 @@ namespace anyshmem {
 class Copier {
  public:
   // `gpu` may be null.
-  explicit Copier(Gpu* gpu) : gpu_(gpu) {}
+  explicit Copier(GpuPath* gpu) : gpu_(gpu) {}
 
   bool is_on_gpu(unsigned segment) const { return gpu_ != nullptr && segment != kHostHeap; }
 
@@ -24,9 +25,12 @@ class Copier {
                std::size_t bytes, ReductionId reduction);
 
   void finish();
+  // For memory that a NIC has written. Running kernels may not see that until the GPU has been
+  // given other work on it.
+  void settle(Link::Body landed);
 
  private:
-  Gpu* gpu_;
+  GpuPath* gpu_;
   bool is_pending_ = false;
 };
 

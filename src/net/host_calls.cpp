@@ -12,7 +12,7 @@ namespace {
 template <class Issue>
 void issue_far(Call call, bool waits, Issue issue) {
   guarded(call, [&] {
-    Service& service = runtime(call).service();
+    Service& service = running().service();
     std::atomic<bool> is_done = !waits;
     bool is_full = false;
     service.with_network([&](Network& network) {
@@ -31,7 +31,7 @@ void issue_far(Call call, bool waits, Issue issue) {
 }  // namespace
 
 void put_far(Call call, const FarTransfer& transfer, Done done) {
-  const bool on_gpu = guarded(call, [&] { return runtime(call).needs_gpu(transfer.from); });
+  const bool on_gpu = guarded(call, [&] { return running().needs_gpu(transfer.from); });
   issue_far(call, done == Done::on_return && !Network::is_small(transfer),
             [&](Network& network, const Waiter& waiter) {
               network.put(call.context, transfer, on_gpu, waiter);
@@ -39,7 +39,7 @@ void put_far(Call call, const FarTransfer& transfer, Done done) {
 }
 
 void get_far(Call call, const FarTransfer& transfer, Done done) {
-  const bool on_gpu = guarded(call, [&] { return runtime(call).needs_gpu(transfer.to); });
+  const bool on_gpu = guarded(call, [&] { return running().needs_gpu(transfer.to); });
   issue_far(call, done == Done::on_return, [&](Network& network, const Waiter& waiter) {
     network.get(call.context, transfer, on_gpu, waiter);
   });
@@ -66,7 +66,7 @@ void barrier_far(Call call, std::uint64_t team) {
 
 void lend_a_hand() {
   const Call call{"serving the network"};
-  guarded(call, [&] { runtime(call).service().help(); });
+  guarded(call, [&] { running().service().help(); });
 }
 
 }  // namespace anyshmem::library

@@ -20,16 +20,18 @@ Step step_at(Step::Kind kind, const void* far, Members members, Axis rows, std::
   return step;
 }
 
+Gpu* gpu_of(const GpuPath* path) { return path == nullptr ? nullptr : &path->gpu(); }
+
 Members only(const void* far) { return {FarAddress::of(far).pe, 1, 1}; }
 
 }  // namespace
 
-Network::Network(const Mesh& mesh, Gpu* gpu, std::chrono::milliseconds timeout)
+Network::Network(const Mesh& mesh, GpuPath* gpu, std::chrono::milliseconds timeout)
     : mesh_(mesh),
       timeout_(timeout),
-      buffers_(gpu),
+      buffers_(gpu_of(gpu)),
       copier_(gpu),
-      link_(open_ucx(mesh, gpu)),
+      link_(open_ucx(mesh, gpu_of(gpu))),
       responder_(*link_, buffers_, gpu) {}
 
 // Calls `use(pe, step)`.
@@ -109,19 +111,14 @@ void Network::add_rows(Key key, Step step, std::size_t run, LocalRows local, con
     copier_.copy(data, local.start, run, {step.rows, step.run, local.stride}, local.on_gpu);
     return copier_.finish();
   }
-  // Each piece is some whole rows, or part of one.
-  const std::size_t rows_in_piece = std::max<std::size_t>(kMostInBody / run, 1);
-  for (std::size_t row = 0; row < step.rows; row += rows_in_piece) {
-    for (std::size_t at = 0; at < run; at += kMostInBody) {
-      Step piece = step;
-      piece.run = std::min(run - at, kMostInBody);
-      piece.rows = std::min(step.rows - row, rows_in_piece);
-      piece.offset += row * step.stride + at;
-      const LocalRows part{local.start + static_cast<std::ptrdiff_t>(row) * local.stride + at,
-                           local.stride, local.on_gpu};
-      append(key, std::make_shared<Request>(piece, part)).add_waiter(waiter);
-    }
-  }
+  for_each_piece(step.rows, run, kMostInBody, [&](Piece piece) {
+    Step part = step;
+    part.run = piece.run;
+    part.rows = piece.rows;
+    part.offset += piece.offset(step.stride);
+    const LocalRows rows{local.start + piece.offset(local.stride), local.stride, local.on_gpu};
+    append(key, std::make_shared<Request>(part, rows)).add_waiter(waiter);
+  });
 }
 
 Request& Network::append(Key key, std::shared_ptr<Request> request) {
@@ -212,8 +209,11 @@ void Network::receive_reply(const Header& header, const Link::Arrival& arrival) 
   }
   if (const Request::Landing& first = request.landings().front();
       request.single() && is_direct(first.to, first.rows)) {
-    return link_->fetch(key.pe, arrival, {first.to.start, arrival.bytes, first.to.on_gpu},
-                        [this, key] { retire(key); });
+    const Link::Body landed{first.to.start, arrival.bytes, first.to.on_gpu};
+    return link_->fetch(key.pe, arrival, landed, [this, key, landed] {
+      copier_.settle(landed);
+      retire(key);
+    });
   }
   const Buffers::Buffer staged = buffers_.take(arrival.bytes);
   link_->fetch(key.pe, arrival, {staged.get(), arrival.bytes}, [this, key, &request, staged] {
@@ -257,7 +257,8 @@ void Network::check_peers(std::chrono::nanoseconds elapsed) {
         failure && std::exchange(flow.was_lost, true)) {
       throw PeerLost("the connection to ", mesh_.name_of(key.pe), " has failed: ", *failure);
     }
-    if ((flow.waited += elapsed) > timeout_) {
+    flow.waited = flow.waited ? *flow.waited + elapsed : std::chrono::nanoseconds::zero();
+    if (flow.waited > timeout_) {
       throw PeerLost(mesh_.name_of(key.pe), " has not answered for ",
                      std::chrono::duration<double>(timeout_).count(),
                      " s (ROCSHMEM_NETWORK_TIMEOUT)");

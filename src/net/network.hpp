@@ -34,7 +34,7 @@ void for_each_machine(const std::vector<Machine>& machines, Members members, Use
 class Network {
  public:
   // Collective. `gpu` may be null.
-  Network(const Mesh& mesh, Gpu* gpu, std::chrono::milliseconds timeout);
+  Network(const Mesh& mesh, GpuPath* gpu, std::chrono::milliseconds timeout);
 
   // A put this small has read its source on return, and holds no waiter.
   static bool is_small(const FarTransfer& transfer) {
@@ -85,9 +85,9 @@ class Network {
   };
   struct Flow {
     std::list<std::shared_ptr<Request>> requests;
-    bool is_sent = false;  // The first of them.
-    std::chrono::nanoseconds waited{};
-    bool was_lost = false;  // At the last check.
+    bool is_sent = false;                            // The first of them.
+    std::optional<std::chrono::nanoseconds> waited;  // Since the first check that saw it sent.
+    bool was_lost = false;                           // At the last check.
   };
 
   template <class Use>

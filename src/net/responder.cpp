@@ -38,11 +38,11 @@ bool is_within_segment(const Step& step) {
   return fits(step.offset) && fits(step.offset + reach);
 }
 
-Responder::Responder(Link& link, Buffers& buffers, Gpu* gpu)
+Responder::Responder(Link& link, Buffers& buffers, GpuPath* gpu)
     : link_(link),
       buffers_(buffers),
       copier_(gpu),
-      pinned_results_(gpu != nullptr ? gpu->allocate_pinned(kMostInBatch) : nullptr) {}
+      pinned_results_(gpu != nullptr ? gpu->gpu().allocate_pinned(kMostInBatch) : nullptr) {}
 
 void Responder::receive(const Header& request, const Link::Arrival& arrival) {
   const Step& step = request.step;
@@ -53,8 +53,10 @@ void Responder::receive(const Header& request, const Link::Arrival& arrival) {
     const std::optional<Link::Body> body = in_place(step);
     if (body && step.kind == Step::get) return reply(request, *body, nullptr);
     if (body && !arrival.is_here) {
-      return link_.fetch(request.sender, arrival, *body,
-                         [this, request] { reply(request, {}, nullptr); });
+      return link_.fetch(request.sender, arrival, *body, [this, request, landed = *body] {
+        copier_.settle(landed);
+        reply(request, {}, nullptr);
+      });
     }
   } else {
     require(arrival.bytes <= kMostInBatch && request.reply_bytes <= kMostInBatch);

@@ -79,6 +79,9 @@ Owned<ucp_context> open_context(const Mesh& mesh) {
   if (!mesh.uses_tcp() && std::getenv("UCX_NET_DEVICES") == nullptr) {
     ANYSHMEM_UCX(ucp_config_modify, config, "NET_DEVICES", "lo");
   }
+  // Connecting over a cut link would otherwise hold the service thread for minutes.
+  if (std::getenv("UCX_TCP_CONN_NB") == nullptr)
+    ANYSHMEM_UCX(ucp_config_modify, config, "CONN_NB", "y");
   ucp_params_t wanted{};
   wanted.field_mask = UCP_PARAM_FIELD_FEATURES;
   wanted.features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP;

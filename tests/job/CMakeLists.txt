@@ -8,7 +8,7 @@ target_link_libraries(tests_host PRIVATE host_test_objects)
 # Each holds the host's tests too, so it mixes files of two targets or compilers.
 foreach(flavour IN LISTS CPU_FLAVOURS GPU_FLAVOURS)
   anyshmem_kernel_program(tests ${flavour} kernel_atomics.cpp kernel_collectives.cpp kernel_contexts.cpp
-    kernel_indices.cpp kernel_language.cpp kernel_openshmem.cpp kernel_ordering.cpp kernel_registered.cpp
+    kernel_full_gpu.cpp kernel_indices.cpp kernel_language.cpp kernel_openshmem.cpp kernel_ordering.cpp kernel_registered.cpp
     kernel_rma.cpp kernel_shared_memory.cpp kernel_statistics.cpp kernel_streams.cpp kernel_tiles.cpp
     kernel_typed.cpp kernel_typed_groups.cpp)
   target_link_libraries(tests_${flavour} PRIVATE host_test_objects)
@@ -75,14 +75,14 @@ if(RUN_CUDA_TESTS)
     # These make the runtime fail on purpose, which the tool would report.
     set(left_out *TooLarge*:*WhatOnePeCannot*)
     # memcheck runs one kernel of a process at a time, and these need two.
-    set(two_kernels *ShareOneWord/DefaultHeap:*StreamsRunBeside*:*AWaitHolds*)
+    set(two_kernels *ShareOneWord/DefaultHeap:*StreamsRunBeside*:*AWaitHolds*:KernelFullGpu*)
     foreach(pes 2 4)
       add_job_test(cuda.memcheck ${pes} ${sanitizer} memcheck $<TARGET_FILE:tests_cuda>
                    --gtest_filter=Kernel*:HostTyped*:HostAtomics*:-${left_out}:${two_kernels})
     endforeach()
     foreach(tool racecheck synccheck)
       add_job_test(cuda.${tool} 2 ${sanitizer} ${tool} $<TARGET_FILE:tests_cuda>
-                   --gtest_filter=Kernel*:-${left_out}:KernelHuge*)
+                   --gtest_filter=Kernel*:-${left_out}:KernelHuge*:KernelFullGpu*)
     endforeach()
   endif()
 endif()

@@ -98,6 +98,13 @@ TEST_F(TwoMachines, StartFromTorchrunsEnvironmentAgainAndAgain) {
   expect_success(across(R"(launch "$HOST" cycles)"), greetings(4));
 }
 
+TEST_F(TwoMachines, StartFromTorchrunsEnvironmentWithUnequalShares) {
+  expect_success(across(R"(export WORLD_SIZE=3 MASTER_ADDR=10.9.0.1
+    for rank in 1 2; do RANK=$rank LOCAL_RANK=$((rank - 1)) LOCAL_WORLD_SIZE=2 on beta "$HOST" hello & done
+    RANK=0 LOCAL_RANK=0 LOCAL_WORLD_SIZE=1 on alpha "$HOST" hello; wait)"),
+                 greetings(3));
+}
+
 TEST_F(TwoMachines, StartFromAUniqueId) {
   expect_success(across(R"(new_id id
     on beta "$HOST" hello id 2 3 & on beta "$HOST" hello id 1 3 & on alpha "$HOST" hello id 0 3; wait)"),

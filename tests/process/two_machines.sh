@@ -38,7 +38,7 @@ on() {
 launch() {
   local rank machines=(alpha alpha beta beta) pids=() pid status highest=0
   for rank in 0 1 2 3; do
-    RANK=$rank WORLD_SIZE=4 LOCAL_WORLD_SIZE=2 MASTER_ADDR=10.9.0.1 MASTER_PORT=29500 TEST_PES_PER_MACHINE=2 \
+    RANK=$rank LOCAL_RANK=$((rank % 2)) WORLD_SIZE=4 LOCAL_WORLD_SIZE=2 MASTER_ADDR=10.9.0.1 MASTER_PORT=29500 TEST_PES_PER_MACHINE=2 \
       on "${machines[rank]}" "$@" &
     pids+=($!)
   done

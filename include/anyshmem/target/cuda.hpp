@@ -200,13 +200,13 @@ ANYSHMEM_HD void post_atomic(W* at, W value) {
 #undef ANYSHMEM_PTX_STORE
 #undef ANYSHMEM_PTX_LOAD
 
-ANYSHMEM_HD Tickets draw_tickets(std::uint64_t* next) {
+ANYSHMEM_HD Tickets draw_tickets(std::uint32_t* next) {
   const unsigned together = __activemask();
   unsigned lower_lanes = 0;
   asm("mov.u32 %0, %%lanemask_lt;" : "=r"(lower_lanes));
   const unsigned rank = __popc(together & lower_lanes);
-  std::uint64_t first = 0;
-  if (rank == 0) first = fetch_atomic<AtomicOp::add, std::uint64_t>(next, __popc(together), 0);
+  std::uint32_t first = 0;
+  if (rank == 0) first = fetch_atomic<AtomicOp::add, std::uint32_t>(next, __popc(together), 0);
   first = __shfl_sync(together, first, __ffs(static_cast<int>(together)) - 1);
   return {first + rank, first};
 }

@@ -212,12 +212,12 @@ ANYSHMEM_HD void post_atomic(W* at, W operand) {
   fetch_atomic<Op>(at, operand, W{});
 }
 
-ANYSHMEM_HD Tickets draw_tickets(std::uint64_t* next) {
+ANYSHMEM_HD Tickets draw_tickets(std::uint32_t* next) {
   const std::uint64_t together = __ballot(1);
   const unsigned rank = __popcll(together & ((std::uint64_t{1} << __lane_id()) - 1));
-  std::uint64_t first = 0;
-  if (rank == 0) first = fetch_atomic<AtomicOp::add, std::uint64_t>(next, __popcll(together), 0);
-  first = __shfl(static_cast<unsigned long long>(first), __builtin_ctzll(together));
+  std::uint32_t first = 0;
+  if (rank == 0) first = fetch_atomic<AtomicOp::add, std::uint32_t>(next, __popcll(together), 0);
+  first = __shfl(first, __builtin_ctzll(together));
   return {first + rank, first};
 }
 

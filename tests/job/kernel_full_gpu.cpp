@@ -1,0 +1,97 @@
+// Kernels that wait for the host, while they leave the GPU no room or the program waits for them.
+#include <unistd.h>
+
+#include "kernel_support.hpp"
+
+namespace {
+
+constexpr int kThreads = 1024;
+
+// Twice as many blocks as can run at once, each of which waits for an atomic on the next PE.
+__global__ void __launch_bounds__(kThreads, 2) count_on_next_pe(int* count) {
+  if (thread_rank() == 0) rocshmem_int_atomic_fetch_inc(count, next_pe());
+  __syncthreads();
+}
+
+int blocks_that_fit() {
+  const hipDeviceProp_t gpu = device_properties();
+  return gpu.multiProcessorCount * (gpu.maxThreadsPerMultiProcessor / kThreads);
+}
+
+TEST(KernelFullGpu, ItsAtomicsOnAnotherPeComplete) {
+  const Symmetric<int> count;
+  RUN_KERNEL(count_on_next_pe, 2 * blocks_that_fit(), kThreads, count.get());
+  EXPECT_EQ(count.value(), 2 * blocks_that_fit());
+}
+
+__global__ void __launch_bounds__(kThreads, 2) wait_for_host(int* flag) {
+  if (thread_rank() == 0) rocshmem_int_wait_until(flag, ROCSHMEM_CMP_EQ, 3);
+  __syncthreads();
+}
+
+TEST(KernelFullGpu, TheHostsAtomicsWakeIt) {
+  const Symmetric<int> flag;
+  if (me() == 0) {
+    hipLaunchKernelGGL(wait_for_host, 2 * blocks_that_fit(), kThreads, 0, nullptr, flag.get());
+    usleep(20000);
+    for (int i = 0; i < 3; ++i) EXPECT_EQ(rocshmem_int_atomic_fetch_inc(flag.get(), 0), i);
+  }
+  finish_kernels();
+}
+
+constexpr int kWords = 4096;
+
+// One block works, and on one PE the rest fill the GPU until it is done.
+__global__ void __launch_bounds__(kThreads, 2) reduce_in_a_crowd(int* words, int* done) {
+  if (blockIdx.x == 0) {
+    rocshmem_ctx_int_sum_reduce_wg(ROCSHMEM_CTX_DEFAULT, ROCSHMEM_TEAM_WORLD, words + kWords, words,
+                                   kWords);
+    if (thread_rank() == 0) rocshmem_int_p(done, 1, me());
+  }
+  if (thread_rank() == 0) rocshmem_int_wait_until(done, ROCSHMEM_CMP_EQ, 1);
+  __syncthreads();
+}
+
+TEST(KernelFullGpu, ItsCollectivesComplete) {
+  const Symmetric<int> words(2 * kWords);
+  const Symmetric<int> done;
+  words.assign(std::vector(2 * kWords, 1));
+  // The others' blocks are there first, since PEs may share the GPU.
+  if (me() == 0) usleep(20000);
+  RUN_KERNEL(reduce_in_a_crowd, me() == 0 ? blocks_that_fit() : 1, kThreads, words.get(),
+             done.get());
+  EXPECT_EQ(words.values().back(), pes());
+}
+
+__global__ void pass_on(int* words, int rounds) {
+  for (int round = 0; round < rounds; ++round) {
+    rocshmem_int_put_wg(words + kWords, words, kWords, next_pe());
+    rocshmem_barrier_all_wg();
+  }
+}
+
+template <int Which>
+__global__ void first_launched_late(int* word) {
+  *word = Which;
+}
+
+// Each of these waits for the kernel inside the GPU's driver.
+TEST(KernelFullGpu, TheProgramMayCopyFreeAndLoadMeanwhile) {
+  const Symmetric<int> words(2 * kWords);
+  words.assign(std::vector(2 * kWords, me()));
+  const auto start = [&] { hipLaunchKernelGGL(pass_on, 1, 64, 0, nullptr, words.get(), 100); };
+  std::vector<int> seen(kWords);
+  start();
+  EXPECT_HIP(
+      hipMemcpy(seen.data(), words.get() + kWords, kWords * sizeof(int), hipMemcpyDeviceToHost));
+  EXPECT_EQ(seen, std::vector(kWords, previous_pe()));
+  {
+    const OnDevice<int> freed(seen);
+    start();
+  }
+  start();
+  RUN_KERNEL(first_launched_late<7>, 1, 1, words.get());
+  EXPECT_EQ(words.value(), 7);
+}
+
+}  // namespace
