@@ -21,6 +21,24 @@ struct BareBarrier {
   }
 };
 
+// What no fcollect or alltoall can beat: the stores that fill its `dest`, with no load and no
+// barrier.
+struct BareStores {
+  struct alignas(16) Four {
+    float values[4];
+  };
+
+  float* dest;
+  std::size_t count;
+
+  template <class... Team>
+  __device__ void run(Team... /*team*/) const {
+    for (std::size_t i = threadIdx.x; i < count / 4; i += kGroupSize)
+      reinterpret_cast<Four*>(dest)[i] = {{1, 1, 1, 1}};
+    __syncthreads();
+  }
+};
+
 class CollectiveSuite : GpuSuite {
  public:
   explicit CollectiveSuite(const Harness& harness) : GpuSuite(harness) {}
@@ -29,6 +47,16 @@ class CollectiveSuite : GpuSuite {
     if (!harness_.wants(name)) return;
     finish();
     harness_.report(name, 0, time(BareBarrier{}, kMostRepeats));
+  }
+
+  void stores(const std::string& name) {
+    if (!harness_.wants(name)) return;
+    for (const std::size_t bytes : harness_.sizes({8192, 16384, 32768, 65536, kMiB})) {
+      const std::vector<float> ones(LIB(n_pes)() * bytes / sizeof(float), 1);
+      measure_warm(name, bytes, ones, ones, [&](float* dest, const float* /*source*/) {
+        return time(BareStores{dest, ones.size()}, kMostRepeats);
+      });
+    }
   }
 
   template <Collective Kind>
@@ -66,6 +94,9 @@ class CollectiveSuite : GpuSuite {
 void run_group_collectives(const Harness& harness) {
   CollectiveSuite suite(harness);
   suite.barrier("work-group team barrier");
+#ifdef BENCH_ANYSHMEM
+  suite.stores("work-group team's bare stores");
+#endif
   suite.sweep<Collective::broadcast>("work-group team broadcast");
   suite.sweep<Collective::fcollect>("work-group team fcollect");
   suite.sweep<Collective::alltoall>("work-group team alltoall");

@@ -47,7 +47,9 @@ ANYSHMEM_D void fan_out(Threads all, unsigned jobs, std::size_t bytes, Use use) 
   unsigned job = first;
   ANYSHMEM_NO_UNROLL
   for (std::size_t offset = 0; offset < bytes;) {
-    use(part, job, offset, static_cast<unsigned>(lesser(bytes - offset, piece)));
+    const Threads these{static_cast<unsigned>(target::anew(part.rank())),
+                        static_cast<unsigned>(target::anew(part.size()))};
+    use(these, job, offset, static_cast<unsigned>(lesser(bytes - offset, piece)));
     job += parts;
     if (job >= jobs) {
       job = first;

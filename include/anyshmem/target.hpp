@@ -10,6 +10,7 @@
 //   fence_seq_cst()                        all earlier accesses before all later ones
 //   drain_stores()                         lets another thread's fence cover the caller's stores
 //   untype([to, from])                     the compiler moves no typed access past a copy's words
+//   anew(n)                                n, but what follows from it is not kept across a loop
 // Arithmetic.
 //   leading_zeros(n); on GPUs widen_half(bits), narrow_to_half(f)
 // The caller.

@@ -191,7 +191,10 @@ ANYSHMEM_D void copy_tile(Call call, Group group, Tile<Rank> tile, std::uint64_t
   // A run that gives each thread as many words as a plane would is better off as a plain copy.
   if (tile.axes[0].count == 1 || tile.run >= group.size() * width * kPlaneBatch) {
     return tile.template for_each<0, Rank - 1>(tile.to, tile.from, [&](char* to, const char* from) {
-      copy<Way>(group, to, from, tile.run);
+      target::untype(to, from);
+      // Worked out once for all runs, its arithmetic would take a third more registers.
+      copy_many<Way>(group, to, from, target::anew(tile.run));
+      target::untype(to, from);
     });
   }
   tile.cut_runs(width);

@@ -200,6 +200,11 @@ ANYSHMEM_HD void post_atomic(W* at, W value) {
 #undef ANYSHMEM_PTX_STORE
 #undef ANYSHMEM_PTX_LOAD
 
+ANYSHMEM_HD std::size_t anew(std::size_t number) {
+  asm volatile("" : "+l"(number));
+  return number;
+}
+
 ANYSHMEM_HD Tickets draw_tickets(std::uint32_t* next) {
   const unsigned together = __activemask();
   unsigned lower_lanes = 0;

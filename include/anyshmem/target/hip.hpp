@@ -212,6 +212,11 @@ ANYSHMEM_HD void post_atomic(W* at, W operand) {
   fetch_atomic<Op>(at, operand, W{});
 }
 
+ANYSHMEM_HD std::size_t anew(std::size_t number) {
+  asm volatile("" : "+v"(number));
+  return number;
+}
+
 ANYSHMEM_HD Tickets draw_tickets(std::uint32_t* next) {
   const std::uint64_t together = __ballot(1);
   const unsigned rank = __popcll(together & ((std::uint64_t{1} << __lane_id()) - 1));

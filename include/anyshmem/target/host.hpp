@@ -132,6 +132,8 @@ ANYSHMEM_HD void post_atomic(W* at, W operand) {
   }
 }
 
+ANYSHMEM_HD std::size_t anew(std::size_t number) { return number; }
+
 ANYSHMEM_HD Tickets draw_tickets(std::uint32_t* next) {
   const auto ticket = fetch_atomic<AtomicOp::add, std::uint32_t>(next, 1, 0);
   return {ticket, ticket};
