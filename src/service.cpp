@@ -144,7 +144,10 @@ void Service::watch(std::optional<Clock::duration> time) {
   }
   // Leaving without finalize does no harm until somebody is left waiting.
   const std::atomic_ref long_wait(mailbox_.long_wait);
-  if (!early_exit_ && (early_exit_ = job_.early_exit())) long_wait = 0;
+  if (!early_exit_ && job_.early_exit()) {
+    early_exit_ = job_.early_exit();
+    long_wait = 0;
+  }
   if (early_exit_ && long_wait != 0) job_.end_for_early_exit(*early_exit_);
 }
 

@@ -20,20 +20,22 @@ ANYSHMEM_HD std::uint64_t delegate(Call call, [[maybe_unused]] Path path, Atomic
 template <AtomicOp Op, class W>
 ANYSHMEM_HD W fetch_word(Call call, void* dest, int pe, W operand, W expected) {
   target::pace_reads();
-  const W old = with_route(call, Access::atomic, dest, sizeof(W), pe, [&](Route remote) -> W {
-    if (remote.path == Path::direct) {
-      return target::fetch_atomic<Op>(reinterpret_cast<W*>(remote.address), operand, expected);
-    }
-    return delegate(call, remote.path, {remote.address, operand, expected, Op, sizeof(W)},
-                    Done::on_return);
-  });
+  const W old =
+      with_route(call, Access::atomic, dest, sizeof(W), pe, [&](Route remote) ANYSHMEM_IN_PLACE {
+        if (remote.path == Path::direct) {
+          return target::fetch_atomic<Op>(reinterpret_cast<W*>(remote.address), operand, expected);
+        }
+        return static_cast<W>(delegate(call, remote.path,
+                                       {remote.address, operand, expected, Op, sizeof(W)},
+                                       Done::on_return));
+      });
   if (Op == AtomicOp::compare_swap && old != expected) target::give_way();
   return old;
 }
 
 template <AtomicOp Op, class W>
 ANYSHMEM_HD void post_word(Call call, void* dest, int pe, W operand) {
-  with_route(call, Access::atomic, dest, sizeof(W), pe, [&](Route remote) {
+  with_route(call, Access::atomic, dest, sizeof(W), pe, [&](Route remote) ANYSHMEM_IN_PLACE {
     if (remote.path == Path::direct) {
       return target::post_atomic<Op>(reinterpret_cast<W*>(remote.address), operand);
     }

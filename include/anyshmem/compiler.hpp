@@ -74,6 +74,10 @@
 #define ANYSHMEM_HD ANYSHMEM_ON_BOTH ANYSHMEM_INLINE
 #define ANYSHMEM_D ANYSHMEM_ON_DEVICE ANYSHMEM_INLINE
 
+// For a lambda that is long and used twice. Left to itself, clang makes a real call of it, which
+// takes stack and registers.
+#define ANYSHMEM_IN_PLACE __attribute__((always_inline))
+
 // A path that is seldom taken. On the host it stays out of line, so that its caller can be inlined;
 // on a GPU a call would slow the code around it.
 #if ANYSHMEM_GPU_PASS

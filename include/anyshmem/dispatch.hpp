@@ -168,8 +168,7 @@ ANYSHMEM_D int collective(Call call, Group group, const Collective& request, Com
     collective_far(call, group, operands.team, request, id_of(combiner));
     return rocshmem::ROCSHMEM_SUCCESS;
   }
-  // Left to itself, clang makes this a real call, which takes stack and up to 50 more registers.
-  const auto start = [&](auto algorithm) __attribute__((always_inline)) {
+  const auto start = [&](auto algorithm) ANYSHMEM_IN_PLACE {
     run(group, Threads{group.rank(), group.size()}, algorithm);
   };
   with_algorithm<Kind>(operands, request, combiner, start);

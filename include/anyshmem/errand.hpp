@@ -18,17 +18,21 @@ ANYSHMEM_HD char* upload_address(Handle team) {
 
 // Synchronises the group on entry and on exit. The errand waits for other PEs' kernels, so it holds
 // no slot of the queue meanwhile.
-template <class Group>
-ANYSHMEM_HD void run_errand(Call call, Group group, const Errand& errand) {
+template <class Group, class Write>
+ANYSHMEM_HD void hand_over(Call call, Group group, Handle team, Write write) {
   group.sync();
   if (group.rank() == 0) {
-    const std::uint64_t number =
-        submit(call, QueueSlot::errand, [&](QueueSlot& slot) { slot.errand_request = errand; });
-    const std::uint64_t* done =
-        target::view().mailbox->errands_done + Handle::of(errand.request.team).slot();
+    const std::uint64_t number = submit(call, QueueSlot::errand, write);
+    const std::uint64_t* done = target::view().mailbox->errands_done + team.slot();
     spin_and_serve(call, [&] { return target::load_acquire(done) == number; });
   }
   group.sync();  // Passes the acquire on.
+}
+
+template <class Group>
+ANYSHMEM_HD void run_errand(Call call, Group group, const Errand& errand) {
+  hand_over(call, group, Handle::of(errand.request.team),
+            [&](QueueSlot& slot) { slot.errand_request = errand; });
 }
 
 // Completes every context on the network. If the team has far members it then meets them all.
@@ -37,10 +41,11 @@ ANYSHMEM_HD_RARE void barrier_far(Call call, Group group, Handle team) {
 #if !ANYSHMEM_GPU_PASS
   if (!target::in_kernel()) return library::barrier_far(call, team.bits);
 #endif
-  Errand errand{};
-  errand.request.team = team.team();
-  errand.is_barrier = true;
-  run_errand(call, group, errand);
+  hand_over(call, group, team, [&](QueueSlot& slot) {
+    slot.errand_request.request.team = team.team();
+    slot.errand_request.is_barrier = true;
+    slot.errand_request.is_uploaded = false;
+  });
 }
 
 }  // namespace ANYSHMEM_TARGET

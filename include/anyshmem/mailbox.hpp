@@ -61,10 +61,10 @@ struct HostAtomics {
 // What the service thread reads, in pinned host memory. Kernels only load and store it: their
 // atomics do not hold there.
 struct Mailbox {
-  std::uint32_t long_wait;  // Set again and again by a wait that has lasted about half a second.
   HostAtomics host_atomics;
   QueueSlot slots[kQueueSlots];
   std::uint64_t errands_done[kMaxTeamSlots];  // How many each team has finished.
+  std::uint32_t long_wait;  // Set again and again by a wait that has lasted about half a second.
 };
 
 // In GPU memory, so that the threads held back by a full queue do not poll across the bus.

@@ -79,11 +79,12 @@ template <class T>
 ANYSHMEM_HD T get_value(Call call, const T* source, int pe) {
   tally(Thread{}, Counter::get, sizeof(T));
   target::pace_reads();
-  return with_route(call, Access::value, source, sizeof(T), pe, [&](Route remote) {
-    using W = Word<sizeof(T)>;
-    if (remote.path == Path::network) return bit_cast<T>(get_far_word<W>(call, remote.address));
-    return bit_cast<T>(target::load_relaxed(readable<W>(call, remote, sizeof(T))));
-  });
+  return with_route(
+      call, Access::value, source, sizeof(T), pe, [&](Route remote) ANYSHMEM_IN_PLACE {
+        using W = Word<sizeof(T)>;
+        if (remote.path == Path::network) return bit_cast<T>(get_far_word<W>(call, remote.address));
+        return bit_cast<T>(target::load_relaxed(readable<W>(call, remote, sizeof(T))));
+      });
 }
 
 }  // namespace ANYSHMEM_TARGET

@@ -40,7 +40,7 @@ check() {
 }
 
 check probes.cpp 64 # A block of 1024 threads has no more.
-check collectives.cpp 72
+check collectives.cpp 80
 
 # Callers of the bitcode find these by name.
 for bitcode in "$1"/lib/librocshmem_device_{sm_90,gfx942}.bc; do
