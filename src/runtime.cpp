@@ -76,6 +76,9 @@ Runtime::Runtime(Call call, const Member& member) : mesh_(member), job_(mesh_) {
 
 void Runtime::start() {
   settings_ = Settings::from_environment();
+  // While CUDA loads a kernel at its first launch, it waits for those that are running and lets no
+  // copy through. They may be waiting for the service thread's. It reads this as it starts.
+  if (mesh_.has_network()) setenv("CUDA_MODULE_LOADING", "EAGER", 0);
   const std::vector<int>& neighbours = mesh_.neighbours();
   gpu_ = choose_gpu(settings_, static_cast<int>(std::ranges::find(neighbours, mesh_.my_pe()) -
                                                 neighbours.begin()));

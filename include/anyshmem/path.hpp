@@ -148,22 +148,31 @@ ANYSHMEM_HD_RARE Route rare_route(Call call, Access access, const void* symmetri
   return {place.address, choose_path(access, place.segment)};
 }
 
-// Calls `use(route)`. Ends the job unless the call's team has that rank and the range is
-// symmetric, and aligned if it is an atomic's.
-//
 // On a GPU, a branch that is taken costs as much as all of this arithmetic. So the usual case, the
-// caller's own kind of memory on a near PE, is one test, and has a copy of `use` to itself.
+// caller's own kind of memory on a near PE, is one test, and whatever else is tested comes after
+// it.
+struct UsualRoute {
+  bool holds;
+  Route route;
+};
+
+ANYSHMEM_HD UsualRoute usual_route(Call call, Access access, const void* symmetric,
+                                   std::size_t bytes, int rank) {
+  const int pe = Handle{call.team}.pe(rank);
+  char* const address = translate(kUsualHeap, symmetric, pe);
+  // A GPU faults on a misaligned atomic by itself.
+  return {all_of(ANYSHMEM_GPU_PASS != 0 || is_aligned(access, symmetric, bytes), is_near(pe),
+                 is_in(kUsualHeap, symmetric, bytes)),
+          {address, choose_path(access, kUsualHeap)}};
+}
+
+// Calls `use(route)`, of which the usual case has a copy to itself. Ends the job unless the call's
+// team has that rank and the range is symmetric, and aligned if it is an atomic's.
 template <class Use>
 ANYSHMEM_HD auto with_route(Call call, Access access, const void* symmetric, std::size_t bytes,
                             int rank, Use use) {
-  const int pe = Handle{call.team}.pe(rank);
-  char* const usual_address = translate(kUsualHeap, symmetric, pe);
-  // A GPU faults on a misaligned atomic by itself.
-  const bool is_usual = all_of(ANYSHMEM_GPU_PASS != 0 || is_aligned(access, symmetric, bytes),
-                               is_near(pe), is_in(kUsualHeap, symmetric, bytes));
-  if (ANYSHMEM_LIKELY(is_usual)) {
-    return use(Route{usual_address, choose_path(access, kUsualHeap)});
-  }
+  const UsualRoute usual = usual_route(call, access, symmetric, bytes, rank);
+  if (ANYSHMEM_LIKELY(usual.holds)) return use(usual.route);
   return use(rare_route(call, access, symmetric, bytes, rank));
 }
 

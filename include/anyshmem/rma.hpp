@@ -34,26 +34,40 @@ ANYSHMEM_HD void transfer(Call call, Group group, void* dest, const void* source
                           int pe, Done done) {
   constexpr bool is_put = Way == Direction::put;
   tally(group, is_put ? Counter::put : Counter::get, bytes);
-  const Route remote = route(call, Access::buffer, is_put ? dest : source, bytes, pe);
-  char* to = is_put ? remote.address : static_cast<char*>(dest);
-  const char* from = is_put ? static_cast<const char*>(source) : remote.address;
+  const void* const symmetric = is_put ? dest : source;
+  const auto to_of = [&](Route remote) {
+    return is_put ? remote.address : static_cast<char*>(dest);
+  };
+  const auto from_of = [&](Route remote) {
+    return is_put ? static_cast<const char*>(source) : remote.address;
+  };
 #if !ANYSHMEM_GPU_PASS
   if (ANYSHMEM_UNLIKELY((is_put ? source : dest) == nullptr && bytes != 0)) {
+    require_init(call);
     refuse(call, {Misuse::null_buffer, pe, 0, bytes});
   }
+#endif
+  const UsualRoute usual = usual_route(call, Access::buffer, symmetric, bytes, pe);
+  Route remote = usual.route;
+  if (ANYSHMEM_UNLIKELY(!usual.holds)) {
+    remote = rare_route(call, Access::buffer, symmetric, bytes, pe);
+    if (remote.path == Path::network) {
+      group.sync();  // As below.
+      transfer_far<Way>(call, group, {to_of(remote), from_of(remote), bytes}, done);
+      return group.sync();
+    }
+  }
+  char* const to = to_of(remote);
+  const char* const from = from_of(remote);
+#if !ANYSHMEM_GPU_PASS
   if (remote.path == Path::through_gpu) {
     return library::copy_through_gpu(call, to, from, bytes, done);
   }
   if (!is_put) target::pace_reads();
-  if (!target::in_kernel() && ANYSHMEM_LIKELY(remote.path == Path::direct))
-    return copy_on_host(to, from, bytes);
+  if (!target::in_kernel()) return copy_on_host(to, from, bytes);
 #endif
   group.sync();  // Each member copies what others wrote, or overwrites what they were reading.
-  if (ANYSHMEM_UNLIKELY(remote.path == Path::network)) {
-    transfer_far<Way>(call, group, {to, from, bytes}, done);
-  } else {
-    copy<Way>(group, to, from, bytes);
-  }
+  copy<Way>(group, to, from, bytes);
   if (is_put) target::drain_stores();
   group.sync();  // Any member may now reuse the buffer, or fence for all.
 }
@@ -62,17 +76,17 @@ template <class T>
 ANYSHMEM_HD void put_value(Call call, T* dest, T value, int pe) {
   using W = Word<sizeof(T)>;
   tally(Thread{}, Counter::put, sizeof(T));
-  const Route remote = route(call, Access::value, dest, sizeof(T), pe);
-  if (ANYSHMEM_UNLIKELY(remote.path == Path::network))
-    return put_far_word(call, remote.address, bit_cast<W>(value));
+  with_route(call, Access::value, dest, sizeof(T), pe, [&](Route remote) ANYSHMEM_IN_PLACE {
+    if (remote.path == Path::network) return put_far_word(call, remote.address, bit_cast<W>(value));
 #if !ANYSHMEM_GPU_PASS
-  if (remote.path == Path::through_gpu) {
-    const T copy = value;  // Keeps `value` itself in a register on the direct path.
-    return library::copy_through_gpu(call, remote.address, &copy, sizeof(T), Done::on_return);
-  }
+    if (remote.path == Path::through_gpu) {
+      const T copy = value;  // Keeps `value` itself in a register on the direct path.
+      return library::copy_through_gpu(call, remote.address, &copy, sizeof(T), Done::on_return);
+    }
 #endif
-  target::store_relaxed(reinterpret_cast<W*>(remote.address), bit_cast<W>(value));
-  target::drain_stores();
+    target::store_relaxed(reinterpret_cast<W*>(remote.address), bit_cast<W>(value));
+    target::drain_stores();
+  });
 }
 
 template <class T>

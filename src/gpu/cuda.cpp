@@ -102,6 +102,13 @@ class CudaGpu final : public Gpu, private Launcher {
   std::string name() const override { return concat("GPU ", device_, " (", name_of(device_), ")"); }
 
   std::optional<std::string> warning() const override {
+    CUmoduleLoadingMode loading = CU_MODULE_EAGER_LOADING;
+    ANYSHMEM_CUDA(cuModuleGetLoadingMode, &loading);
+    if (loading != CU_MODULE_EAGER_LOADING && near_.size < std::ssize(peers_)) {
+      return "CUDA loads kernels lazily, so a first launch will hang while another kernel waits "
+             "for the network; "
+             "set CUDA_MODULE_LOADING=EAGER, or call rocshmem_init before any CUDA call";
+    }
     int under_mps = 0;
     cuda().cuDeviceGetAttribute(&under_mps, CU_DEVICE_ATTRIBUTE_MPS_ENABLED, device_);
     if (under_mps != 0 || std::set(peers_.begin(), peers_.end()).size() == peers_.size()) {

@@ -38,6 +38,7 @@ struct CudaDriver {
   ANYSHMEM_IMPORT(cuStreamQuery);
   ANYSHMEM_IMPORT(cuModuleLoadData);
   ANYSHMEM_IMPORT(cuModuleUnload);
+  ANYSHMEM_IMPORT(cuModuleGetLoadingMode);
   ANYSHMEM_IMPORT(cuModuleGetFunction);
   ANYSHMEM_IMPORT(cuModuleGetGlobal);
   ANYSHMEM_IMPORT(cuLaunchKernel);

@@ -8,6 +8,7 @@ namespace anyshmem {
 namespace {
 
 constexpr std::size_t kBufferBytes = 2 * kMiB;
+constexpr std::size_t kMostToRelay = 256 * kKiB;
 
 }  // namespace
 
@@ -22,7 +23,13 @@ Staging::Staging(Gpu& gpu, IsPageable is_pageable)
 
 void Staging::enqueue(char* to, const char* from, Axis rows, std::size_t width) {
   const bool is_to_gpu = is_pageable_(from);
-  if (!is_to_gpu && !is_pageable_(to)) return gpu_.enqueue_any_rows(to, from, rows, width);
+  if (!is_to_gpu && !is_pageable_(to)) {
+    if (rows.count == 1 && gpu_.is_gpu_memory(to) && gpu_.is_gpu_memory(from) &&
+        width <= kMostToRelay) {
+      return relay(to, from, width);
+    }
+    return gpu_.enqueue_any_rows(to, from, rows, width);
+  }
   const std::scoped_lock lock(mutex_);
   for_each_piece(rows.count, width, kBufferBytes, [&](Piece piece) {
     stage({to + piece.offset(rows.to),
@@ -33,11 +40,25 @@ void Staging::enqueue(char* to, const char* from, Axis rows, std::size_t width) 
   });
 }
 
+// The driver may copy within a GPU with a kernel, which needs room there. To and from the host it
+// uses a copy engine.
+void Staging::relay(char* to, const char* from, std::size_t bytes) {
+  const std::scoped_lock lock(mutex_);
+  char* const middle = take(bytes);
+  gpu_.enqueue_copy(middle, from, bytes);
+  gpu_.enqueue_copy(to, middle, bytes);
+}
+
+char* Staging::take(std::size_t bytes) {
+  bytes = round_up(bytes, sizeof(Chunk));
+  if (bytes > kBufferBytes - used_) empty_buffer();
+  return static_cast<char*>(buffer_.get()) + std::exchange(used_, used_ + bytes);
+}
+
 void Staging::stage(Copy piece, bool is_to_gpu) {
-  const std::size_t bytes = round_up(piece.rows.count * piece.width, sizeof(Chunk));
   // An earlier copy may be on its way to this one's source.
-  if (bytes > kBufferBytes - used_ || (is_to_gpu && !outward_.empty())) empty_buffer();
-  char* const middle = static_cast<char*>(buffer_.get()) + std::exchange(used_, used_ + bytes);
+  if (is_to_gpu && !outward_.empty()) empty_buffer();
+  char* const middle = take(piece.rows.count * piece.width);
   const auto dense = static_cast<std::ptrdiff_t>(piece.width);
   const Copy in{middle, piece.from, {piece.rows.count, dense, piece.rows.from}, piece.width};
   const Copy out{piece.to, middle, {piece.rows.count, piece.rows.to, dense}, piece.width};

@@ -31,6 +31,8 @@ class Staging {
     void on_host() const;
   };
 
+  void relay(char* to, const char* from, std::size_t bytes);
+  char* take(std::size_t bytes);
   void stage(Copy piece, bool is_to_gpu);
   void empty_buffer();
 

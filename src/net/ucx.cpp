@@ -80,8 +80,11 @@ Owned<ucp_context> open_context(const Mesh& mesh) {
     ANYSHMEM_UCX(ucp_config_modify, config, "NET_DEVICES", "lo");
   }
   // Connecting over a cut link would otherwise hold the service thread for minutes.
-  if (std::getenv("UCX_TCP_CONN_NB") == nullptr)
-    ANYSHMEM_UCX(ucp_config_modify, config, "CONN_NB", "y");
+  // Older versions take the name without its prefix, and newer ones refuse that.
+  if (std::getenv("UCX_TCP_CONN_NB") == nullptr &&
+      ucx().ucp_config_modify(config, "CONN_NB", "y") != UCS_OK) {
+    ANYSHMEM_UCX(ucp_config_modify, config, "TCP_CONN_NB", "y");
+  }
   ucp_params_t wanted{};
   wanted.field_mask = UCP_PARAM_FIELD_FEATURES;
   wanted.features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP;

@@ -45,6 +45,7 @@ check collectives.cpp 80
 # Callers of the bitcode find these by name.
 for bitcode in "$1"/lib/librocshmem_device_{sm_90,gfx942}.bc; do
   llvm-dis-19 "$bitcode" -o "$work/bitcode.ll"
+  forbid "a call into NVIDIA's libdevice" '^declare.* @__nv_' "$work/bitcode.ll"
   for line in '^@ROCSHMEM_CTX_DEFAULT = .*addrspace\(1\)' '^@ROCSHMEM_TEAM_WORLD = .*addrspace\(4\)' \
     '^define.* @rocshmem_'{my_pe,ptr,fence_pe,putmem_signal_wg,long_wait_until,barrier_all_wave}'\(' \
     '^define.* @rocshmem_'{float_sum_reduce,ctx_alltoallmem,ctx_broadcastmem}'_wg\('; do

@@ -7,21 +7,36 @@ namespace {
 
 constexpr int kThreads = 1024;
 
-// Twice as many blocks as can run at once, each of which waits for an atomic on the next PE.
-__global__ void __launch_bounds__(kThreads, 2) count_on_next_pe(int* count) {
-  if (thread_rank() == 0) rocshmem_int_atomic_fetch_inc(count, next_pe());
-  __syncthreads();
-}
-
 int blocks_that_fit() {
   const hipDeviceProp_t gpu = device_properties();
   return gpu.multiProcessorCount * (gpu.maxThreadsPerMultiProcessor / kThreads);
 }
 
-TEST(KernelFullGpu, ItsAtomicsOnAnotherPeComplete) {
-  const Symmetric<int> count;
-  RUN_KERNEL(count_on_next_pe, 2 * blocks_that_fit(), kThreads, count.get());
-  EXPECT_EQ(count.value(), 2 * blocks_that_fit());
+// PEs may share the GPU, so only PE 0 fills it.
+
+// Each block counts on the next PE for as long as it takes, and never waits in any other way.
+__global__ void __launch_bounds__(kThreads, 2)
+    count_until_stopped(int* count, const volatile int* stop) {
+  constexpr int kMostRounds = 1 << 20;
+  for (int round = 0; thread_rank() == 0 && *stop == 0 && round < kMostRounds; ++round) {
+    rocshmem_int_atomic_fetch_inc(count, next_pe());
+  }
+  __syncthreads();
+}
+
+TEST(KernelFullGpu, ItsAtomicsAndThoseOnItBothComplete) {
+  if (pes_per_machine() > 1) GTEST_SKIP() << "a kernel never waits long for a near PE's atomic";
+  const Symmetric<int> count(1, ROCSHMEM_MALLOC_HOST);
+  const Symmetric<int> stop;
+  if (me() == 0) {
+    hipLaunchKernelGGL(count_until_stopped, 2 * blocks_that_fit(), kThreads, 0, nullptr,
+                       count.get(), stop.get());
+  }
+  if (me() == 1 % pes()) {
+    rocshmem_int_wait_until(count.get(), ROCSHMEM_CMP_GE, 2 * blocks_that_fit());
+    EXPECT_EQ(rocshmem_int_atomic_fetch_inc(stop.get(), 0), 0);
+  }
+  finish_kernels();
 }
 
 __global__ void __launch_bounds__(kThreads, 2) wait_for_host(int* flag) {

@@ -205,14 +205,27 @@ ANYSHMEM_HD std::size_t anew(std::size_t number) {
   return number;
 }
 
+// Under clang, CUDA's own names for counting bits need a library that the bitcode's user may lack.
+ANYSHMEM_HD unsigned leading_zeros(unsigned number) {
+#ifdef __clang__
+  return __builtin_clz(number);
+#else
+  return __clz(static_cast<int>(number));
+#endif
+}
+
 ANYSHMEM_HD Tickets draw_tickets(std::uint32_t* next) {
   const unsigned together = __activemask();
-  unsigned lower_lanes = 0;
-  asm("mov.u32 %0, %%lanemask_lt;" : "=r"(lower_lanes));
-  const unsigned rank = __popc(together & lower_lanes);
+  unsigned rank = 0;
+  unsigned count = 0;
+  unsigned last_lane = 0;
+  asm("{ .reg .b32 lower; mov.u32 lower, %%lanemask_lt; and.b32 lower, lower, %3;"
+      "popc.b32 %0, lower; popc.b32 %1, %3; bfind.u32 %2, %3; }"
+      : "=r"(rank), "=r"(count), "=r"(last_lane)
+      : "r"(together));
   std::uint32_t first = 0;
-  if (rank == 0) first = fetch_atomic<AtomicOp::add, std::uint32_t>(next, __popc(together), 0);
-  first = __shfl_sync(together, first, __ffs(static_cast<int>(together)) - 1);
+  if (rank + 1 == count) first = fetch_atomic<AtomicOp::add, std::uint32_t>(next, count, 0);
+  first = __shfl_sync(together, first, static_cast<int>(last_lane));
   return {first + rank, first};
 }
 

@@ -37,8 +37,6 @@ ANYSHMEM_HD void give_way() {}
 ANYSHMEM_HD void untype() { asm volatile("" ::: "memory"); }
 ANYSHMEM_HD void untype(char* /*to*/, const char* /*from*/) { untype(); }
 
-ANYSHMEM_HD unsigned leading_zeros(unsigned number) { return __clz(static_cast<int>(number)); }
-
 ANYSHMEM_HD void flag_long_wait() {
   *static_cast<volatile std::uint32_t*>(&view().mailbox->long_wait) = 1;
 }

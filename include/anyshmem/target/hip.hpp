@@ -217,6 +217,8 @@ ANYSHMEM_HD std::size_t anew(std::size_t number) {
   return number;
 }
 
+ANYSHMEM_HD unsigned leading_zeros(unsigned number) { return __builtin_clz(number); }
+
 ANYSHMEM_HD Tickets draw_tickets(std::uint32_t* next) {
   const std::uint64_t together = __ballot(1);
   const unsigned rank = __popcll(together & ((std::uint64_t{1} << __lane_id()) - 1));
