@@ -4,7 +4,6 @@
 #include <anyshmem/dispatch.hpp>
 #include <anyshmem/signal.hpp>
 #include <anyshmem/wait.hpp>
-#include <cmath>
 #include <iomanip>
 
 #include "runtime.hpp"
@@ -18,10 +17,6 @@ constexpr std::size_t kMostForBlock = 64 * kKiB;
 constexpr std::size_t kMostForLane = 256 * kKiB;
 // A lane has at least this much of a collective that goes by messages.
 constexpr unsigned kLeastMessage = 1024;
-// Messages take twice their bytes, from every member to every member.
-constexpr std::size_t kMostInMessages = kMiB;
-// A block moves this much in the time that its fences cost the others on the GPU.
-constexpr double kBytesPerFence = 2 * kKiB;
 // Enough to keep each processor's loads in flight while a block drains.
 constexpr unsigned kBlocksPerProcessor = 4;
 
@@ -126,18 +121,13 @@ void launch_collective(Launcher& launcher, void* stream, Collective request,
     work.steps = kLeave;
     return launcher.launch(stream, work, 1, shape.threads);
   }
+  // Messages if the lanes can carry them all. Otherwise at least a word for each thread.
   const unsigned most_by_messages =
       largest_message(size_of_slot(library::view.kernel_teams, handle.slot()).packets, team.size);
-  std::size_t piece =
-      std::max<std::size_t>(divide_up(bytes, lanes), std::min(kLeastMessage, most_by_messages));
-  if (piece > most_by_messages || bytes * team.size * team.size > kMostInMessages) {
-    work.steps |= kNoMessages;
-    // Each lane shortens the moves and adds to the fences, so the best number goes as the root.
-    const double best =
-        std::sqrt(static_cast<double>(load_of(request)) / team.size / kBytesPerFence);
-    piece = divide_up(bytes, std::clamp<std::size_t>(std::lround(best), 1, lanes));
-  }
-  piece = round_up(piece, SlotLayout::kLine);
+  const std::size_t least = bytes <= lanes * most_by_messages
+                                ? std::min(kLeastMessage, most_by_messages)
+                                : shape.threads * sizeof(Chunk) / (load_of(request) / bytes);
+  const std::size_t piece = round_up(std::max(divide_up(bytes, lanes), least), SlotLayout::kLine);
   if (bytes > piece) work.piece = piece;
   launcher.launch(
       stream, work, divide_up(bytes, piece),

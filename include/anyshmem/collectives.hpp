@@ -368,14 +368,7 @@ inline constexpr bool kGetsAhead<WorkGroup, Spread> = true;
 #endif
 
 // A whole GPU cannot wait for a peer without crowding it out, so its steps are separate kernels.
-enum Steps : unsigned {
-  kEnter = 1,
-  kMove = 2,
-  kLeave = 4,
-  kAllSteps = 7,
-  kNotesAgree = 8,
-  kNoMessages = 16
-};
+enum Steps : unsigned { kEnter = 1, kMove = 2, kLeave = 4, kAllSteps = 7, kNotesAgree = 8 };
 
 template <class Algorithm>
 ANYSHMEM_HD void send_note(const Algorithm& algorithm, int member) {

@@ -76,17 +76,20 @@ template <class T>
 ANYSHMEM_HD void put_value(Call call, T* dest, T value, int pe) {
   using W = Word<sizeof(T)>;
   tally(Thread{}, Counter::put, sizeof(T));
-  with_route(call, Access::value, dest, sizeof(T), pe, [&](Route remote) ANYSHMEM_IN_PLACE {
+  const UsualRoute usual = usual_route(call, Access::value, dest, sizeof(T), pe);
+  Route remote = usual.route;
+  if (ANYSHMEM_UNLIKELY(!usual.holds)) {
+    remote = rare_route(call, Access::value, dest, sizeof(T), pe);
     if (remote.path == Path::network) return put_far_word(call, remote.address, bit_cast<W>(value));
+  }
 #if !ANYSHMEM_GPU_PASS
-    if (remote.path == Path::through_gpu) {
-      const T copy = value;  // Keeps `value` itself in a register on the direct path.
-      return library::copy_through_gpu(call, remote.address, &copy, sizeof(T), Done::on_return);
-    }
+  if (remote.path == Path::through_gpu) {
+    const T copy = value;  // Keeps `value` itself in a register on the direct path.
+    return library::copy_through_gpu(call, remote.address, &copy, sizeof(T), Done::on_return);
+  }
 #endif
-    target::store_relaxed(reinterpret_cast<W*>(remote.address), bit_cast<W>(value));
-    target::drain_stores();
-  });
+  target::store_relaxed(reinterpret_cast<W*>(remote.address), bit_cast<W>(value));
+  target::drain_stores();
 }
 
 template <class T>

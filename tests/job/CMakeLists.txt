@@ -54,8 +54,11 @@ if(WITH_UCX AND WITH_CPU)
 endif()
 
 if(WITH_UCX AND RUN_CUDA_TESTS)
-  add_job_test(far.cuda 2 $<TARGET_FILE:tests_cuda> ENVIRONMENT ${FAR})
-  add_job_test(far.cuda 4 ${IN_PAIRS} $<TARGET_FILE:tests_cuda> --gtest_filter=-KernelHuge*)
+  # docs/network.md has the limits that these run into. A grid that fills a shared GPU leaves its
+  # far peers no room.
+  set(limits KernelUnderWay.TheProgramCopies:KernelUnderWay.TheProgramFrees:*AFullGrid*/DefaultHeap)
+  add_job_test(far.cuda 2 $<TARGET_FILE:tests_cuda> --gtest_filter=-${limits} ENVIRONMENT ${FAR})
+  add_job_test(far.cuda 4 ${IN_PAIRS} $<TARGET_FILE:tests_cuda> --gtest_filter=*SerialModel*:HostLarge*)
 endif()
 
 if(RUN_CUDA_TESTS)

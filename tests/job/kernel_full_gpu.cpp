@@ -90,23 +90,37 @@ __global__ void first_launched_late(int* word) {
   *word = Which;
 }
 
-// Each of these waits for the kernel inside the GPU's driver.
-TEST(KernelFullGpu, TheProgramMayCopyFreeAndLoadMeanwhile) {
-  const Symmetric<int> words(2 * kWords);
-  words.assign(std::vector(2 * kWords, me()));
-  const auto start = [&] { hipLaunchKernelGGL(pass_on, 1, 64, 0, nullptr, words.get(), 100); };
+// The program's next call waits for the kernel inside the GPU's driver.
+class KernelUnderWay : public testing::Test {
+ protected:
+  KernelUnderWay() { words_.assign(std::vector(2 * kWords, me())); }
+
+  void start() const { hipLaunchKernelGGL(pass_on, 1, 64, 0, nullptr, words_.get(), 100); }
+  void TearDown() override {
+    finish_kernels();
+    EXPECT_EQ(words_.values().back(), previous_pe());
+  }
+
+  Symmetric<int> words_{2 * kWords};
+};
+
+TEST_F(KernelUnderWay, TheProgramCopies) {
   std::vector<int> seen(kWords);
   start();
   EXPECT_HIP(
-      hipMemcpy(seen.data(), words.get() + kWords, kWords * sizeof(int), hipMemcpyDeviceToHost));
+      hipMemcpy(seen.data(), words_.get() + kWords, kWords * sizeof(int), hipMemcpyDeviceToHost));
   EXPECT_EQ(seen, std::vector(kWords, previous_pe()));
-  {
-    const OnDevice<int> freed(seen);
-    start();
-  }
+}
+
+TEST_F(KernelUnderWay, TheProgramFrees) {
+  const OnDevice<int> freed(std::vector<int>(1));
   start();
-  RUN_KERNEL(first_launched_late<7>, 1, 1, words.get());
-  EXPECT_EQ(words.value(), 7);
+}
+
+TEST_F(KernelUnderWay, TheProgramLaunchesAKernelForTheFirstTime) {
+  start();
+  RUN_KERNEL(first_launched_late<7>, 1, 1, words_.get());
+  EXPECT_EQ(words_.value(), 7);
 }
 
 }  // namespace
