@@ -7,19 +7,21 @@
 namespace anyshmem {
 namespace {
 
+constexpr const char* view_name = "anyshmem_view";
+
 struct Variable {
   const char* name;
   const void* value;
   std::size_t bytes;
 };
 
-}  // namespace
-
+// Queues copies to the module's variables, or throws Error and queues none. With `has_view` the
+// module need not have any.
 void fill_module(Launcher& launcher, void* module, void* stream, const ModuleImage& image,
                  bool has_view) {
   std::vector<std::pair<void*, Variable>> found;
   for (const Variable& variable :
-       {Variable{"anyshmem_view", &image.view, sizeof image.view},
+       {Variable{view_name, &image.view, sizeof image.view},
         Variable{"ROCSHMEM_CTX_DEFAULT", &image.default_context, sizeof image.default_context},
         Variable{"ROCSHMEM_TEAM_WORLD", static_cast<const void*>(&image.world), sizeof(void*)},
         Variable{"ROCSHMEM_TEAM_SHARED", static_cast<const void*>(&image.shared), sizeof(void*)}}) {
@@ -38,6 +40,14 @@ void fill_module(Launcher& launcher, void* module, void* stream, const ModuleIma
   }
   for (const auto& [address, variable] : found)
     launcher.copy(stream, address, variable.value, variable.bytes);
+}
+
+}  // namespace
+
+void fill_own_module(Launcher& launcher, void* module, void* stream, const GpuView& view) {
+  const std::optional<Launcher::Global> global = launcher.find_global(module, view_name);
+  if (!global) throw Error("the library's own kernels have no ", view_name);
+  launcher.copy(stream, global->address, &view, sizeof view);
 }
 
 int library::init_module(Call call, void* module, StreamHandle stream) {

@@ -17,9 +17,7 @@ struct ModuleImage {
   rocshmem::rocshmem_team_t shared = rocshmem::ROCSHMEM_TEAM_SHARED;
 };
 
-// Queues copies to the module's variables, or throws Error and queues none. With `has_view` the
-// module need not have any.
-void fill_module(Launcher& launcher, void* module, void* stream, const ModuleImage& image,
-                 bool has_view);
+// Queues a copy of the view. It looks for no other variable: compute-sanitizer reports each miss.
+void fill_own_module(Launcher& launcher, void* module, void* stream, const GpuView& view);
 
 }  // namespace anyshmem

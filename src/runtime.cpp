@@ -202,9 +202,8 @@ void Runtime::publish_views() {
   if (!gpu_) return;
   describe(view, statistics_->of_gpu_kernels());
   if (Launcher* launcher = gpu_->launcher()) {
-    gpu_->run_with([&](void* stream) {
-      fill_module(*launcher, gpu_->own_module(), stream, module_image(), false);
-    });
+    gpu_->run_with(
+        [&](void* stream) { fill_own_module(*launcher, gpu_->own_module(), stream, view); });
   }
   kernel_files::publish(*gpu_, view);
 }

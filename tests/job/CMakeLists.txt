@@ -77,7 +77,7 @@ if(RUN_CUDA_TESTS)
     set(sanitizer ${COMPUTE_SANITIZER} --error-exitcode 9 --tool)
     # These make the runtime fail on purpose, which the tool would report.
     set(left_out *TooLarge*:*WhatOnePeCannot*)
-    # memcheck runs one kernel of a process at a time, and these need two.
+    # The tools run one kernel of a process at a time, and these need two.
     set(two_kernels *ShareOneWord/DefaultHeap:*StreamsRunBeside*:*AWaitHolds*:KernelFullGpu*)
     foreach(pes 2 4)
       add_job_test(cuda.memcheck ${pes} ${sanitizer} memcheck $<TARGET_FILE:tests_cuda>
@@ -85,7 +85,7 @@ if(RUN_CUDA_TESTS)
     endforeach()
     foreach(tool racecheck synccheck)
       add_job_test(cuda.${tool} 2 ${sanitizer} ${tool} $<TARGET_FILE:tests_cuda>
-                   --gtest_filter=Kernel*:-${left_out}:KernelHuge*:KernelFullGpu*)
+                   --gtest_filter=Kernel*:-${left_out}:${two_kernels}:KernelHuge*)
     endforeach()
   endif()
 endif()
