@@ -47,8 +47,10 @@ ANYSHMEM_HD T apply(T a, T b) {
                 "this type has no such reduction");
   using Unsigned = Word<sizeof(T) == 8 ? 8 : 4>;
   using Number = std::conditional_t<std::is_integral_v<T>, Unsigned, T>;
+  // NOLINTBEGIN(bugprone-signed-char-misuse): the bits that extend the sign are cut off again.
   const auto x = static_cast<Number>(a);
   const auto y = static_cast<Number>(b);
+  // NOLINTEND(bugprone-signed-char-misuse)
   if constexpr (Op == ROCSHMEM_SUM) b = static_cast<T>(x + y);
   if constexpr (Op == ROCSHMEM_PROD) b = static_cast<T>(x * y);
   if constexpr (Op == ROCSHMEM_MIN) b = b < a ? b : a;
