@@ -9,7 +9,7 @@ namespace bench {
 namespace {
 
 template <class Call>
-__global__ void __launch_bounds__(kGroupSize)
+__global__ void __launch_bounds__(kGroupSize, 1)
     run_collective(Call call, int repeats, Outcome* outcome) {
   time_in_kernel<1>(repeats, outcome, [&](int) { call.run(LIB_WORLD); });
 }

@@ -8,7 +8,7 @@ add_library(anyshmem_objects OBJECT
   service.cpp settings.cpp statistics.cpp streams.cpp teams.cpp
   bootstrap/channel.cpp bootstrap/door.cpp bootstrap/launcher.cpp bootstrap/mesh.cpp bootstrap/mpi.cpp
   bootstrap/pmix.cpp bootstrap/rendezvous.cpp bootstrap/sockets.cpp bootstrap/ticket.cpp
-  gpu/absent.cpp gpu/emulated.cpp gpu/gpu_path.cpp gpu/staging.cpp
+  gpu/absent.cpp gpu/emulated.cpp gpu/gpu_path.cpp gpu/ring.cpp gpu/ring_keeper.cpp gpu/staging.cpp
   heap/allocator.cpp heap/fault_guard.cpp heap/heap.cpp heap/host_aliases.cpp
   heap/host_memory.cpp heap/machine_memory.cpp heap/regions.cpp
   net/collectives.cpp net/copier.cpp net/host_calls.cpp net/network.cpp net/responder.cpp net/ucx.cpp)
@@ -29,7 +29,7 @@ function(embed_kernels language source)
   set(kernels ${CMAKE_CURRENT_SOURCE_DIR}/gpu/kernels.cu)
   add_custom_command(OUTPUT ${image}
     COMMAND ${ARGN} -I${CMAKE_CURRENT_SOURCE_DIR} ${kernels} -o ${image}
-    DEPENDS ${kernels} any_reduction.hpp stream_kernel.hpp stream_work.hpp ${DEVICE_HEADERS} VERBATIM)
+    DEPENDS ${kernels} any_reduction.hpp gpu/ring_kernel.hpp stream_kernel.hpp stream_work.hpp ${DEVICE_HEADERS} VERBATIM)
   target_sources(anyshmem_objects PRIVATE ${source} ${image})
   set_property(SOURCE ${source} PROPERTY OBJECT_DEPENDS ${image})
   set_property(SOURCE ${source} APPEND PROPERTY COMPILE_DEFINITIONS ANYSHMEM_${language}_KERNELS="${image}")

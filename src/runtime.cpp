@@ -76,9 +76,6 @@ Runtime::Runtime(Call call, const Member& member) : mesh_(member), job_(mesh_) {
 
 void Runtime::start() {
   settings_ = Settings::from_environment();
-  // While CUDA loads a kernel at its first launch, it waits for those that are running and lets no
-  // copy through. They may be waiting for the service thread's. It reads this as it starts.
-  if (mesh_.has_network()) setenv("CUDA_MODULE_LOADING", "EAGER", 0);
   const std::vector<int>& neighbours = mesh_.neighbours();
   gpu_ = choose_gpu(settings_, static_cast<int>(std::ranges::find(neighbours, mesh_.my_pe()) -
                                                 neighbours.begin()));
@@ -89,7 +86,7 @@ void Runtime::start() {
     if (const auto warning = gpu_->warning()) warn(*warning);
   }
   make_mailbox();
-  if (gpu_) make_gpu_path();
+  if (gpu_) make_gpu_paths();
   start_service();
   crowded_ = more_pes_than_cores(mesh_);
   statistics_ = std::make_unique<Statistics>(gpu_.get());
@@ -133,34 +130,31 @@ void Runtime::start_service() {
   std::unique_ptr<Network> network;
   if (mesh_.has_network()) {
     const BlockedSignals blocked;  // UCX starts a thread.
-    network = std::make_unique<Network>(mesh_, gpu_path_.get(), settings_.network_timeout);
+    network = std::make_unique<Network>(mesh_, staging_.get(), settings_.network_timeout);
   }
-  service_ = std::make_unique<Service>(job_, *static_cast<Mailbox*>(mailbox_.get()), gpu_.get(),
-                                       std::move(network));
+  service_ = std::make_unique<Service>(job_, *mailbox_, gpu_.get(), std::move(network));
 }
 
 void Runtime::make_mailbox() {
-  if (!gpu_) {
-    mailbox_ = private_pages(sizeof(Mailbox));
-    queue_turns_ = private_pages(sizeof(QueueTurns));
-    return;
-  }
-  mailbox_ = gpu_->allocate_pinned(sizeof(Mailbox));
-  std::memset(mailbox_.get(), 0, sizeof(Mailbox));
-  queue_turns_ = gpu_->allocate(sizeof(QueueTurns));
+  mailbox_ = std::static_pointer_cast<Mailbox>(gpu_ ? gpu_->allocate_pinned(sizeof(Mailbox))
+                                                    : private_pages(sizeof(Mailbox)));
+  queue_turns_ = std::static_pointer_cast<QueueTurns>(gpu_ ? gpu_->allocate(sizeof(QueueTurns))
+                                                           : private_pages(sizeof(QueueTurns)));
+  if (!gpu_) return;
+  std::memset(static_cast<void*>(mailbox_.get()), 0, sizeof(Mailbox));
   gpu_->enqueue_clear(queue_turns_.get(), sizeof(QueueTurns));
   gpu_->wait_for_stream();
 }
 
-void Runtime::make_gpu_path() {
-  const auto is_pageable = [this](const void* address) {
-    return !needs_gpu(address) &&
-           (gpu_->launcher() == nullptr || !gpu_->launcher()->reaches(address));
-  };
-  gpu_path_ = std::make_unique<GpuPath>(
-      *gpu_, static_cast<Mailbox*>(mailbox_.get())->host_atomics,
-      &static_cast<QueueTurns*>(queue_turns_.get())->host_atomics_lock,
-      mesh_.has_network() ? std::make_unique<Staging>(*gpu_, is_pageable) : nullptr);
+void Runtime::make_gpu_paths() {
+  ring_ = std::make_unique<RingWriter>(mailbox_->ring, &queue_turns_->ring_lock);
+  gpu_path_ = std::make_unique<GpuPath>(*gpu_, *ring_);
+  if (!mesh_.has_network()) return;
+  staging_ = std::make_unique<Staging>(
+      *gpu_, *ring_, settings_.network_timeout, [this](const void* address) {
+        return !needs_gpu(address) &&
+               (gpu_->launcher() == nullptr || !gpu_->launcher()->reaches(address));
+      });
 }
 
 void Runtime::make_memory() {
@@ -189,8 +183,8 @@ void Runtime::describe(BasicView<MaxPes>& view, Counter* kernel_counters) {
   view.live_teams = teams_->live();
   view.host_counters = statistics_->of_host();
   view.kernel_counters = kernel_counters;
-  view.mailbox = static_cast<Mailbox*>(mailbox_.get());
-  view.queue_turns = static_cast<QueueTurns*>(queue_turns_.get());
+  view.mailbox = mailbox_.get();
+  view.queue_turns = queue_turns_.get();
   memory_->describe(view);
 }
 
@@ -218,6 +212,7 @@ void Runtime::finalize(Call call) {
   job_.mark_finalized();
   if (mesh_.has_network()) mesh_.barrier();  // No PE is waiting for this one's replies.
   service_.reset();
+  staging_.reset();
   if (gpu_ && gpu_->launcher() != nullptr)
     gpu_->launcher()->wait_for_device();  // The library's own.
   kernel_files::withdraw();

@@ -38,9 +38,10 @@ class Runtime {
     return *static_cast<ModuleImage*>(module_image_.get());
   }
 
-  // Both are null for a PE without a GPU.
+  // These are null for a PE without a GPU, and the last without a network too.
   Gpu* gpu() { return gpu_.get(); }
   GpuPath* gpu_path() { return gpu_path_.get(); }
+  Staging* staging() { return staging_.get(); }
   bool needs_gpu(const void* address) const { return memory_->needs_gpu(address); }
 
   // Whose stream that is. Null for a PE that has no kernels, which takes only the null stream.
@@ -54,7 +55,7 @@ class Runtime {
   void check_layout() const;
   void start_service();
   void make_mailbox();
-  void make_gpu_path();
+  void make_gpu_paths();
   void make_memory();
   void publish_views();
   template <int MaxPes>
@@ -65,9 +66,11 @@ class Runtime {
   Job job_;
   Settings settings_;
   std::unique_ptr<Gpu> gpu_;
-  Gpu::Buffer mailbox_;
-  Gpu::Buffer queue_turns_;
+  std::shared_ptr<Mailbox> mailbox_;
+  std::shared_ptr<QueueTurns> queue_turns_;
+  std::unique_ptr<RingWriter> ring_;
   std::unique_ptr<GpuPath> gpu_path_;
+  std::unique_ptr<Staging> staging_;
   Gpu::Buffer module_image_;
   std::unique_ptr<Statistics> statistics_;
   std::unique_ptr<Service> service_;

@@ -1,4 +1,7 @@
-// The library's two kernels for stream calls, for every target.
+// The library's kernels for stream calls, for every target.
+//
+// A launch may overlap the one before it. So a kernel touches no memory until it has awaited that
+// one, and admits the next only once it is sure to finish whatever room that takes.
 #pragma once
 
 #include <anyshmem/dispatch.hpp>
@@ -16,7 +19,41 @@ ANYSHMEM_D Threads whole_grid() {
   return {blockIdx.x * block.size() + block.rank(), gridDim.x * block.size()};
 }
 
-ANYSHMEM_D void run_stream_collective(const StreamWork& work) {
+// A kernel starts with cold caches. This fills them while it would only be waiting.
+template <class Algorithm>
+class OnStream : public Algorithm {
+ public:
+  ANYSHMEM_D explicit OnStream(const Algorithm& algorithm) : Algorithm(algorithm) {
+    if constexpr (Algorithm::kHasNotes) note_.low = target::anew(Algorithm::note_for(0).low);
+  }
+
+  ANYSHMEM_D void prepare(WorkGroup block) {
+    if (Whereabouts::is_known(note_)) return;
+    Algorithm::prepare(block);
+    note_ = Algorithm::note_for(0);
+  }
+  ANYSHMEM_D Note note_for(int /*member*/) const { return note_; }
+
+  // Has the peers' pages translated.
+  ANYSHMEM_D void get_ahead(WorkGroup block) const {
+    const unsigned index = block.rank() - WorkGroup::kLanes;
+    if (!this->team.has_rank(static_cast<int>(index / 2))) return;
+    const Place place = locate(index % 2 == 0 ? this->source : this->dest, 1,
+                               this->team.pe(static_cast<int>(index / 2)));
+    if (place.is_mapped) target::prefetch(place.address);
+  }
+
+  ANYSHMEM_D void move(Threads movers) const {
+    target::admit_next_kernel();  // The peers have come.
+    Algorithm::move(movers);
+  }
+
+ private:
+  Note note_{};
+};
+
+template <Collective::Kind Kind, class Combiner>
+ANYSHMEM_D void run_stream_collective(const StreamWork& work, Combiner combiner) {
   const Call call{"a collective on a stream"};
   const WorkGroup block;
   Operands operands = operands_of(call, work.request);
@@ -29,14 +66,29 @@ ANYSHMEM_D void run_stream_collective(const StreamWork& work) {
     operands.bytes = lesser(operands.bytes - offset, work.piece);
     movers = {block.rank(), block.size()};
   }
-  const auto go = [&](auto algorithm) { run(block, movers, algorithm, work.steps); };
-  if (work.request.kind == Collective::broadcast) {
-    with_algorithm<Collective::broadcast>(operands, work.request, NoCombiner{}, go);
-  } else if (work.request.kind == Collective::alltoall) {
-    with_algorithm<Collective::alltoall>(operands, work.request, NoCombiner{}, go);
-  } else {
-    with_algorithm<Collective::reduce>(operands, work.request, AnyReduction{work.reduction}, go);
-  }
+  with_algorithm<Kind>(operands, work.request, combiner, [&](auto algorithm) ANYSHMEM_IN_PLACE {
+    const OnStream<decltype(algorithm)> ready(algorithm);
+    target::await_earlier_kernel();
+    run(block, movers, ready, work.steps);
+  });
+}
+
+ANYSHMEM_D void run_stream_broadcast(const StreamWork& work) {
+  run_stream_collective<Collective::broadcast>(work, NoCombiner{});
+}
+
+ANYSHMEM_D void run_stream_alltoall(const StreamWork& work) {
+  run_stream_collective<Collective::alltoall>(work, NoCombiner{});
+}
+
+ANYSHMEM_D void run_stream_reduce(const StreamWork& work) {
+  run_stream_collective<Collective::reduce>(work, AnyReduction{work.reduction});
+}
+
+// The sums that models use have kernels of their own, which start sooner and load more at once.
+template <class T>
+ANYSHMEM_D void run_stream_sum(const StreamWork& work) {
+  run_stream_collective<Collective::reduce>(work, Reduction<T, rocshmem::ROCSHMEM_SUM, kBatch>{});
 }
 
 // By one thread, which only asks the service thread and waits.
@@ -55,14 +107,17 @@ ANYSHMEM_D void run_far_work(Call call, const StreamWork& work) {
 ANYSHMEM_D void run_stream_work(const StreamWork& work) {
   const Call call{"a call on a stream"};
   const WorkGroup block;
+  target::await_earlier_kernel();
   switch (work.kind) {
     case StreamWork::put:
+      if (work.signal.address == nullptr) target::admit_next_kernel();
       copy<Direction::put>(whole_grid(), work.to, work.from, work.bytes);
       if (work.signal.address == nullptr) return;
       block.sync();  // A put that signals has one block.
       if (block.rank() == 0) send_signal(call, work.signal, work.pe);
       return;
     case StreamWork::get:
+      target::admit_next_kernel();
       return copy<Direction::get>(whole_grid(), work.to, work.from, work.bytes);
     case StreamWork::wait:
       return Watch<std::uint64_t, std::uint64_t>{

@@ -8,11 +8,14 @@ namespace anyshmem {
 // In a full block, on a GPU.
 inline constexpr unsigned kStreamThreads = 512;
 
-// The argument of the kernel that executes the host's atomics.
-struct AtomicsLaunch {
-  HostAtomics* atomics;
+inline constexpr unsigned kMostRingThreads = 256;
+
+// The argument of the kernel that empties the ring.
+struct RingLaunch {
+  Ring* ring;
   std::uint32_t* lock;
-  std::uint64_t number;
+  std::uint32_t number;
+  unsigned threads;
 };
 
 struct StreamWork {
@@ -35,5 +38,34 @@ struct StreamWork {
   // Unless it is zero, each block makes a collective of its own from this many bytes, on its lane.
   std::size_t piece = 0;
 };
+
+// Calls X(name, body) for each kernel that takes a StreamWork.
+#define ANYSHMEM_STREAM_KERNELS(X)    \
+  X(stream, run_stream_work)          \
+  X(broadcast, run_stream_broadcast)  \
+  X(alltoall, run_stream_alltoall)    \
+  X(reduce, run_stream_reduce)        \
+  X(float_sum, run_stream_sum<float>) \
+  X(half_sum, run_stream_sum<Half>)   \
+  X(bfloat16_sum, run_stream_sum<BFloat16>)
+
+#define ANYSHMEM_ENUMERATOR(name, body) name,
+#define ANYSHMEM_SYMBOL(name, body) "anyshmem_" #name,
+struct StreamKernel {
+  enum Index { ANYSHMEM_STREAM_KERNELS(ANYSHMEM_ENUMERATOR) kCount };
+  static constexpr const char* kSymbols[] = {ANYSHMEM_STREAM_KERNELS(ANYSHMEM_SYMBOL)};
+
+  static constexpr Index of(const StreamWork& work) {
+    if (work.kind != StreamWork::collective) return stream;
+    if (work.request.kind == Collective::broadcast) return broadcast;
+    if (work.request.kind == Collective::alltoall) return alltoall;
+    if (work.reduction.op != rocshmem::ROCSHMEM_SUM) return reduce;
+    if (work.reduction.type == ReductionId::float32) return float_sum;
+    if (work.reduction.type == ReductionId::half) return half_sum;
+    return work.reduction.type == ReductionId::bfloat16 ? bfloat16_sum : reduce;
+  }
+};
+#undef ANYSHMEM_SYMBOL
+#undef ANYSHMEM_ENUMERATOR
 
 }  // namespace anyshmem

@@ -11,12 +11,12 @@
 namespace anyshmem {
 namespace {
 
-// Up to this many bytes a block, one launch costs less than the two more that the whole GPU needs.
+// Up to this many bytes, one block costs less than the two more launches that the whole GPU needs.
 constexpr std::size_t kMostForBlock = 64 * kKiB;
-// Lanes fill much of the GPU between them, so they keep up for longer.
-constexpr std::size_t kMostForLane = 256 * kKiB;
+// From all members together. Packets double the traffic, and spare two barriers.
+constexpr std::size_t kMostInMessages = 512 * kKiB;
 // A lane has at least this much of a collective that goes by messages.
-constexpr unsigned kLeastMessage = 1024;
+constexpr std::size_t kLeastMessage = 1024;
 // Enough to keep each processor's loads in flight while a block drains.
 constexpr unsigned kBlocksPerProcessor = 4;
 
@@ -92,9 +92,10 @@ void launch_collective(Launcher& launcher, void* stream, Collective request,
   }
   const Launcher::Shape shape = launcher.shape();
   const std::size_t bytes = block_bytes(request);
+  // Other teams may be under way together, and between them their waiting blocks could fill the
+  // GPU.
   const std::size_t lanes = handle.slot() == kWorldSlot ? shape.lanes : 1;
-  const bool takes_whole_gpu =
-      load_of(request) > (lanes == 1 ? kMostForBlock : lanes * kMostForLane);
+  const bool takes_whole_gpu = lanes == 1 && load_of(request) > kMostForBlock;
 
   // A kernel stages a source that is not symmetric, but with one block, and only if it can read it.
   const bool reads_source = request.kind != Collective::broadcast || team.rank == request.root;
@@ -121,17 +122,23 @@ void launch_collective(Launcher& launcher, void* stream, Collective request,
     work.steps = kLeave;
     return launcher.launch(stream, work, 1, shape.threads);
   }
-  // Messages if the lanes can carry them all. Otherwise at least a word for each thread.
-  const unsigned most_by_messages =
+  // Half blocks leave room for the next kernel's to start.
+  const unsigned threads = lanes == 1 ? shape.threads : shape.threads / 2;
+  const std::size_t most_by_messages =
       largest_message(size_of_slot(library::view.kernel_teams, handle.slot()).packets, team.size);
-  const std::size_t least = bytes <= lanes * most_by_messages
-                                ? std::min(kLeastMessage, most_by_messages)
-                                : shape.threads * sizeof(Chunk) / (load_of(request) / bytes);
+  const bool suits_messages =
+      bytes <= lanes * most_by_messages && bytes * team.size <= kMostInMessages;
+  // Otherwise each thread has two words to move at least. In a reduce they are of the PE's slice.
+  const std::size_t two_rows = 2 * sizeof(Chunk) * threads;
+  const std::size_t least =
+      suits_messages ? std::min(kLeastMessage, most_by_messages)
+                     : std::max(two_rows * (request.kind == Collective::reduce ? team.size : 1),
+                                most_by_messages + 1);
   const std::size_t piece = round_up(std::max(divide_up(bytes, lanes), least), SlotLayout::kLine);
   if (bytes > piece) work.piece = piece;
-  launcher.launch(
-      stream, work, divide_up(bytes, piece),
-      threads_for(launcher, team.size * divide_up(std::min(bytes, piece), sizeof(Chunk))));
+  const std::size_t words = team.size * divide_up(std::min(bytes, piece), sizeof(Chunk));
+  launcher.launch(stream, work, divide_up(bytes, piece),
+                  std::min(threads, threads_for(launcher, words)));
 }
 
 }  // namespace

@@ -21,7 +21,7 @@ template <AtomicOp Op, class W>
 ANYSHMEM_HD W fetch_word(Call call, void* dest, int pe, W operand, W expected) {
   target::pace_reads();
   const W old =
-      with_route(call, Access::atomic, dest, sizeof(W), pe, [&](Route remote) ANYSHMEM_IN_PLACE {
+      with_route(call, Access::atomic, dest, sizeof(W), pe, [=](Route remote) ANYSHMEM_IN_PLACE {
         if (remote.path == Path::direct) {
           return target::fetch_atomic<Op>(reinterpret_cast<W*>(remote.address), operand, expected);
         }
@@ -35,7 +35,7 @@ ANYSHMEM_HD W fetch_word(Call call, void* dest, int pe, W operand, W expected) {
 
 template <AtomicOp Op, class W>
 ANYSHMEM_HD void post_word(Call call, void* dest, int pe, W operand) {
-  with_route(call, Access::atomic, dest, sizeof(W), pe, [&](Route remote) ANYSHMEM_IN_PLACE {
+  with_route(call, Access::atomic, dest, sizeof(W), pe, [=](Route remote) ANYSHMEM_IN_PLACE {
     if (remote.path == Path::direct) {
       return target::post_atomic<Op>(reinterpret_cast<W*>(remote.address), operand);
     }

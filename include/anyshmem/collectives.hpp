@@ -3,8 +3,9 @@
 //   by_messages(group)  Rounds of messages, between buffers in any memory.
 //   move(movers)        Loads and stores on the peers' buffers, between two barriers.
 //
-// Before the first barrier come prepare(group), and note_for(member) for each member. After it,
-// can_move() says from the notes, alike on every member, whether the second form will do.
+// Before the first barrier come prepare(group), and note_for(member) for each member; during it,
+// get_ahead(group). After it, can_move() says from the notes, alike on every member, whether the
+// second form will do.
 //
 // A team with far members has the host's algorithms instead (errand.hpp), unless the algorithm
 // here says that it reaches them.
@@ -59,29 +60,42 @@ ANYSHMEM_D void fan_out(Threads all, unsigned jobs, std::size_t bytes, Use use) 
 }
 #endif
 
-// Says where an address is in terms that hold on every PE.
+// Says where an address is in terms that hold on every PE: its segment and offset, in one word.
 struct Whereabouts {
-  static ANYSHMEM_HD Note nowhere() { return {kSegmentCount, 0}; }
-  static ANYSHMEM_HD bool is_known(Note note) { return note.low != kSegmentCount; }
+  static constexpr unsigned kOffsetBits = FarAddress::kOffsetBits;
+
+  static ANYSHMEM_HD Note nowhere() { return {std::uint64_t{kSegmentCount} << kOffsetBits, 0}; }
+  static ANYSHMEM_HD bool is_known(Note note) { return note.low < nowhere().low; }
 
   // Whether all name copies of one symmetric address.
   static ANYSHMEM_HD bool are_one(const Note* notes, int count) {
-    bool same = is_known(notes[0]);
-    for (int i = 1; i < count; ++i)
-      same &= all_of(notes[i].low == notes[0].low, notes[i].high == notes[0].high);
+    const Note first{notes[0].low, 0};
+    bool same = is_known(first);
+    ANYSHMEM_NO_UNROLL
+    for (int start = 1; start < count; start += kBatch) {
+      // A batch of loads with no branch between them.
+      ANYSHMEM_UNROLL
+      for (int i = 0; i < int{kBatch}; ++i) {
+        same &= notes[lesser(start + i, count - 1)].low == first.low;
+      }
+    }
     return same;
   }
 
   static ANYSHMEM_HD Note of(const void* address, std::size_t bytes) {
     const Place place = locate(address, bytes, target::view().my_pe);
     if (!place.is_mapped) return nowhere();
-    return {static_cast<std::uint64_t>(place.segment),
-            address_of(address) - target::view().segments[place.segment].base};
+    return {static_cast<std::uint64_t>(place.segment) << kOffsetBits |
+                (address_of(address) - target::view().segments[place.segment].base),
+            0};
   }
 
-  static ANYSHMEM_HD SegmentId segment(Note note) { return static_cast<SegmentId>(note.low); }
+  static ANYSHMEM_HD SegmentId segment(Note note) {
+    return static_cast<SegmentId>(note.low >> kOffsetBits);
+  }
   static ANYSHMEM_HD const char* here(Note note) {
-    return reinterpret_cast<const char*>(target::view().segments[segment(note)].base + note.high);
+    return reinterpret_cast<const char*>(target::view().segments[segment(note)].base +
+                                         note.low % (std::uint64_t{1} << kOffsetBits));
   }
   static ANYSHMEM_HD char* on(int pe, Note note) {
     return translate(segment(note), here(note), pe);
@@ -107,6 +121,8 @@ struct Operands {
 
   template <class Group>
   ANYSHMEM_HD void prepare(Group /*group*/) {}
+  template <class Group>
+  ANYSHMEM_HD void get_ahead(Group /*group*/) {}
   ANYSHMEM_HD bool can_move() const { return true; }
 
   ANYSHMEM_HD SegmentId dest_segment() const { return locate(dest, 0, 0).segment; }
@@ -124,9 +140,7 @@ struct Operands {
 struct Broadcast : Operands {
   int root;
 
-  ANYSHMEM_HD unsigned most_by_messages() const {
-    return largest_message(team.tape_packets(), team.size);
-  }
+  ANYSHMEM_HD unsigned most_by_messages() const { return largest_announcement(team); }
 
   template <class Group>
   ANYSHMEM_HD void by_messages(Group group) const {
@@ -151,30 +165,12 @@ struct Spread : Operands {
   static constexpr bool kHasNotes = false;
 
   std::size_t source_stride;
-  bool has_own_block = false;
 
   template <class Group>
   ANYSHMEM_HD void by_messages(Group group) const {
     exchange(call, group, team, {dest, source, stride, source_stride, static_cast<unsigned>(bytes)},
              NoCombiner{});
   }
-
-#if ANYSHMEM_HAS_KERNELS
-  // The own block needs no peer's leave, so the waves that have no part in the first barrier copy
-  // it meanwhile, if that does not take them much longer.
-  ANYSHMEM_D void get_ahead(WorkGroup group) {
-    constexpr unsigned most_batches = 2;
-    char* to = dest + team.rank * stride;
-    const char* from = source + team.rank * source_stride;
-    has_own_block = all_of(group.size() >= 2 * Threads::kLanes,
-                           bytes <= most_batches * group.size() * kBatch * sizeof(Chunk),
-                           (address_of(to) | address_of(from) | bytes) % sizeof(Chunk) == 0);
-    if (!has_own_block || to == from || group.rank() < Threads::kLanes) return;
-    const Threads idle{group.rank() - Threads::kLanes, group.size() - Threads::kLanes};
-    target::untype(to, from);
-    copy_words<Direction::put, Chunk>(idle, to, from, bytes);
-  }
-#endif
 
   template <class Movers>
   ANYSHMEM_HD void move(Movers movers) const {
@@ -184,9 +180,7 @@ struct Spread : Operands {
   template <class Movers>
   ANYSHMEM_HD void send(Movers movers, std::size_t place) const {
     const SegmentId segment = dest_segment();
-    const unsigned jobs = has_own_block ? team.size - 1 : team.size;
-    if (jobs == 0) return;
-    fan_out(movers, jobs, bytes,
+    fan_out(movers, team.size, bytes,
             [&](auto threads, unsigned job, std::size_t offset, std::size_t length) {
               const int member = team.after_me(job + 1);
               char* to = translate(segment, dest + place + offset, team.pe(member));
@@ -360,13 +354,6 @@ struct Reduce : Operands {
   }
 };
 
-template <class Group, class Algorithm>
-inline constexpr bool kGetsAhead = false;
-#if ANYSHMEM_HAS_KERNELS
-template <>
-inline constexpr bool kGetsAhead<WorkGroup, Spread> = true;
-#endif
-
 // A whole GPU cannot wait for a peer without crowding it out, so its steps are separate kernels.
 enum Steps : unsigned { kEnter = 1, kMove = 2, kLeave = 4, kAllSteps = 7, kNotesAgree = 8 };
 
@@ -382,14 +369,17 @@ ANYSHMEM_HD void send_note(const Algorithm& algorithm, int member) {
   target::store_relaxed(team.on(member, team.notes() + team.rank), note);
 }
 
-// A collective's own barrier, which among near members does not wait for the network.
-template <class Group, class Algorithm, class... Meanwhile>
-ANYSHMEM_HD void meet_members(Group group, const Algorithm& algorithm, Meanwhile... meanwhile) {
+// Goes through a whole barrier if there are far members, and otherwise gets ready for one that does
+// not wait for the network.
+template <class Group, class Algorithm>
+ANYSHMEM_HD bool meets_far(Group group, const Algorithm& algorithm) {
   if (Algorithm::kReachesFar && ANYSHMEM_UNLIKELY(algorithm.team.has_far_members())) {
-    return barrier_far(algorithm.call, group, algorithm.team.handle);
+    barrier_far(algorithm.call, group, algorithm.team.handle);
+    return true;
   }
   finish_pending(algorithm.call);
-  sync(algorithm.call, group, algorithm.team, meanwhile...);
+  group.sync();
+  return false;
 }
 
 // Synchronises the group on entry and on exit.
@@ -402,6 +392,7 @@ ANYSHMEM_HD void run(Group group, Movers movers, Algorithm algorithm, unsigned s
         steps == kAllSteps && suits_messages(algorithm.bytes, algorithm.most_by_messages());
   }
   if (!by_messages) {
+    std::uint64_t passed = 0;  // Kept, because a fence would wait for a second load.
     if ((steps & kEnter) != 0) {
       if constexpr (Algorithm::kHasNotes) {
         group.sync();  // The source, and what the notes are made from, may be another's work.
@@ -411,17 +402,23 @@ ANYSHMEM_HD void run(Group group, Movers movers, Algorithm algorithm, unsigned s
           send_note(algorithm, member);
         }
       }
-      // Every source is ready, and every `dest` is free.
-      meet_members(group, algorithm, [&] {
-        if constexpr (kGetsAhead<Group, Algorithm>) {
-          if (steps == kAllSteps) algorithm.get_ahead(group);
-        }
-      });
+      // After this every source is ready, and every `dest` is free.
+      if (!meets_far(group, algorithm)) {
+        passed = barriers_passed(group, team);
+        arrive(group, team, passed);
+        algorithm.get_ahead(group);
+        await_peers(algorithm.call, group, team, passed++);
+      }
     }
     const bool moves = (steps & kNotesAgree) != 0 || algorithm.can_move();
     if ((steps & kMove) != 0 && moves) algorithm.move(movers);
     if ((steps & kLeave) != 0) {
-      meet_members(group, algorithm);  // Every `dest` is whole; sources and notes are free.
+      // After this every `dest` is whole, and sources and notes are free.
+      if (!meets_far(group, algorithm)) {
+        if ((steps & kEnter) == 0) passed = barriers_passed(group, team);
+        arrive(group, team, passed);
+        await_peers(algorithm.call, group, team, passed);
+      }
       by_messages = !moves;
     }
   }

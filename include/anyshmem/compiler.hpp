@@ -86,6 +86,13 @@
 #define ANYSHMEM_HD_RARE ANYSHMEM_HD __attribute__((noinline))
 #endif
 
+// A call from the host is one function. Handing its arguments on would cost more than its work.
+#if ANYSHMEM_GPU_PASS || defined(ANYSHMEM_CPU_LANES)
+#define ANYSHMEM_HD_FLAT ANYSHMEM_HD
+#else
+#define ANYSHMEM_HD_FLAT ANYSHMEM_HD __attribute__((flatten))
+#endif
+
 // The same as ANYSHMEM_HD and ANYSHMEM_D, for public names, which have C linkage in the bitcode
 // library.
 #ifdef ANYSHMEM_C_LINKAGE
@@ -97,7 +104,7 @@
 #define ANYSHMEM_PUBLIC_HD ANYSHMEM_PUBLIC_D
 #else
 #define ANYSHMEM_PUBLIC_D ANYSHMEM_D
-#define ANYSHMEM_PUBLIC_HD ANYSHMEM_HD
+#define ANYSHMEM_PUBLIC_HD ANYSHMEM_HD_FLAT
 #endif
 
 #define ANYSHMEM_API __attribute__((visibility("default")))

@@ -1,7 +1,7 @@
 // From a collective's arguments to its algorithm, by way of the checks.
 #pragma once
 
-#include <anyshmem/collectives.hpp>
+#include <anyshmem/conveyor.hpp>
 #include <anyshmem/work.hpp>
 
 namespace anyshmem {
@@ -169,7 +169,7 @@ ANYSHMEM_D int collective(Call call, Group group, const Collective& request, Com
     return rocshmem::ROCSHMEM_SUCCESS;
   }
   const auto start = [&](auto algorithm) ANYSHMEM_IN_PLACE {
-    run(group, Threads{group.rank(), group.size()}, algorithm);
+    run(group, Threads{group.rank(), group.size()}, suited_to(group, algorithm));
   };
   with_algorithm<Kind>(operands, request, combiner, start);
   return rocshmem::ROCSHMEM_SUCCESS;

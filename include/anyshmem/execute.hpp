@@ -1,9 +1,11 @@
-// Atomics that one agent executes for another: the CPU for kernels, and the GPU for the host.
+// Work that one agent executes for another: the CPU for kernels, and the GPU for the host.
 //
-// The host leaves its own in the mailbox, and launches the library's kernel. A grid may fill the
-// GPU and be waiting for those very atomics, so a thread that has waited long executes them too.
+// The host leaves its own in the ring, and launches the library's kernel. That may find no room on
+// the GPU, or the driver may hold it back until the program's kernel has ended, which may be
+// waiting for that very work. So a thread that has waited long empties the ring too.
 #pragma once
 
+#include <anyshmem/copy.hpp>
 #include <anyshmem/spin.hpp>
 
 namespace anyshmem {
@@ -39,46 +41,100 @@ ANYSHMEM_HD std::uint64_t execute(const AtomicRequest& request) {
                                                 : execute_on_word<std::uint32_t>(request);
 }
 
-// Executes all that the host has posted, in order. Returns false if another thread is doing so.
-ANYSHMEM_HD bool serve_host(HostAtomics& atomics, std::uint32_t& lock) {
-  if (target::fetch_atomic<AtomicOp::swap>(&lock, 1U, 0U) != 0) return false;
-  target::fence_acq_rel();  // The last holder's atomics and count before these.
+// A word at a time, which is slow but takes few registers. The group's size is a power of two.
+template <class Group>
+ANYSHMEM_HD void copy_plainly(Group group, const Ring::Entry& entry) {
+  const unsigned run = entry.run;
+  const unsigned width = width_dividing(address_of(entry.to) | address_of(entry.from) |
+                                        entry.rows.to | entry.rows.from | run);
+  const unsigned row_bits = lesser(bits_for(group.size()), bits_for(run) - bits_for(width));
   ANYSHMEM_NO_UNROLL
-  for (std::uint64_t next = target::load_relaxed(&atomics.done);
-       next != target::load_acquire(&atomics.posted);) {
-    const HostAtomics::Entry& entry = atomics.entries[next % HostAtomics::kEntries];
-    const std::uint64_t old = execute(entry.request);
-    if (entry.reply != nullptr) target::store_relaxed(entry.reply, old);
-    target::fence_acq_rel();  // The atomic and its reply before the count, and before the next.
-    target::store_relaxed(&atomics.done, ++next);
-  }
-  target::fence_acq_rel();  // The count before the lock is free.
-  target::store_relaxed(&lock, 0U);
-  return true;
-}
-
-// The library's kernel. It takes in whatever was posted before the host saw that it had begun.
-ANYSHMEM_HD void serve_host_for_launch(HostAtomics& atomics, std::uint32_t& lock,
-                                       std::uint64_t launch) {
-  target::store_relaxed(&atomics.begun, launch);
-  target::fence_seq_cst();  // That store before the load of `posted`; the host does the reverse.
-  while (!serve_host(atomics, lock)) {
+  for (unsigned row = group.rank() >> row_bits; row < entry.rows.count;
+       row += group.size() >> row_bits) {
+    char* const to = entry.to + row * entry.rows.to;
+    const char* const from = entry.from + row * entry.rows.from;
+    ANYSHMEM_NO_UNROLL
+    for (unsigned at = group.rank() % (1U << row_bits) * width; at < run; at += width << row_bits) {
+      with_word(width, [&](auto word) {
+        write_word<Direction::put>(to + at, read_word<Direction::get, decltype(word)>(from + at));
+      });
+    }
   }
 }
 
-// A wait that may depend on such an atomic, here or on another PE.
+// The ring's lock among the GPU's threads.
+enum RingLock : std::uint32_t { kHeldByWaiter = 1, kWantedByLibrary = 2 };
+
+// Executes what has been posted, until `copy(entry)` declines one. The caller holds the lock.
+// Returns false if the host is doing so.
+template <class Group, class Copy>
+ANYSHMEM_HD bool serve_ring(Group group, Ring& ring, Copy copy) {
+  const bool leads = group.rank() == 0;
+  std::uint32_t next = 0;
+  std::uint32_t end = 0;
+  bool is_free = true;
+  if (leads) {
+    // The last holder's work before this, and a launch's beginning before the load of `posted`.
+    target::fence_seq_cst();
+    if (target::view().has_network) {
+      target::store_relaxed(&ring.gpu_serves, 1U);
+      target::fence_seq_cst();  // That store before this load; the host does the reverse.
+      is_free = target::load_acquire(&ring.host_serves) == 0;
+    }
+    next = target::load_relaxed(&ring.done);
+    end = is_free ? target::load_acquire(&ring.posted) : next;
+  }
+  next = group.share(next);
+  end = group.share(end);
+  ANYSHMEM_NO_UNROLL
+  while (next != end) {
+    const Ring::Entry& entry = ring.entries[next % Ring::kEntries];
+    if (entry.run != 0) {
+      if (!copy(entry)) break;
+      target::drain_stores();
+    } else if (leads) {
+      const std::uint64_t old = execute(entry.request);
+      if (entry.reply != nullptr) target::store_relaxed(entry.reply, old);
+    }
+    ++next;
+    group.sync();
+    if (leads) {
+      target::fence_acq_rel();  // The entry's work before the count, and before the next.
+      target::store_relaxed(&ring.done, next);
+    }
+    group.sync();
+  }
+  if (leads && target::view().has_network) {
+    target::fence_acq_rel();  // The count before the host may serve.
+    target::store_relaxed(&ring.gpu_serves, 0U);
+  }
+  if (leads) target::fence_acq_rel();  // All of this before the lock is free.
+  return group.share(is_free ? 1 : 0) != 0;
+}
+
+// For a thread of the program's kernel. It leaves copies to the library's unless that is overdue.
+ANYSHMEM_HD void help_with_ring(Ring& ring, std::uint32_t& lock) {
+  if (target::fetch_atomic<AtomicOp::compare_swap, std::uint32_t>(&lock, kHeldByWaiter, 0) != 0) {
+    return;
+  }
+  const auto copy_if_overdue = [&](const Ring::Entry& entry) ANYSHMEM_IN_PLACE {
+    if (target::load_relaxed(&ring.overdue) != target::load_relaxed(&ring.begun) + 1) return false;
+    copy_plainly(Thread{}, entry);
+    return true;
+  };
+  if (target::load_relaxed(&ring.done) != target::load_relaxed(&ring.posted)) {
+    serve_ring(Thread{}, ring, copy_if_overdue);
+  }
+  target::post_atomic<AtomicOp::bit_and, std::uint32_t>(&lock, kWantedByLibrary);
+}
+
+// A wait that may depend on the ring, here or on another PE.
 template <class Poll>
 ANYSHMEM_HD void spin_and_serve(Call call, Poll poll) {
-  constexpr unsigned polls_between_looks = 256;
-  unsigned polls = 0;
-  spin_until(call, [&] {
-    if (poll()) return true;
-    if (target::in_kernel() && ANYSHMEM_UNLIKELY(++polls % polls_between_looks == 0) &&
-        target::view().has_gpu) {
-      serve_host(target::view().mailbox->host_atomics,
-                 target::view().queue_turns->host_atomics_lock);
+  spin_until(call, poll, []() ANYSHMEM_IN_PLACE {
+    if (target::in_kernel() && target::view().has_gpu) {
+      help_with_ring(target::view().mailbox->ring, target::view().queue_turns->ring_lock);
     }
-    return false;
   });
 }
 

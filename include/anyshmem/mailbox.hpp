@@ -43,25 +43,33 @@ struct alignas(128) QueueSlot {
   alignas(16) char data[kDataBytes];
 };
 
-// A ring of atomics on GPU memory.
-struct HostAtomics {
-  static constexpr std::uint64_t kEntries = 256;
+// The host's atomics and copies on GPU memory, in order. All its numbers wrap.
+struct Ring {
+  static constexpr std::uint32_t kEntries = 256;
 
-  struct Entry {
+  // A copy, or if `run` is zero an atomic.
+  struct alignas(128) Entry {
+    char* to;
+    const char* from;
+    Axis rows;
+    unsigned run;
     AtomicRequest request;
     std::uint64_t* reply;  // Pinned, or null.
   };
 
-  alignas(128) std::uint64_t posted;
-  alignas(128) std::uint64_t done;
-  std::uint64_t begun;  // The number of the last launch that has.
-  alignas(128) Entry entries[kEntries];
+  alignas(128) std::uint32_t posted;
+  std::uint32_t overdue;  // The last launch that the host has found slow to begin.
+  std::uint32_t host_serves;
+  alignas(128) std::uint32_t done;
+  std::uint32_t begun;  // The last launch that has.
+  std::uint32_t gpu_serves;
+  Entry entries[kEntries];
 };
 
 // What the service thread reads, in pinned host memory. Kernels only load and store it: their
 // atomics do not hold there.
 struct Mailbox {
-  HostAtomics host_atomics;
+  Ring ring;
   QueueSlot slots[kQueueSlots];
   std::uint64_t errands_done[kMaxTeamSlots];  // How many each team has finished.
   std::uint32_t long_wait;  // Set again and again by a wait that has lasted about half a second.
@@ -71,7 +79,7 @@ struct Mailbox {
 struct QueueTurns {
   std::uint32_t next_ticket;
   std::uint32_t turns[kQueueSlots];  // For each slot, the first ticket of the lap that may use it.
-  std::uint32_t host_atomics_lock;
+  std::uint32_t ring_lock;
 };
 
 }  // namespace anyshmem

@@ -54,16 +54,17 @@ ANYSHMEM_HD void refresh_inbox(Group group, const Team& team, std::uint32_t numb
   target::fence_acq_rel();  // These before the round that lets peers write here again.
 }
 
-// Writes each member's message at its copy of `place`. The caller's own goes to `own` instead,
-// unless that is null.
+// Writes each member's message at its copy of `place`, or with `keeps_one` a single message at the
+// caller's. The caller's own goes to `own` instead, unless that is null.
 template <class Group>
 ANYSHMEM_HD void send_messages(Group group, const Team& team, Round round, Packet* place,
-                               std::uint32_t stamp, char* own) {
-  Columns<Group>::for_each(group, team.size, round.bytes, [&](unsigned message, unsigned offset) {
-    const int member = team.after_me(message + 1);
+                               std::uint32_t stamp, char* own, bool keeps_one = false) {
+  const unsigned messages = keeps_one ? 2 : team.size;
+  Columns<Group>::for_each(group, messages, round.bytes, [&](unsigned message, unsigned offset) {
+    const int member = keeps_one ? team.rank : team.after_me(message + 1);
     const auto from =
         Payload<const char>{round.source + member * round.source_stride, round.bytes}.after(offset);
-    if (own != nullptr && member == team.rank) return Columns<Group>::keep(own + offset, from);
+    if (own != nullptr && message + 1 == messages) return Columns<Group>::keep(own + offset, from);
     Columns<Group>::send(team.on(member, place + offset / kPacketData), from, stamp);
   });
 }
@@ -75,7 +76,7 @@ ANYSHMEM_HD void receive_messages(Call call, Group group, unsigned messages, uns
   Columns<Group>::for_each(group, messages, bytes, [&](unsigned message, unsigned offset) {
     const auto to = Payload<char>{dest(message), bytes}.after(offset);
     const Packet* from = place(message) + offset / kPacketData;
-    spin_until(call, [&] { return Columns<Group>::receive(to, from, stamp); });
+    spin_and_serve(call, [&] { return Columns<Group>::receive(to, from, stamp); });
   });
 }
 
@@ -127,8 +128,16 @@ ANYSHMEM_HD void exchange(Call call, Group group, const Team& team, Round round,
   group.sync();  // Any member may read `dest`, or send the round that frees this inbox.
 }
 
-// A broadcast that fits on the tape. The root appends it to every other member's tape, and
-// waits for nobody. When the tapes are full, all meet and start another lap.
+// Peers may read such a team's slot without its PE waiting for them, since it is never cleared.
+ANYSHMEM_HD bool lasts(const Team& team) { return team.handle.slot() <= kSharedSlot; }
+
+ANYSHMEM_HD unsigned largest_announcement(const Team& team) {
+  return largest_message(team.tape_packets(), lasts(team) ? 2 : team.size);
+}
+
+// A broadcast that fits on the tape. The root appends it to every other member's tape, and waits
+// for nobody; or to its own for them to read, if that spares it many stores. When the tapes are
+// full, all meet and start another lap.
 //
 // Synchronises the group on entry and on exit.
 template <class Group>
@@ -139,16 +148,25 @@ ANYSHMEM_HD void announce(Call call, Group group, const Team& team, Round round,
   TapePlace place = team.tape_place();
   if (ANYSHMEM_UNLIKELY(place.used + packets_in(round.bytes) > team.tape_packets())) {
     place = {0, (place.lap + 1) % laps_between_wipes};
-    if (place.lap == 0) restamp(group, team.tape(), team.tape_packets(), 0);
-    sync(call, group, team);
+    // Twice around a wipe, since peers may still be reading.
+    ANYSHMEM_NO_UNROLL
+    for (bool wipes = place.lap == 0;; wipes = false) {
+      sync(call, group, team);
+      if (!wipes) break;
+      restamp(group, team.tape(), team.tape_packets(), 0);
+    }
   }
   Packet* const entry = team.tape() + place.used;
+  const bool stays_at_root =
+      all_of(lasts(team), team.size > 2,
+             round.bytes > largest_message(team.tape_packets() / 2, team.size));
 
   if (team.rank == root) {
-    send_messages(group, team, round, entry, place.lap + 1, round.dest);
+    send_messages(group, team, round, entry, place.lap + 1, round.dest, stays_at_root);
   } else {
+    const Packet* const from = stays_at_root ? team.on(root, entry) : entry;
     receive_messages(
-        call, group, 1, round.bytes, place.lap + 1, [&](unsigned) { return entry; },
+        call, group, 1, round.bytes, place.lap + 1, [&](unsigned) { return from; },
         [&](unsigned) { return round.dest; });
   }
   target::untype(round.dest, round.source);

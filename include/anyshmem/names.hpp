@@ -84,7 +84,7 @@
 #define ANYSHMEM_NAMED_S [[maybe_unused]] static inline
 #define ANYSHMEM_GENERIC_HD \
   template <class T>        \
-  ANYSHMEM_HD
+  ANYSHMEM_HD_FLAT
 #define ANYSHMEM_GENERIC_D \
   template <class T>       \
   ANYSHMEM_D

@@ -148,9 +148,9 @@ ANYSHMEM_HD_RARE Route rare_route(Call call, Access access, const void* symmetri
   return {place.address, choose_path(access, place.segment)};
 }
 
-// On a GPU, a branch that is taken costs as much as all of this arithmetic. So the usual case, the
-// caller's own kind of memory on a near PE, is one test, and whatever else is tested comes after
-// it.
+// On a GPU, a branch that is taken costs as much as all of this arithmetic. So the usual case, a
+// direct access to the caller's own kind of memory, is one test, and whatever else is tested comes
+// after it.
 struct UsualRoute {
   bool holds;
   Route route;
@@ -159,21 +159,31 @@ struct UsualRoute {
 ANYSHMEM_HD UsualRoute usual_route(Call call, Access access, const void* symmetric,
                                    std::size_t bytes, int rank) {
   const int pe = Handle{call.team}.pe(rank);
-  char* const address = translate(kUsualHeap, symmetric, pe);
+  // Anew, or the compiler would load the offset only once the test had passed.
+  auto* const address =
+      reinterpret_cast<char*>(target::anew(address_of(translate(kUsualHeap, symmetric, pe))));
   // A GPU faults on a misaligned atomic by itself.
-  return {all_of(ANYSHMEM_GPU_PASS != 0 || is_aligned(access, symmetric, bytes), is_near(pe),
-                 is_in(kUsualHeap, symmetric, bytes)),
-          {address, choose_path(access, kUsualHeap)}};
+  return {
+      all_of(ANYSHMEM_GPU_PASS != 0 || is_aligned(access, symmetric, bytes), is_near(pe),
+             is_in(kUsualHeap, symmetric, bytes), choose_path(access, kUsualHeap) == Path::direct),
+      {address, Path::direct}};
+}
+
+template <class Work>
+ANYSHMEM_HD_RARE auto rarely(Work work) {
+  return work();
 }
 
 // Calls `use(route)`, of which the usual case has a copy to itself. Ends the job unless the call's
-// team has that rank and the range is symmetric, and aligned if it is an atomic's.
+// team has that rank and the range is symmetric, and aligned if it is an atomic's. If `use`
+// captures by value, the usual case touches no stack.
 template <class Use>
 ANYSHMEM_HD auto with_route(Call call, Access access, const void* symmetric, std::size_t bytes,
                             int rank, Use use) {
   const UsualRoute usual = usual_route(call, access, symmetric, bytes, rank);
   if (ANYSHMEM_LIKELY(usual.holds)) return use(usual.route);
-  return use(rare_route(call, access, symmetric, bytes, rank));
+  return rarely(
+      [=]() ANYSHMEM_IN_PLACE { return use(rare_route(call, access, symmetric, bytes, rank)); });
 }
 
 // For callers whose code is too long to have twice.

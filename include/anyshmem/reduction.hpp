@@ -2,9 +2,9 @@
 // result has the same bits on every PE and in every run.
 #pragma once
 
+#include <anyshmem/execute.hpp>
 #include <anyshmem/floats.hpp>
 #include <anyshmem/packets.hpp>
-#include <anyshmem/spin.hpp>
 #include <anyshmem/work.hpp>
 
 namespace anyshmem {
@@ -87,7 +87,9 @@ ANYSHMEM_HD Places<At> places(int count, At at) {
   return {count, at};
 }
 
-template <class T, rocshmem::ROCSHMEM_OP Op>
+// A GPU thread loads `WideTerms` terms of 16 bytes at once. Two leave a 1024-thread kernel enough
+// registers.
+template <class T, rocshmem::ROCSHMEM_OP Op, int WideTerms = 2>
 struct Reduction {
   using Element = T;
   using Wide = typename Arithmetic<T>::Wide;
@@ -145,8 +147,9 @@ struct Reduction {
     // Returns whether every term had come.
     template <class Terms>
     ANYSHMEM_HD bool add_all(Terms terms) {
-      // As many as leave a 1024-thread kernel enough registers.
-      constexpr int in_flight = ANYSHMEM_GPU_PASS == 0 ? 1 : sizeof(W) == sizeof(Chunk) ? 2 : 4;
+      constexpr int in_flight = ANYSHMEM_GPU_PASS == 0       ? 1
+                                : sizeof(W) == sizeof(Chunk) ? WideTerms
+                                                             : 4;
       ANYSHMEM_NO_UNROLL
       for (int first = 0; first < terms.count; first += in_flight) {
         if (!add<in_flight>(terms, first, lesser(first + in_flight, terms.count) - 1)) return false;
@@ -198,7 +201,7 @@ struct Reduction {
   ANYSHMEM_HD void combine_messages(Call call, Group group, Messages messages,
                                     Payload<char> to) const {
     for_each_pair<std::uint64_t>(group, 0, to.bytes, [&](Pair<std::uint64_t> pair) {
-      spin_until(call, [&] { return pair.add_all(messages); });
+      spin_and_serve(call, [&] { return pair.add_all(messages); });
       to.after(pair.offset).write(pair.near.word());
       if (pair.gap != 0) to.after(pair.offset + pair.gap).write(pair.far.word());
     });

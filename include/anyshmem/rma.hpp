@@ -76,20 +76,17 @@ template <class T>
 ANYSHMEM_HD void put_value(Call call, T* dest, T value, int pe) {
   using W = Word<sizeof(T)>;
   tally(Thread{}, Counter::put, sizeof(T));
-  const UsualRoute usual = usual_route(call, Access::value, dest, sizeof(T), pe);
-  Route remote = usual.route;
-  if (ANYSHMEM_UNLIKELY(!usual.holds)) {
-    remote = rare_route(call, Access::value, dest, sizeof(T), pe);
-    if (remote.path == Path::network) return put_far_word(call, remote.address, bit_cast<W>(value));
-  }
+  const auto word = bit_cast<W>(value);
+  with_route(call, Access::value, dest, sizeof(T), pe, [=](Route remote) ANYSHMEM_IN_PLACE {
+    if (remote.path == Path::network) return put_far_word(call, remote.address, word);
 #if !ANYSHMEM_GPU_PASS
-  if (remote.path == Path::through_gpu) {
-    const T copy = value;  // Keeps `value` itself in a register on the direct path.
-    return library::copy_through_gpu(call, remote.address, &copy, sizeof(T), Done::on_return);
-  }
+    if (remote.path == Path::through_gpu) {
+      return library::copy_through_gpu(call, remote.address, &word, sizeof word, Done::on_return);
+    }
 #endif
-  target::store_relaxed(reinterpret_cast<W*>(remote.address), bit_cast<W>(value));
-  target::drain_stores();
+    target::store_relaxed(reinterpret_cast<W*>(remote.address), word);
+    target::drain_stores();
+  });
 }
 
 template <class T>
@@ -97,7 +94,7 @@ ANYSHMEM_HD T get_value(Call call, const T* source, int pe) {
   tally(Thread{}, Counter::get, sizeof(T));
   target::pace_reads();
   return with_route(
-      call, Access::value, source, sizeof(T), pe, [&](Route remote) ANYSHMEM_IN_PLACE {
+      call, Access::value, source, sizeof(T), pe, [=](Route remote) ANYSHMEM_IN_PLACE {
         using W = Word<sizeof(T)>;
         if (remote.path == Path::network) return bit_cast<T>(get_far_word<W>(call, remote.address));
         return bit_cast<T>(target::load_relaxed(readable<W>(call, remote, sizeof(T))));

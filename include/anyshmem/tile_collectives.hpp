@@ -20,6 +20,8 @@ struct TileOperands {
   Tile<Rank> tile;
   int root;
 
+  template <class Group>
+  ANYSHMEM_D void get_ahead(Group /*group*/) {}
   ANYSHMEM_D bool can_move() const { return true; }
   ANYSHMEM_D bool is_root() const { return team.rank == root; }
 
@@ -60,7 +62,7 @@ struct TileBroadcast : TileOperands<Rank> {
   ANYSHMEM_D Note note_for(int /*member*/) const {
     const Extent source = this->tile.template remote_end<Direction::get>();
     Note note = Whereabouts::of(source.lowest, source.bytes);
-    note.high += this->tile.from - source.lowest;
+    note.low += this->tile.from - source.lowest;
     return note;
   }
 

@@ -25,6 +25,9 @@ struct Tickets {
   std::uint32_t first;
 };
 
+// Backoff::pause returns true after so many polls.
+inline constexpr unsigned kPollsBetweenChores = 256;
+
 // T, for a parameter that takes no part in deduction.
 template <class T>
 using Exactly = std::enable_if_t<true, T>;

@@ -16,8 +16,11 @@ class CpuLauncher final : public Launcher {
   Shape shape() const override { return {2 * target::kWaveSize, 1, 4}; }
 
   void launch(void* stream, const StreamWork& work, unsigned blocks, unsigned threads) override {
-    anyshmem_launch(work.kind == StreamWork::collective ? run_stream_collective : run_stream_work,
-                    blocks, threads, 0, static_cast<Stream*>(stream), work);
+#define ANYSHMEM_BODY(name, body) body,
+    static constexpr void (*kBodies[])(const StreamWork&) = {
+        ANYSHMEM_STREAM_KERNELS(ANYSHMEM_BODY)};
+    anyshmem_launch(kBodies[StreamKernel::of(work)], blocks, threads, 0,
+                    static_cast<Stream*>(stream), work);
   }
 
   void copy(void* stream, void* to, const void* from, std::size_t bytes) override {

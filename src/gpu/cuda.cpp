@@ -82,33 +82,31 @@ class CudaGpu final : public Gpu, private Launcher {
     int lowest = 0;
     int highest = 0;
     ANYSHMEM_CUDA(cuCtxGetStreamPriorityRange, &lowest, &highest);
-    for (CUstream* stream : {&stream_, &atomics_stream_}) {
+    for (CUstream* stream : {&stream_, &ring_stream_}) {
       ANYSHMEM_CUDA(cuStreamCreateWithPriority, stream, CU_STREAM_NON_BLOCKING, highest);
     }
     // Loaded now, because loading later could wait for a kernel that is waiting for this one.
     ANYSHMEM_CUDA(cuModuleLoadData, &module_, anyshmem_cuda_kernels);
-    ANYSHMEM_CUDA(cuModuleGetFunction, &atomic_kernel_, module_, "anyshmem_atomic");
-    ANYSHMEM_CUDA(cuModuleGetFunction, &stream_kernel_, module_, "anyshmem_stream");
-    ANYSHMEM_CUDA(cuModuleGetFunction, &collective_kernel_, module_, "anyshmem_collective");
+    ANYSHMEM_CUDA(cuModuleGetFunction, &ring_kernel_, module_, "anyshmem_ring");
+    for (int i = 0; i < StreamKernel::kCount; ++i) {
+      ANYSHMEM_CUDA(cuModuleGetFunction, &stream_kernels_[i], module_, StreamKernel::kSymbols[i]);
+    }
+    constexpr int first_that_overlaps = 90;
+    int compiled_for = 0;
+    ANYSHMEM_CUDA(cuFuncGetAttribute, &compiled_for, CU_FUNC_ATTRIBUTE_PTX_VERSION, ring_kernel_);
+    can_overlap_ = compiled_for >= first_that_overlaps;
   }
 
   ~CudaGpu() override {
     const CudaScope scope(context_);
     cuda().cuModuleUnload(module_);
     cuda().cuStreamDestroy(stream_);
-    cuda().cuStreamDestroy(atomics_stream_);
+    cuda().cuStreamDestroy(ring_stream_);
   }
 
   std::string name() const override { return concat("GPU ", device_, " (", name_of(device_), ")"); }
 
   std::optional<std::string> warning() const override {
-    CUmoduleLoadingMode loading = CU_MODULE_EAGER_LOADING;
-    ANYSHMEM_CUDA(cuModuleGetLoadingMode, &loading);
-    if (loading != CU_MODULE_EAGER_LOADING && near_.size < std::ssize(peers_)) {
-      return "CUDA loads kernels lazily, so a first launch will hang while another kernel waits "
-             "for the network; "
-             "set CUDA_MODULE_LOADING=EAGER, or call rocshmem_init before any CUDA call";
-    }
     int under_mps = 0;
     cuda().cuDeviceGetAttribute(&under_mps, CU_DEVICE_ATTRIBUTE_MPS_ENABLED, device_);
     if (under_mps != 0 || std::set(peers_.begin(), peers_.end()).size() == peers_.size()) {
@@ -207,16 +205,16 @@ class CudaGpu final : public Gpu, private Launcher {
     ANYSHMEM_CUDA(cuMemsetD8Async, on_device(start), 0, bytes, stream_);
   }
 
-  void launch_atomics(AtomicsLaunch launch) override {
+  void launch_ring(RingLaunch launch) override {
     const CudaScope scope(context_);
     void* argument = &launch;
-    ANYSHMEM_CUDA(cuLaunchKernel, atomic_kernel_, 1, 1, 1, 1, 1, 1, 0, atomics_stream_, &argument,
-                  nullptr);
+    ANYSHMEM_CUDA(cuLaunchKernel, ring_kernel_, 1, 1, 1, launch.threads, 1, 1, 0, ring_stream_,
+                  &argument, nullptr);
   }
 
-  void check_atomics() override {
+  void check_ring() override {
     const CudaScope scope(context_);
-    const CUresult result = cuda().cuStreamQuery(atomics_stream_);
+    const CUresult result = cuda().cuStreamQuery(ring_stream_);
     if (result != CUDA_ERROR_NOT_READY) cuda().check(result, "cuStreamQuery");
   }
 
@@ -239,9 +237,14 @@ class CudaGpu final : public Gpu, private Launcher {
   void launch(void* stream, const StreamWork& work, unsigned blocks, unsigned threads) override {
     const CudaScope scope(context_);
     void* argument = const_cast<StreamWork*>(&work);
-    ANYSHMEM_CUDA(cuLaunchKernel,
-                  work.kind == StreamWork::collective ? collective_kernel_ : stream_kernel_, blocks,
-                  1, 1, threads, 1, 1, 0, static_cast<CUstream>(stream), &argument, nullptr);
+    CUlaunchAttribute overlap{CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, {}, {}};
+    overlap.value.programmaticStreamSerializationAllowed = 1;
+    // A larger grid that started early could crowd out what the earlier kernel is waiting for.
+    const bool overlaps = can_overlap_ && blocks <= shape_.lanes;
+    const CUlaunchConfig config{
+        blocks, 1, 1, threads, 1, 1, 0, static_cast<CUstream>(stream), &overlap, overlaps ? 1U : 0};
+    ANYSHMEM_CUDA(cuLaunchKernelEx, &config, stream_kernels_[StreamKernel::of(work)], &argument,
+                  nullptr);
   }
 
   void copy(void* stream, void* to, const void* from, std::size_t bytes) override {
@@ -297,11 +300,11 @@ class CudaGpu final : public Gpu, private Launcher {
   std::vector<Uuid> peers_;
   Machine near_{};
   CUstream stream_ = nullptr;
-  CUstream atomics_stream_ = nullptr;
+  CUstream ring_stream_ = nullptr;
   CUmodule module_ = nullptr;
-  CUfunction atomic_kernel_ = nullptr;
-  CUfunction stream_kernel_ = nullptr;
-  CUfunction collective_kernel_ = nullptr;
+  CUfunction ring_kernel_ = nullptr;
+  std::array<CUfunction, StreamKernel::kCount> stream_kernels_{};
+  bool can_overlap_ = false;
   Shape shape_{};
 };
 

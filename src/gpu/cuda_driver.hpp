@@ -38,10 +38,11 @@ struct CudaDriver {
   ANYSHMEM_IMPORT(cuStreamQuery);
   ANYSHMEM_IMPORT(cuModuleLoadData);
   ANYSHMEM_IMPORT(cuModuleUnload);
-  ANYSHMEM_IMPORT(cuModuleGetLoadingMode);
   ANYSHMEM_IMPORT(cuModuleGetFunction);
   ANYSHMEM_IMPORT(cuModuleGetGlobal);
   ANYSHMEM_IMPORT(cuLaunchKernel);
+  ANYSHMEM_IMPORT(cuLaunchKernelEx);
+  ANYSHMEM_IMPORT(cuFuncGetAttribute);
   ANYSHMEM_IMPORT(cuMemAlloc);
   ANYSHMEM_IMPORT(cuMemFree);
   ANYSHMEM_IMPORT(cuMemHostAlloc);

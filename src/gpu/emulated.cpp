@@ -1,11 +1,11 @@
 // The CPU in a GPU's role: a second heap, a stream whose work is put off until it is waited for,
 // and kernels that queue their atomics on host memory. It runs every path without the hardware.
-#include <anyshmem/execute.hpp>
 #include <cstdlib>
 #include <cstring>
 #include <mutex>
 
 #include "gpu/gpu.hpp"
+#include "gpu/ring_kernel.hpp"
 #include "heap/host_memory.hpp"
 
 namespace anyshmem {
@@ -35,10 +35,11 @@ class EmulatedGpu final : public Gpu {
   void enqueue_clear(void* start, std::size_t bytes) override {
     enqueue([=] { std::memset(start, 0, bytes); });
   }
-  void launch_atomics(AtomicsLaunch launch) override {
-    serve_host_for_launch(*launch.atomics, *launch.lock, launch.number);
+  void launch_ring(RingLaunch launch) override {
+    const std::scoped_lock lock(one_launch_);
+    empty_ring(Thread{}, launch);
   }
-  void check_atomics() override {}
+  void check_ring() override {}
   void enqueue_with(const std::function<void(void*)>& work) override { work(nullptr); }
 
   void wait_for_stream() override {
@@ -53,6 +54,7 @@ class EmulatedGpu final : public Gpu {
     pending_.push_back(std::move(work));
   }
 
+  std::mutex one_launch_;
   std::mutex mutex_;
   std::vector<std::function<void()>> pending_;
 };

@@ -79,9 +79,9 @@ class Gpu {
   }
 
   // On another stream, since it may have to wait for room on the GPU and copies must not.
-  virtual void launch_atomics(AtomicsLaunch launch) = 0;
+  virtual void launch_ring(RingLaunch launch) = 0;
   // Throws if the GPU has failed.
-  virtual void check_atomics() = 0;
+  virtual void check_ring() = 0;
 
   // Both are null if it runs no kernels.
   virtual Launcher* launcher() { return nullptr; }

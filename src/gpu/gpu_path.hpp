@@ -2,19 +2,14 @@
 // update. Any thread may use it. Operations take effect in the order of the calls.
 #pragma once
 
-#include <atomic>
-#include <mutex>
-
-#include "gpu/staging.hpp"
+#include "gpu/gpu.hpp"
+#include "gpu/ring.hpp"
 
 namespace anyshmem {
 
 class GpuPath {
  public:
-  // `lock` is in GPU memory. Without `staging`, the driver stages pageable memory.
-  GpuPath(Gpu& gpu, HostAtomics& atomics, std::uint32_t* lock, std::unique_ptr<Staging> staging);
-
-  Gpu& gpu() const { return gpu_; }
+  GpuPath(Gpu& gpu, RingWriter& ring);
 
   void copy(void* to, const void* from, std::size_t bytes, Done done) {
     if (bytes != 0)
@@ -25,28 +20,23 @@ class GpuPath {
                  Done done = Done::on_return);
 
   std::uint64_t atomic(AtomicRequest request, Done done);
-  // The old value is at `pinned_reply`, unless that is null, after a quiet.
-  void post_atomic(AtomicRequest request, std::uint64_t* pinned_reply);
 
   // Costs a few loads when nothing is in flight.
   void quiet() {
     finish_copies();
-    wait_for_atomics(atomics_posted());
+    ring_.finish(patience_);
   }
 
  private:
-  std::uint64_t atomics_posted() const { return std::atomic_ref(atomics_.posted).load(); }
   void finish_copies();
-  void wait_for_atomics(std::uint64_t count);
+  void post_atomic(AtomicRequest request, std::uint64_t* pinned_reply);
 
   Gpu& gpu_;
-  std::unique_ptr<Staging> staging_;
   std::atomic<std::uint64_t> copies_posted_ = 0;
   std::atomic<std::uint64_t> copies_done_ = 0;
 
-  HostAtomics& atomics_;
-  std::mutex posting_;
-  AtomicsLaunch last_launch_;
+  RingWriter& ring_;
+  RingWriter::Patience patience_;
   std::mutex reply_mutex_;
   Gpu::Buffer reply_;
 };

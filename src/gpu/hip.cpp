@@ -40,19 +40,20 @@ class HipGpu final : public Gpu, private Launcher {
     int lowest = 0;
     int highest = 0;
     ANYSHMEM_HIP(hipDeviceGetStreamPriorityRange, &lowest, &highest);
-    for (hipStream_t* stream : {&stream_, &atomics_stream_}) {
+    for (hipStream_t* stream : {&stream_, &ring_stream_}) {
       ANYSHMEM_HIP(hipStreamCreateWithPriority, stream, hipStreamNonBlocking, highest);
     }
     ANYSHMEM_HIP(hipModuleLoadData, &module_, anyshmem_hip_kernels);
-    ANYSHMEM_HIP(hipModuleGetFunction, &atomic_kernel_, module_, "anyshmem_atomic");
-    ANYSHMEM_HIP(hipModuleGetFunction, &stream_kernel_, module_, "anyshmem_stream");
-    ANYSHMEM_HIP(hipModuleGetFunction, &collective_kernel_, module_, "anyshmem_collective");
+    ANYSHMEM_HIP(hipModuleGetFunction, &ring_kernel_, module_, "anyshmem_ring");
+    for (int i = 0; i < StreamKernel::kCount; ++i) {
+      ANYSHMEM_HIP(hipModuleGetFunction, &stream_kernels_[i], module_, StreamKernel::kSymbols[i]);
+    }
   }
 
   ~HipGpu() override {
     hip().succeeded(hip().hipModuleUnload(module_));
     hip().succeeded(hip().hipStreamDestroy(stream_));
-    hip().succeeded(hip().hipStreamDestroy(atomics_stream_));
+    hip().succeeded(hip().hipStreamDestroy(ring_stream_));
   }
 
   std::string name() const override { return concat("GPU ", device_, " (", name_of(device_), ")"); }
@@ -122,16 +123,16 @@ class HipGpu final : public Gpu, private Launcher {
     ANYSHMEM_HIP(hipMemsetAsync, start, 0, bytes, stream_);
   }
 
-  void launch_atomics(AtomicsLaunch launch) override {
+  void launch_ring(RingLaunch launch) override {
     const HipScope scope(device_);
     void* argument = &launch;
-    ANYSHMEM_HIP(hipModuleLaunchKernel, atomic_kernel_, 1, 1, 1, 1, 1, 1, 0, atomics_stream_,
-                 &argument, nullptr);
+    ANYSHMEM_HIP(hipModuleLaunchKernel, ring_kernel_, 1, 1, 1, launch.threads, 1, 1, 0,
+                 ring_stream_, &argument, nullptr);
   }
 
-  void check_atomics() override {
+  void check_ring() override {
     const HipScope scope(device_);
-    const hipError_t result = hip().hipStreamQuery(atomics_stream_);
+    const hipError_t result = hip().hipStreamQuery(ring_stream_);
     if (result != hipErrorNotReady) hip().check(result, "hipStreamQuery");
   }
 
@@ -154,9 +155,8 @@ class HipGpu final : public Gpu, private Launcher {
   void launch(void* stream, const StreamWork& work, unsigned blocks, unsigned threads) override {
     const HipScope scope(device_);
     void* argument = const_cast<StreamWork*>(&work);
-    ANYSHMEM_HIP(hipModuleLaunchKernel,
-                 work.kind == StreamWork::collective ? collective_kernel_ : stream_kernel_, blocks,
-                 1, 1, threads, 1, 1, 0, static_cast<hipStream_t>(stream), &argument, nullptr);
+    ANYSHMEM_HIP(hipModuleLaunchKernel, stream_kernels_[StreamKernel::of(work)], blocks, 1, 1,
+                 threads, 1, 1, 0, static_cast<hipStream_t>(stream), &argument, nullptr);
   }
 
   void copy(void* stream, void* to, const void* from, std::size_t bytes) override {
@@ -186,11 +186,10 @@ class HipGpu final : public Gpu, private Launcher {
 
   int device_ = 0;
   hipStream_t stream_ = nullptr;
-  hipStream_t atomics_stream_ = nullptr;
+  hipStream_t ring_stream_ = nullptr;
   hipModule_t module_ = nullptr;
-  hipFunction_t atomic_kernel_ = nullptr;
-  hipFunction_t stream_kernel_ = nullptr;
-  hipFunction_t collective_kernel_ = nullptr;
+  hipFunction_t ring_kernel_ = nullptr;
+  std::array<hipFunction_t, StreamKernel::kCount> stream_kernels_{};
   Shape shape_{};
 };
 

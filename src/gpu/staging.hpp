@@ -1,13 +1,10 @@
-// Copies between GPU memory and pageable memory, by way of a pinned buffer of the library's. The
-// driver's own buffers may be held by a copy of the program's that is waiting for a kernel, and
-// with a network that kernel may be waiting for these copies.
+// The network's copies and atomics on GPU memory, in order. Kernels make them, so what is in
+// pageable memory goes by way of a pinned buffer. Any thread may use it.
 #pragma once
 
-#include <functional>
-#include <mutex>
 #include <vector>
 
-#include "gpu/gpu.hpp"
+#include "gpu/ring_keeper.hpp"
 
 namespace anyshmem {
 
@@ -15,10 +12,15 @@ class Staging {
  public:
   using IsPageable = std::function<bool(const void* address)>;
 
-  Staging(Gpu& gpu, IsPageable is_pageable);
+  Staging(Gpu& gpu, RingWriter& ring, std::chrono::milliseconds timeout, IsPageable is_pageable);
 
-  // As Gpu::enqueue_any_rows, but complete only after `finish`.
-  void enqueue(char* to, const char* from, Axis rows, std::size_t width);
+  Gpu& gpu() const { return gpu_; }
+
+  // These two are complete after `finish`.
+  void copy(char* to, const char* from, Axis rows, std::size_t width);
+  void execute(AtomicRequest request, std::uint64_t* pinned_reply) {
+    keeper_.post(atomic_entry(request, pinned_reply));
+  }
   void finish();
 
  private:
@@ -31,14 +33,15 @@ class Staging {
     void on_host() const;
   };
 
-  void relay(char* to, const char* from, std::size_t bytes);
-  char* take(std::size_t bytes);
+  void post(const Copy& copy);
+  char* take(std::size_t bytes, const char* aligned_as);
   void stage(Copy piece, bool is_to_gpu);
   void empty_buffer();
 
   Gpu& gpu_;
   IsPageable is_pageable_;
   Gpu::Buffer buffer_;
+  RingKeeper keeper_;
   std::mutex mutex_;
   std::size_t used_ = 0;
   std::vector<Copy> outward_;  // From the buffer, once the GPU has filled it.

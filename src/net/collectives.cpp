@@ -61,7 +61,9 @@ Handle handle_for(Members members, unsigned slot) {
 }  // namespace
 
 FarTeam::FarTeam(Call call, Handle handle, Caller caller)
-    : all_(handle),
+    : caller_(caller),
+      copier_(running().staging()),
+      all_(handle),
       slot_(caller == Caller::host ? handle.slot() : running().memory().errand_slot(handle.slot())),
       call_{call.name, 0, library_context(slot_)},
       machines_(machines_of(all_)),
@@ -92,8 +94,12 @@ void FarTeam::meet() const {
   sync(call_, Thread{}, near_);
 }
 
+void FarTeam::finish_copies() const {
+  caller_ == Caller::host ? finish_pending(call_) : copier_.finish();
+}
+
 void FarTeam::finish_moves() const {
-  finish_pending(call_);
+  finish_copies();
   library::quiet_far(call_);
 }
 
@@ -104,16 +110,25 @@ void FarTeam::meet_after_moves() const {
 
 // These three are complete after finish_moves.
 
-void FarTeam::copy(void* to, const void* from, std::size_t bytes) const {
-  if (to != from) library::copy_through_gpu(call_, to, from, bytes, Done::after_quiet);
+// The driver is quicker, but it may be waiting for the very kernel that has called.
+void FarTeam::copy(void* to, const void* from, std::size_t run, Axis rows) const {
+  if (to == from) return;
+  auto* const dest = static_cast<char*>(to);
+  const auto* const source = static_cast<const char*>(from);
+  if (caller_ == Caller::kernel) {
+    copier_.copy(dest, source, run, rows, running().needs_gpu(to) || running().needs_gpu(from));
+  } else if (rows.count == 1) {
+    library::copy_through_gpu(call_, to, from, run, Done::after_quiet);
+  } else {
+    library::copy_elements_through_gpu(call_, dest, source, rows, run);
+  }
 }
 
 void FarTeam::put(int member, char* dest, const char* from, std::size_t run, Axis rows) const {
   char* to = near_or_far(segment_of(dest), dest, all_.pe(member));
   if (FarAddress::is_one(to))
     return library::put_far(call_, {to, from, run, rows}, Done::after_quiet);
-  if (rows.count == 1) return copy(to, from, run);
-  library::copy_elements_through_gpu(call_, to, from, rows, run);
+  copy(to, from, run, rows);
 }
 
 void FarTeam::put_to_all(char* dest, const char* from, std::size_t bytes, bool to_self) const {
@@ -169,7 +184,8 @@ void FarTeam::by_messages(const Collective& request, ReductionId reduction) cons
   std::vector<char> sent(source_bytes);
   std::vector<char> blocks(all_.size * bytes);
   if (request.kind != Collective::broadcast || all_.rank == request.root) {
-    library::copy_through_gpu(call_, sent.data(), request.source, source_bytes, Done::on_return);
+    copy(sent.data(), request.source, source_bytes);
+    finish_copies();
   }
   exchange(call_, Courier{{}, near_}, Team(all_.handle, slot_),
            {blocks.data(), sent.data(), bytes, source_bytes == bytes ? 0 : bytes,
@@ -192,9 +208,9 @@ void FarTeam::by_messages(const Collective& request, ReductionId reduction) cons
     char* const result = blocks.data();
     reduce_on_host(reduction, partials, {&result, 1}, bytes);
   }
-  library::copy_through_gpu(
-      call_, request.dest, &blocks[request.root * bytes],
-      combines || request.kind == Collective::broadcast ? bytes : blocks.size(), Done::on_return);
+  copy(request.dest, &blocks[request.root * bytes],
+       combines || request.kind == Collective::broadcast ? bytes : blocks.size());
+  finish_copies();
 }
 
 void FarTeam::broadcast_to_others(const Collective& request) const {
@@ -247,8 +263,7 @@ void FarTeam::combine(char* to, const char* symmetric, std::size_t bytes,
                       machines_[i], reduction, nullptr);
     }
   });
-  Copier(running().gpu_path())
-      .combine(&partials[own_machine_ * bytes], near_, segment, symmetric, bytes, reduction);
+  copier_.combine(&partials[own_machine_ * bytes], near_, segment, symmetric, bytes, reduction);
   finish_moves();
   reduce_on_host(reduction, terms, {&to, 1}, bytes);
 }

@@ -9,6 +9,8 @@
 #include <anyshmem/work.hpp>
 #include <vector>
 
+#include "net/copier.hpp"
+
 namespace anyshmem {
 
 class FarTeam {
@@ -27,12 +29,13 @@ class FarTeam {
 
  private:
   void meet() const;
+  void finish_copies() const;
   void finish_moves() const;
   void meet_after_moves() const;
 
   void put(int member, char* dest, const char* from, std::size_t run, Axis rows) const;
   void put_to_all(char* dest, const char* from, std::size_t bytes, bool to_self = true) const;
-  void copy(void* to, const void* from, std::size_t bytes) const;
+  void copy(void* to, const void* from, std::size_t run, Axis rows = {1, 0, 0}) const;
   const Note* trade_notes(Note mine) const;
   void combine(char* to, const char* symmetric, std::size_t bytes, ReductionId reduction) const;
   std::size_t most_to_combine() const;
@@ -44,6 +47,8 @@ class FarTeam {
   void reduce_scatter(char* dest, const char* source, std::size_t bytes,
                       ReductionId reduction) const;
 
+  Caller caller_;
+  mutable Copier copier_;
   Team all_;
   unsigned slot_;
   Call call_;                      // With a context of the slot's own.

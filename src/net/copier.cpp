@@ -9,7 +9,7 @@ namespace anyshmem {
 void Copier::copy(char* to, const char* from, std::size_t run, Axis rows, bool on_gpu) {
   if (on_gpu) {
     is_pending_ = true;
-    return gpu_->copy_rows(to, from, rows, run, Done::after_quiet);
+    return gpu_->copy(to, from, rows, run);
   }
   finish();
   for (std::size_t row = 0; row < rows.count; ++row, to += rows.to, from += rows.from) {
@@ -24,7 +24,7 @@ void Copier::copy(char* to, const char* from, std::size_t run, Axis rows, bool o
 void Copier::execute(AtomicRequest request, std::uint64_t* old, bool on_gpu) {
   if (on_gpu) {
     is_pending_ = true;
-    return gpu_->post_atomic(request, old);
+    return gpu_->execute(request, old);
   }
   finish();
   const std::uint64_t value = anyshmem::execute(request);
@@ -47,12 +47,14 @@ void Copier::combine(char* to, Members members, SegmentId segment, const char* s
 }
 
 void Copier::finish() {
-  if (std::exchange(is_pending_, false)) gpu_->quiet();
+  if (std::exchange(is_pending_, false)) gpu_->finish();
 }
 
 void Copier::settle(Link::Body landed) {
+  if (!landed.on_gpu) return;
   char byte = 0;
-  if (landed.on_gpu) gpu_->copy(&byte, landed.start + landed.bytes - 1, 1, Done::on_return);
+  copy(&byte, landed.start + landed.bytes - 1, 1, {1, 0, 0}, true);
+  finish();
 }
 
 }  // namespace anyshmem

@@ -3,7 +3,7 @@
 
 #include <anyshmem/work.hpp>
 
-#include "gpu/gpu_path.hpp"
+#include "gpu/staging.hpp"
 #include "net/wire.hpp"
 
 namespace anyshmem {
@@ -11,11 +11,11 @@ namespace anyshmem {
 class Copier {
  public:
   // `gpu` may be null.
-  explicit Copier(GpuPath* gpu) : gpu_(gpu) {}
+  explicit Copier(Staging* gpu) : gpu_(gpu) {}
 
   bool is_on_gpu(unsigned segment) const { return gpu_ != nullptr && segment != kHostHeap; }
 
-  // At most one end is in GPU memory, and then the copy is complete only after `finish`.
+  // If an end is in GPU memory, the copy is complete only after `finish`.
   void copy(char* to, const char* from, std::size_t run, Axis rows, bool on_gpu);
   // For an atomic on the GPU, `old` is pinned or null.
   void execute(AtomicRequest request, std::uint64_t* old, bool on_gpu);
@@ -30,7 +30,7 @@ class Copier {
   void settle(Link::Body landed);
 
  private:
-  GpuPath* gpu_;
+  Staging* gpu_;
   bool is_pending_ = false;
 };
 

@@ -20,13 +20,13 @@ Step step_at(Step::Kind kind, const void* far, Members members, Axis rows, std::
   return step;
 }
 
-Gpu* gpu_of(const GpuPath* path) { return path == nullptr ? nullptr : &path->gpu(); }
+Gpu* gpu_of(const Staging* staging) { return staging == nullptr ? nullptr : &staging->gpu(); }
 
 Members only(const void* far) { return {FarAddress::of(far).pe, 1, 1}; }
 
 }  // namespace
 
-Network::Network(const Mesh& mesh, GpuPath* gpu, std::chrono::milliseconds timeout)
+Network::Network(const Mesh& mesh, Staging* gpu, std::chrono::milliseconds timeout)
     : mesh_(mesh),
       timeout_(timeout),
       buffers_(gpu_of(gpu)),

@@ -34,7 +34,7 @@ void for_each_machine(const std::vector<Machine>& machines, Members members, Use
 class Network {
  public:
   // Collective. `gpu` may be null.
-  Network(const Mesh& mesh, GpuPath* gpu, std::chrono::milliseconds timeout);
+  Network(const Mesh& mesh, Staging* gpu, std::chrono::milliseconds timeout);
 
   // A put this small has read its source on return, and holds no waiter.
   static bool is_small(const FarTransfer& transfer) {

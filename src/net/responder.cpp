@@ -38,7 +38,7 @@ bool is_within_segment(const Step& step) {
   return fits(step.offset) && fits(step.offset + reach);
 }
 
-Responder::Responder(Link& link, Buffers& buffers, GpuPath* gpu)
+Responder::Responder(Link& link, Buffers& buffers, Staging* gpu)
     : link_(link),
       buffers_(buffers),
       copier_(gpu),

@@ -12,7 +12,7 @@ bool is_within_segment(const Step& step);
 
 class Responder {
  public:
-  Responder(Link& link, Buffers& buffers, GpuPath* gpu);
+  Responder(Link& link, Buffers& buffers, Staging* gpu);
 
   // Throws for a request that no PE of this version would make.
   void receive(const Header& request, const Link::Arrival& arrival);

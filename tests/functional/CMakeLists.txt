@@ -35,8 +35,7 @@ if(WITH_CPU AND WITH_UCX)
 endif()
 
 if(RUN_CUDA_TESTS AND WITH_UCX)
-  add_functional_test(.far cuda 2 -n 3 -nskip 1 -w 2 -z 70 -s 65536 -batch 2
-                      ENVIRONMENT ${FAR} CUDA_MODULE_LOADING=EAGER)
+  add_functional_test(.far cuda 2 -n 3 -nskip 1 -w 2 -z 70 -s 65536 -batch 2 ENVIRONMENT ${FAR})
 endif()
 
 if(RUN_CUDA_TESTS)

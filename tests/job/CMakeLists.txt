@@ -54,10 +54,8 @@ if(WITH_UCX AND WITH_CPU)
 endif()
 
 if(WITH_UCX AND RUN_CUDA_TESTS)
-  # docs/network.md has the limits that these run into. A grid that fills a shared GPU leaves its
-  # far peers no room.
-  set(limits KernelUnderWay.TheProgramCopies:KernelUnderWay.TheProgramFrees:*AFullGrid*/DefaultHeap)
-  add_job_test(far.cuda 2 $<TARGET_FILE:tests_cuda> --gtest_filter=-${limits} ENVIRONMENT ${FAR})
+  # A grid that fills a shared GPU leaves no room for its far peer's atomics.
+  add_job_test(far.cuda 2 $<TARGET_FILE:tests_cuda> --gtest_filter=-*AFullGrid*/DefaultHeap ENVIRONMENT ${FAR})
   add_job_test(far.cuda 4 ${IN_PAIRS} $<TARGET_FILE:tests_cuda> --gtest_filter=*SerialModel*:HostLarge*)
 endif()
 

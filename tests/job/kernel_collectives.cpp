@@ -148,7 +148,19 @@ TEST_P(KernelCollectives, WorkGroupsMatchASerialModel) {
   check_against_model<Scope::group>(heap());
 }
 
-constexpr unsigned kMostBroadcast = 2048;
+TEST_P(KernelCollectives, WholeWordsMatchASerialModel) {
+  const Repertoire repertoire{{Kind::broadcast, Kind::fcollect, Kind::alltoall}, {}, 100000, true};
+  for (unsigned seed = 0; seed < 12; ++seed) {
+    const unsigned threads = 64 * (1 + seed % 4);
+    const Stage stage(seed < 8 ? 0 : seed % TestTeam::kShapes, seed, repertoire, heap());
+    const Verdict verdict;
+    const OnDevice<Part> part(std::vector{stage.part()});
+    RUN_KERNEL(play<Scope::group>, 1, threads, part.get(), verdict.get());
+    ASSERT_TRUE(stage.arena.is_as_modelled()) << "seed " << seed;
+  }
+}
+
+constexpr unsigned kMostBroadcast = 4096;
 
 // Enough small broadcasts to fill what carries them many times over.
 __global__ void broadcast_often(int* cells, int* verdict) {

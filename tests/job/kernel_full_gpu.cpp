@@ -56,6 +56,34 @@ TEST(KernelFullGpu, TheHostsAtomicsWakeIt) {
 
 constexpr int kWords = 4096;
 
+// Every block polls, with no call into the library.
+__global__ void __launch_bounds__(kThreads, 2)
+    poll_with_loads(const volatile int* words, int* verdict) {
+  constexpr int kMostPolls = 1 << 24;
+  int polls = 0;
+  while (thread_rank() == 0 && words[kWords] == 0 && ++polls < kMostPolls) __threadfence_system();
+  __syncthreads();
+  KERNEL_EXPECT(words[kWords] == 1 && words[thread_rank()] == 7);
+}
+
+TEST(KernelFullGpu, PutsAndGetsReachItWhileItPolls) {
+  const Verdict verdict;
+  const Symmetric<int> words(kWords + 1);
+  if (me() == 0) {
+    hipLaunchKernelGGL(poll_with_loads, blocks_that_fit(), kThreads, 0, nullptr, words.get(),
+                       verdict.get());
+  }
+  if (me() == 1 % pes()) {
+    usleep(20000);
+    rocshmem_int_put(words.get(), std::vector(kWords, 7).data(), kWords, 0);
+    rocshmem_quiet();
+    EXPECT_EQ(rocshmem_int_g(words.get() + kWords - 1, 0), 7);
+    rocshmem_int_p(words.get() + kWords, 1, 0);
+    rocshmem_quiet();
+  }
+  finish_kernels();
+}
+
 // One block works, and on one PE the rest fill the GPU until it is done.
 __global__ void __launch_bounds__(kThreads, 2) reduce_in_a_crowd(int* words, int* done) {
   if (blockIdx.x == 0) {
@@ -81,6 +109,9 @@ TEST(KernelFullGpu, ItsCollectivesComplete) {
 __global__ void pass_on(int* words, int rounds) {
   for (int round = 0; round < rounds; ++round) {
     rocshmem_int_put_wg(words + kWords, words, kWords, next_pe());
+    rocshmem_sync_all_wg();
+    rocshmem_ctx_int_max_reduce_wg(ROCSHMEM_CTX_DEFAULT, ROCSHMEM_TEAM_WORLD, words + 2 * kWords,
+                                   words, kWords);
     rocshmem_barrier_all_wg();
   }
 }
@@ -93,15 +124,16 @@ __global__ void first_launched_late(int* word) {
 // The program's next call waits for the kernel inside the GPU's driver.
 class KernelUnderWay : public testing::Test {
  protected:
-  KernelUnderWay() { words_.assign(std::vector(2 * kWords, me())); }
+  KernelUnderWay() { words_.assign(std::vector(3 * kWords, me())); }
 
-  void start() const { hipLaunchKernelGGL(pass_on, 1, 64, 0, nullptr, words_.get(), 100); }
+  void start() const { hipLaunchKernelGGL(pass_on, 1, 64, 0, nullptr, words_.get(), 20); }
   void TearDown() override {
     finish_kernels();
-    EXPECT_EQ(words_.values().back(), previous_pe());
+    EXPECT_EQ(words_.values()[2 * kWords - 1], previous_pe());
+    EXPECT_EQ(words_.values().back(), pes() - 1);
   }
 
-  Symmetric<int> words_{2 * kWords};
+  Symmetric<int> words_{3 * kWords};
 };
 
 TEST_F(KernelUnderWay, TheProgramCopies) {
@@ -115,6 +147,15 @@ TEST_F(KernelUnderWay, TheProgramCopies) {
 TEST_F(KernelUnderWay, TheProgramFrees) {
   const OnDevice<int> freed(std::vector<int>(1));
   start();
+}
+
+TEST_F(KernelUnderWay, TheProgramFillsItsQueue) {
+  const OnDevice<int> word(std::vector<int>(1));
+  RUN_KERNEL(first_launched_late<1>, 1, 1, word.get());
+  start();
+  for (int i = 0; i < 2000; ++i) {
+    hipLaunchKernelGGL(first_launched_late<1>, 1, 1, 0, nullptr, word.get());
+  }
 }
 
 TEST_F(KernelUnderWay, TheProgramLaunchesAKernelForTheFirstTime) {

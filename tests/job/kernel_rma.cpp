@@ -206,4 +206,20 @@ TEST(KernelHuge, ATransferAboveFourGiB) {
   rocshmem_free(words);
 }
 
+__global__ void put_from_own_malloc(int* words, int count, int* verdict) {
+  auto* const mine = static_cast<int*>(malloc(2 * sizeof(int) * count));
+  for (int i = 0; i < count; ++i) mine[i] = i + me();
+  rocshmem_int_put(words, mine, count, next_pe());
+  rocshmem_quiet();
+  rocshmem_int_get(mine + count, words, count, next_pe());
+  for (int i = 0; i < count; ++i) KERNEL_EXPECT(mine[count + i] == i + me());
+  free(mine);
+}
+
+TEST_P(KernelRma, ALocalBufferMayComeFromAKernelsMalloc) {
+  const Verdict verdict;
+  const Symmetric<int> words(1000, heap());
+  RUN_KERNEL(put_from_own_malloc, 1, 1, words.get(), 1000, verdict.get());
+}
+
 }  // namespace

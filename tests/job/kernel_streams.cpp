@@ -91,6 +91,8 @@ void check_against_model(long heap, unsigned scripts, std::size_t most_bytes) {
 
 TEST_P(KernelStreams, SmallCollectivesMatchASerialModel) { check_against_model(heap(), 20, 32768); }
 
+TEST_P(KernelStreams, LargeCollectivesMatchASerialModel) { check_against_model(heap(), 3, 500000); }
+
 TEST_P(KernelStreams, CollectivesOfEverySizeUseTheirOwnAlgorithm) {
   const Stream stream;
   const TestTeam copy(3);

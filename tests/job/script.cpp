@@ -106,12 +106,14 @@ class Author {
   int pick_count(std::size_t element) {
     std::size_t bytes = repertoire_.most_bytes >> below(std::bit_width(repertoire_.most_bytes) + 1);
     if (!one_in(3)) bytes = bytes / 2 + below(bytes / 2 + 1);
+    if (repertoire_.is_whole_words) bytes -= bytes % 16;
     return static_cast<int>(bytes / element);
   }
 
   Range reserve(std::size_t bytes, std::size_t element) {
     const std::size_t start =
-        (scripts_[0].before.size() / 16 + 2) * 16 + (one_in(2) ? below(16) / element * element : 0);
+        (scripts_[0].before.size() / 16 + 2) * 16 +
+        (!repertoire_.is_whole_words && one_in(2) ? below(16) / element * element : 0);
     for (Script& script : scripts_) {
       while (script.before.size() < start + bytes) {
         const auto word = random_();
@@ -131,7 +133,7 @@ class Author {
   void add_step() {
     Step step{};
     step.kind = pick(repertoire_.kinds);
-    step.reducing = pick(repertoire_.reductions);
+    if (!repertoire_.reductions.empty()) step.reducing = pick(repertoire_.reductions);
     step.root = below(size_);
     step.dest_stride = step.kind == Kind::alltoalls ? 1 + below(3) : 1;
     step.source_stride = step.kind == Kind::alltoalls ? 1 + below(3) : 1;

@@ -59,7 +59,8 @@ struct Script {
 struct Repertoire {
   std::vector<Kind> kinds;
   std::vector<Reducing> reductions;
-  std::size_t most_bytes;  // In one member's block.
+  std::size_t most_bytes;       // In one member's block.
+  bool is_whole_words = false;  // Sizes and places are multiples of 16 bytes.
 };
 
 std::vector<Reducing> every_reduction();

@@ -75,6 +75,16 @@ static const char* launch_resident(void (*kernel)(Parameters...), dim3 grid, dim
 
 inline constexpr unsigned kWaveSize = 32;
 
+// For a kernel that may start before the one ahead of it in the stream has ended. The first waits
+// for that end, and the second lets the next such kernel start.
+#if __CUDA_ARCH__ >= 900
+ANYSHMEM_D void await_earlier_kernel() { asm volatile("griddepcontrol.wait;" ::: "memory"); }
+ANYSHMEM_D void admit_next_kernel() { asm volatile("griddepcontrol.launch_dependents;"); }
+#else
+ANYSHMEM_D void await_earlier_kernel() {}
+ANYSHMEM_D void admit_next_kernel() {}
+#endif
+
 ANYSHMEM_D void sync_work_group() { __syncthreads(); }
 
 // A full mask suits a short wave too: lanes that do not exist count as having exited.
@@ -101,10 +111,11 @@ ANYSHMEM_HD std::uint16_t narrow_to_half(float value) {
 
 class Backoff {
  public:
-  ANYSHMEM_HD void pause(Call /*call*/) {
-    if (++polls_ < kEagerPolls) return;
+  ANYSHMEM_HD bool pause(Call /*call*/) {
+    if (++polls_ < kEagerPolls) return false;
     __nanosleep(kSleepNs);
     if (polls_ % kLongWaitPolls == 0) flag_long_wait();
+    return polls_ % kPollsBetweenChores == 0;
   }
 
  private:
@@ -227,6 +238,10 @@ ANYSHMEM_HD Tickets draw_tickets(std::uint32_t* next) {
   if (rank + 1 == count) first = fetch_atomic<AtomicOp::add, std::uint32_t>(next, count, 0);
   first = __shfl_sync(together, first, static_cast<int>(last_lane));
   return {first + rank, first};
+}
+
+ANYSHMEM_HD void prefetch(const void* address) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
 
 ANYSHMEM_HD bool is_global(const void* address) { return __isGlobal(address) != 0; }

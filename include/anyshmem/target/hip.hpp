@@ -89,6 +89,10 @@ ANYSHMEM_HD void drain_stores() {
 }
 #endif
 
+// Kernels of one stream never overlap.
+ANYSHMEM_D void await_earlier_kernel() {}
+ANYSHMEM_D void admit_next_kernel() {}
+
 ANYSHMEM_D void sync_work_group() {
 #if ANYSHMEM_GPU_PASS
   drain_stores();
@@ -120,9 +124,10 @@ ANYSHMEM_HD std::uint16_t narrow_to_half(float value) {
 
 class Backoff {
  public:
-  ANYSHMEM_HD void pause(Call /*call*/) {
+  ANYSHMEM_HD bool pause(Call /*call*/) {
     __builtin_amdgcn_s_sleep(1);
     if (++polls_ % kLongWaitPolls == 0) flag_long_wait();
+    return polls_ % kPollsBetweenChores == 0;
   }
 
  private:
@@ -227,6 +232,8 @@ ANYSHMEM_HD Tickets draw_tickets(std::uint32_t* next) {
   first = __shfl(first, __builtin_ctzll(together));
   return {first + rank, first};
 }
+
+ANYSHMEM_HD void prefetch(const void* /*address*/) {}
 
 ANYSHMEM_HD bool is_global(const void* address) {
   const auto* flat =

@@ -59,10 +59,12 @@ ANYSHMEM_HD void pace_reads() {
 
 class Backoff {
  public:
-  ANYSHMEM_HD void pause(Call call) {
+  ANYSHMEM_HD bool pause(Call call) {
     if (in_kernel()) {
       idle_lane(since_);
-    } else if (polls_ < kEagerPolls && !view().crowded && !view().has_network) {
+      return ++polls_ % kPollsBetweenChores == 0;
+    }
+    if (polls_ < kEagerPolls && !view().crowded && !view().has_network) {
       ++polls_;
 #if defined(__x86_64__)
       asm volatile("pause");
@@ -72,6 +74,7 @@ class Backoff {
     } else {
       library::idle(call, since_);
     }
+    return false;
   }
 
  private:
@@ -147,6 +150,8 @@ ANYSHMEM_HD void untype(char*& to, const char*& from) {
 ANYSHMEM_HD void untype() { asm volatile("" ::: "memory"); }
 
 ANYSHMEM_HD unsigned leading_zeros(unsigned number) { return __builtin_clz(number); }
+
+ANYSHMEM_HD void prefetch(const void* address) { __builtin_prefetch(address); }
 
 ANYSHMEM_HD void drain_stores() {}
 
