@@ -15,11 +15,15 @@ void issue_far(Call call, bool waits, Issue issue) {
     Service& service = running().service();
     std::atomic<bool> is_done = !waits;
     bool is_full = false;
+    bool wants_a_turn = false;
     service.with_network([&](Network& network) {
       issue(network,
             waits ? Waiter(&is_done, [](std::atomic<bool>* flag) { *flag = true; }) : nullptr);
       is_full = network.is_full();
+      wants_a_turn = network.wants_a_turn();
     });
+    // The service thread then stands back, and the two do not fight for the lock at every step.
+    if (wants_a_turn) service.help();
     spin_until(call, [&] {
       if (is_full)
         service.with_network([&](const Network& network) { is_full = network.is_full(); });

@@ -135,6 +135,7 @@ char* Network::add_small(Key key, const Step& step, LocalRows local, const Waite
   Request& batch =
       has_open_batch ? *flow.requests.back() : append(key, std::make_shared<Request>());
   batch.add_waiter(waiter);
+  ++steps_since_send_;
   gathered_bytes_ -= batch.steps().bytes;
   char* data = batch.add(step, local, burst);
   gathered_bytes_ += batch.steps().bytes;
@@ -166,6 +167,7 @@ void Network::send(Key key, Flow& flow) {
              mesh_.my_pe(),          key.context,
              request->reply_bytes(), step}
           .label();
+  steps_since_send_ = 0;
   flow.is_sent = true;
   flow.waited = {};
   if (!request->single() || step.kind != Step::put)

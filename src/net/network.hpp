@@ -62,6 +62,8 @@ class Network {
   // there.
   void follow_up_flags();
 
+  // Now and then while small steps come faster than they go.
+  bool wants_a_turn() const { return steps_since_send_ % 256 == 16; }
   // Callers should hold back while it is.
   bool is_full() const { return gathered_bytes_ > kMostGathered; }
   // Whether every request has had its reply, or cannot have one, and every reply has gone.
@@ -114,6 +116,7 @@ class Network {
   std::vector<Key> unsent_;
   std::set<int> flagged_;
   std::size_t gathered_bytes_ = 0;
+  std::size_t steps_since_send_ = 0;
 };
 
 }  // namespace anyshmem

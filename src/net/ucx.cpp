@@ -71,6 +71,15 @@ const Ucx& ucx() {
 template <class T>
 using Owned = std::unique_ptr<T, void (*)(T*)>;
 
+// Unless the user has set it. Older versions take the name without its prefix, and newer ones
+// refuse that.
+void prefer_for_tcp(ucp_config_t* config, const char* name, const char* value) {
+  if (std::getenv(concat("UCX_TCP_", name).c_str()) == nullptr &&
+      ucx().ucp_config_modify(config, name, value) != UCS_OK) {
+    ANYSHMEM_UCX(ucp_config_modify, config, concat("TCP_", name).c_str(), value);
+  }
+}
+
 Owned<ucp_context> open_context(const Mesh& mesh) {
   ucp_config_t* config = nullptr;
   ANYSHMEM_UCX(ucp_config_read, nullptr, nullptr, &config);
@@ -80,10 +89,13 @@ Owned<ucp_context> open_context(const Mesh& mesh) {
     ANYSHMEM_UCX(ucp_config_modify, config, "NET_DEVICES", "lo");
   }
   // Connecting over a cut link would otherwise hold the service thread for minutes.
-  // Older versions take the name without its prefix, and newer ones refuse that.
-  if (std::getenv("UCX_TCP_CONN_NB") == nullptr &&
-      ucx().ucp_config_modify(config, "CONN_NB", "y") != UCS_OK) {
-    ANYSHMEM_UCX(ucp_config_modify, config, "TCP_CONN_NB", "y");
+  prefer_for_tcp(config, "CONN_NB", "y");
+  // A large body takes a system call for each segment, and the usual one has 8 KiB. None may be
+  // larger than its receiver's, so the two are set together or not at all.
+  if (std::getenv("UCX_TCP_TX_SEG_SIZE") == nullptr &&
+      std::getenv("UCX_TCP_RX_SEG_SIZE") == nullptr) {
+    prefer_for_tcp(config, "TX_SEG_SIZE", "512k");
+    prefer_for_tcp(config, "RX_SEG_SIZE", "512k");
   }
   ucp_params_t wanted{};
   wanted.field_mask = UCP_PARAM_FIELD_FEATURES;
@@ -124,7 +136,7 @@ class UcxLink final : public Link {
     handler.field_mask = UCP_AM_HANDLER_PARAM_FIELD_ID | UCP_AM_HANDLER_PARAM_FIELD_FLAGS |
                          UCP_AM_HANDLER_PARAM_FIELD_CB | UCP_AM_HANDLER_PARAM_FIELD_ARG;
     handler.id = kMessageId;
-    handler.flags = UCP_AM_FLAG_WHOLE_MSG | UCP_AM_FLAG_PERSISTENT_DATA;
+    handler.flags = UCP_AM_FLAG_WHOLE_MSG;
     handler.cb = on_message;
     handler.arg = this;
     ANYSHMEM_UCX(ucp_worker_set_am_recv_handler, worker_.get(), &handler);
@@ -152,6 +164,11 @@ class UcxLink final : public Link {
   bool reaches_gpu() const override { return gpu_memory_ != UCS_MEMORY_TYPE_HOST; }
 
   void send(int pe, const Label& label, Body body, std::shared_ptr<void> owner) override {
+    if (receive_ != nullptr && peers_[pe].endpoint == nullptr) {
+      // A callback may not make an endpoint.
+      finished_.push_back({this, pe, {}, {}, [=, this] { send(pe, label, body, owner); }});
+      return;
+    }
     if (!connect(pe)) return;
     Transfer& transfer = begin({this, pe, label, std::move(owner), {}});
     ucp_request_param_t how = parameters_for(transfer, body);
@@ -165,8 +182,10 @@ class UcxLink final : public Link {
   }
 
   bool progress(const std::function<void(const Arrival&)>& receive) override {
+    receive_ = &receive;
     bool happened = ucx().ucp_worker_progress(worker_.get()) != 0;
-    // Here rather than in the callbacks, which may not make endpoints.
+    receive_ = nullptr;
+    if (thrown_) std::rethrow_exception(std::exchange(thrown_, nullptr));
     for (; !arrivals_.empty(); arrivals_.pop_front(), happened = true) {
       const Arrival& arrival = arrivals_.front();
       fetched_ = false;
@@ -227,8 +246,18 @@ class UcxLink final : public Link {
     if (label_bytes != sizeof(Label)) return UCS_OK;
     Arrival arrival{{}, bytes, data, (how->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV) == 0};
     std::memcpy(arrival.label.data(), label, label_bytes);
-    static_cast<UcxLink*>(link)->arrivals_.push_back(arrival);
-    return UCS_INPROGRESS;
+    return static_cast<UcxLink*>(link)->deliver(arrival);
+  }
+
+  // A body that is here would have to be copied to outlast the callback.
+  ucs_status_t deliver(const Arrival& arrival) noexcept {
+    if (receive_ == nullptr || thrown_) return UCS_OK;
+    try {
+      arrival.is_here ? (*receive_)(arrival) : arrivals_.push_back(arrival);
+    } catch (...) {
+      thrown_ = std::current_exception();
+    }
+    return arrival.is_here ? UCS_OK : UCS_INPROGRESS;
   }
 
   static void on_done(void* request, ucs_status_t status, void* argument) {
@@ -307,10 +336,12 @@ class UcxLink final : public Link {
   int fd_ = -1;
   std::string addresses_;
   std::vector<Peer> peers_;
-  std::list<Arrival> arrivals_;
+  const std::function<void(const Arrival&)>* receive_ = nullptr;  // While UCX may call back.
+  std::exception_ptr thrown_;
+  std::list<Arrival> arrivals_;  // Those whose body is not here.
   bool fetched_ = false;
   std::list<Transfer> under_way_;
-  std::list<Transfer> finished_;  // Fetches whose `then` is still to be called.
+  std::list<Transfer> finished_;  // Those whose `then` is still to be called.
 };
 
 }  // namespace
