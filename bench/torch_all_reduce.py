@@ -18,8 +18,8 @@ SIZES = (1 << 10, 1 << 13, 1 << 16, 1 << 18, 1 << 20, 1 << 22, 1 << 25)
 QUICK_SIZES = (1 << 10, 1 << 18)
 CALLS_PER_BATCH = 20
 SECONDS_PER_SIZE = 20
-TWO_SHOT_MOST_BLOCKS = 24
-TWO_SHOT_BYTES_PER_BLOCK = 1024 * 16
+MOST_BLOCKS = 24
+BYTES_PER_BLOCK = 1024 * 16
 
 
 def inputs(pe: int, count: int) -> torch.Tensor:
@@ -47,11 +47,16 @@ def microseconds(call: Callable[[], object], replays: bool, batches: int) -> flo
     return (time.perf_counter() - start) * 1e6 / (batches * CALLS_PER_BATCH)
 
 
-def two_shot_fits(size: int, pes: int) -> bool:
-    """A block fills a processor, and the blocks of PEs that share a GPU must all run at once."""
-    blocks = min(-(-size // (pes * TWO_SHOT_BYTES_PER_BLOCK)), TWO_SHOT_MOST_BLOCKS)
+def fits(size: int, pes: int) -> bool:
+    """Whether a kernel in which each PE sums `size` bytes is safe to run.
+
+    A block fills a processor, and the blocks of PEs that share a GPU must all run at once. With
+    next to no processor left over, they stall.
+    """
+    blocks = min(-(-size // BYTES_PER_BLOCK), MOST_BLOCKS)
     sharers = -(-pes // torch.cuda.device_count())
-    return bool(blocks * sharers <= torch.cuda.get_device_properties().multi_processor_count)
+    processors = torch.cuda.get_device_properties().multi_processor_count
+    return bool((blocks + 1) * sharers <= processors)
 
 
 def run_pe(pe: int, pes: int, store: str, quick: bool, wanted: dict[str, bool]) -> None:
@@ -60,9 +65,11 @@ def run_pe(pe: int, pes: int, store: str, quick: bool, wanted: dict[str, bool]) 
     group = dist.distributed_c10d._get_default_group().group_name
     for size in QUICK_SIZES if quick else SIZES:
         signal.alarm(SECONDS_PER_SIZE)  # Its kernels wait for each other without a limit.
-        kernels = [torch.ops.symm_mem.one_shot_all_reduce]
-        if two_shot_fits(size, pes):
+        kernels = [torch.ops.symm_mem.one_shot_all_reduce] if fits(size, pes) else []
+        if fits(size // pes, pes):
             kernels.append(torch.ops.symm_mem.two_shot_all_reduce_)
+        if not kernels:
+            continue
         count = size // 4
         data = symmetric.empty(
             count, dtype=torch.float32, device=f"cuda:{torch.cuda.current_device()}"

@@ -227,7 +227,13 @@ void Memory::copy(SegmentId segment, void* to, const void* from, std::size_t byt
 bool Memory::needs_gpu(const void* address) const {
   if (gpu_ == nullptr) return false;
   if (heaps_[kGpuHeap] && heaps_[kGpuHeap]->spans(address)) return true;
-  return !heaps_[kHostHeap]->spans(address) && gpu_->is_gpu_memory(address);
+  return !heaps_[kHostHeap]->spans(address) &&
+         (gpu_->is_gpu_memory(address) || kernels_own_.holds(address));
+}
+
+void Memory::note_kernel_buffer(const void* start, std::size_t bytes) {
+  if (gpu_ == nullptr || gpu_->launcher() == nullptr || is_symmetric(start, 1)) return;
+  if (!gpu_->launcher()->reaches(start)) kernels_own_.add(start, bytes);
 }
 
 }  // namespace anyshmem

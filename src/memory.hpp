@@ -10,6 +10,7 @@
 #include "gpu/gpu.hpp"
 #include "heap/fault_guard.hpp"
 #include "heap/heap.hpp"
+#include "heap/page_set.hpp"
 #include "heap/regions.hpp"
 #include "settings.hpp"
 #include "teams.hpp"
@@ -41,6 +42,9 @@ class Memory {
 
   SegmentId default_heap() const { return default_heap_; }
   bool needs_gpu(const void* address) const;
+  // For an address that a kernel has passed. The driver does not know what a kernel's own malloc
+  // has given, so it would pass for host memory.
+  void note_kernel_buffer(const void* start, std::size_t bytes);
   Teams::Board& team_board() { return host_state_->teams; }
   // In every pool. Returns when it is zeros.
   void clear_team_slot(unsigned slot);
@@ -73,6 +77,7 @@ class Memory {
   std::unique_ptr<FaultGuard> fault_guard_;
   std::unique_ptr<Regions> regions_;
   std::optional<std::string> no_regions_;  // Why a GPU cannot have them.
+  PageSet kernels_own_;
   HostState* host_state_ = nullptr;
   unsigned slots_;
   TeamPool host_teams_;

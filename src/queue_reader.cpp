@@ -1,6 +1,6 @@
 #include "queue_reader.hpp"
 
-#include <anyshmem/errand.hpp>
+#include <anyshmem/dispatch.hpp>
 #include <atomic>
 
 #include "net/collectives.hpp"
@@ -16,14 +16,24 @@ Waiter store_when_done(Word& word, Word number) {
           [number](Word* at) { std::atomic_ref(*at).store(number, std::memory_order_release); }};
 }
 
+// The bytes from the lowest of some rows to the end of the highest.
+struct Span {
+  Span(std::size_t run, std::size_t rows, std::ptrdiff_t stride) {
+    const auto reach = static_cast<std::ptrdiff_t>(rows - 1) * stride;
+    lowest = std::min<std::ptrdiff_t>(reach, 0);
+    bytes = run + std::abs(reach);
+  }
+
+  std::ptrdiff_t lowest;  // From the first row.
+  std::size_t bytes;
+};
+
 // A GPU checks only that a range starts within a heap's window.
 void check_range(Call call, const void* far, std::size_t run, std::size_t rows = 1,
                  std::ptrdiff_t stride = 0) {
   const FarAddress place = FarAddress::of(far);
-  const auto reach = static_cast<std::ptrdiff_t>(rows - 1) * stride;
-  const std::uintptr_t lowest = library::view.segments[place.segment].base + place.offset +
-                                std::min<std::ptrdiff_t>(reach, 0);
-  const std::size_t bytes = run + std::abs(reach);
+  const auto [below, bytes] = Span(run, rows, stride);
+  const std::uintptr_t lowest = library::view.segments[place.segment].base + place.offset + below;
   if (!is_in(static_cast<SegmentId>(place.segment), reinterpret_cast<const void*>(lowest), bytes)) {
     library::refuse(call, {Misuse::unreachable, place.pe, lowest, bytes});
   }
@@ -92,6 +102,11 @@ void QueueReader::serve_transfer(QueueSlot& slot, const Waiter& answer) {
   }
   check_range(call, is_put ? transfer.to : transfer.from, transfer.run, transfer.rows.count,
               is_put ? transfer.rows.to : transfer.rows.from);
+  if (!is_in_slot) {
+    const Span span(transfer.run, transfer.rows.count,
+                    is_put ? transfer.rows.from : transfer.rows.to);
+    running().memory().note_kernel_buffer(local + span.lowest, span.bytes);
+  }
   const bool on_gpu = !is_in_slot && running().needs_gpu(local);
   const Waiter waiter = is_in_slot || slot.done == Done::on_return ? answer : nullptr;
   is_put ? network_->put(slot.context, transfer, on_gpu, waiter, slot.burst + std::uint64_t{1})
@@ -106,6 +121,10 @@ void QueueReader::start_errand(QueueSlot& slot) {
   Waiter done = store_when_done(count, count + 1);
   if (!Team(team).has_far_members()) return network_->quiet(kEveryContext, done);
 
+  if (!errand.is_barrier && !errand.is_uploaded && errand.request.source != nullptr) {
+    running().memory().note_kernel_buffer(errand.request.source,
+                                          source_bytes_of(errand.request, Team(team).size));
+  }
   std::vector<char> upload;
   if (errand.is_uploaded) upload = std::move(uploads_.extract(team.slot()).mapped());
   runners_.start([errand, team, upload = std::move(upload), done = std::move(done)]() mutable {

@@ -109,6 +109,10 @@ void Runtime::check_layout() const {
   if (gpu_ && mesh_.n_near() > kMaxNearGpuPes) {
     throw Error("a machine has at most ", kMaxNearGpuPes, " PEs with GPUs, not ", mesh_.n_near());
   }
+  if (mesh_.has_network() && gpu_ && gpu_->launcher() != nullptr &&
+      kernel_files::any_for(Enrolment::cpu)) {
+    throw Error("a program with kernels for both a GPU and the CPU target cannot use the network");
+  }
   const std::vector<Machine>& machines = mesh_.machines();
   if (settings_.forbids_network && mesh_.has_network()) {
     throw Error("ROCSHMEM_BACKEND is ipc, but ", mesh_.name_of(0), " needs the network to reach ",
@@ -190,11 +194,13 @@ void Runtime::describe(BasicView<MaxPes>& view, Counter* kernel_counters) {
 
 void Runtime::publish_views() {
   describe(library::view, statistics_->of_cpu_kernels());
+  library::view.kernels_on_gpu = gpu_ && gpu_->launcher() == nullptr;
   module_image_ =
       gpu_ ? gpu_->allocate_pinned(sizeof(ModuleImage)) : std::make_shared<ModuleImage>();
   GpuView& view = (new (module_image_.get()) ModuleImage{})->view;
   if (!gpu_) return;
   describe(view, statistics_->of_gpu_kernels());
+  view.kernels_on_gpu = true;
   if (Launcher* launcher = gpu_->launcher()) {
     gpu_->run_with(
         [&](void* stream) { fill_own_module(*launcher, gpu_->own_module(), stream, view); });

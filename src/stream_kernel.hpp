@@ -19,37 +19,56 @@ ANYSHMEM_D Threads whole_grid() {
   return {blockIdx.x * block.size() + block.rank(), gridDim.x * block.size()};
 }
 
-// A kernel starts with cold caches. This fills them while it would only be waiting.
+// Once it moves, the peers have come.
 template <class Algorithm>
-class OnStream : public Algorithm {
+struct OnStream : Algorithm {
+  ANYSHMEM_D OnStream(const Algorithm& algorithm, unsigned /*steps*/) : Algorithm(algorithm) {}
+
+  ANYSHMEM_D void move(Threads movers) const {
+    target::admit_next_kernel();
+    Algorithm::move(movers);
+  }
+};
+
+// A kernel starts with cold caches, so this one also works out what it can while it would only be
+// waiting for the earlier kernel.
+template <class Combiner>
+class OnStream<Reduce<Combiner>> : public Reduce<Combiner> {
  public:
-  ANYSHMEM_D explicit OnStream(const Algorithm& algorithm) : Algorithm(algorithm) {
-    if constexpr (Algorithm::kHasNotes) note_.low = target::anew(Algorithm::note_for(0).low);
+  using Base = Reduce<Combiner>;
+
+  ANYSHMEM_D OnStream(const Base& reduce, unsigned steps) : Base(reduce) {
+    if (!goes_by_messages(reduce, steps)) plan();
   }
 
   ANYSHMEM_D void prepare(WorkGroup block) {
     if (Whereabouts::is_known(note_)) return;
-    Algorithm::prepare(block);
-    note_ = Algorithm::note_for(0);
+    Base::prepare(block);
+    plan();
   }
   ANYSHMEM_D Note note_for(int /*member*/) const { return note_; }
 
   // Has the peers' pages translated.
   ANYSHMEM_D void get_ahead(WorkGroup block) const {
-    const unsigned index = block.rank() - WorkGroup::kLanes;
-    if (!this->team.has_rank(static_cast<int>(index / 2))) return;
-    const Place place = locate(index % 2 == 0 ? this->source : this->dest, 1,
-                               this->team.pe(static_cast<int>(index / 2)));
-    if (place.is_mapped) target::prefetch(place.address);
+    const auto member = static_cast<int>(block.rank() - WorkGroup::kLanes);
+    if (!this->team.has_rank(member) || slice_.length == 0) return;
+    target::prefetch(translate(slice_.from_segment, slice_.from, this->team.pe(member)));
+    target::prefetch(translate(slice_.to_segment, slice_.to, this->team.pe(member)));
   }
 
   ANYSHMEM_D void move(Threads movers) const {
-    target::admit_next_kernel();  // The peers have come.
-    Algorithm::move(movers);
+    target::admit_next_kernel();
+    Base::move(movers, slice_);
   }
 
  private:
-  Note note_{};
+  ANYSHMEM_D void plan() {
+    note_ = Base::note_for(0);
+    slice_ = this->own_slice();
+  }
+
+  Note note_ = Whereabouts::nowhere();
+  typename Base::Slice slice_{};
 };
 
 template <Collective::Kind Kind, class Combiner>
@@ -67,7 +86,7 @@ ANYSHMEM_D void run_stream_collective(const StreamWork& work, Combiner combiner)
     movers = {block.rank(), block.size()};
   }
   with_algorithm<Kind>(operands, work.request, combiner, [&](auto algorithm) ANYSHMEM_IN_PLACE {
-    const OnStream<decltype(algorithm)> ready(algorithm);
+    const OnStream<decltype(algorithm)> ready(algorithm, work.steps);
     target::await_earlier_kernel();
     run(block, movers, ready, work.steps);
   });

@@ -330,27 +330,44 @@ struct Reduce : Operands {
   // The sources must be copies of one symmetric range.
   ANYSHMEM_HD bool can_move() const { return Whereabouts::are_one(team.notes(), team.size); }
 
-  template <class Movers>
-  ANYSHMEM_HD void move(Movers movers) const {
-    const char* from = source + team.rank * stride;
-    char* to = dest;
-    std::size_t length = bytes;
+  struct Slice {
+    const char* from;
+    char* to;
+    std::size_t length;
+    SegmentId from_segment;
+    SegmentId to_segment;
+  };
+
+  ANYSHMEM_HD Slice own_slice() const {
+    Slice slice{source + team.rank * stride, dest, bytes, locate(source, 0, 0).segment,
+                dest_segment()};
     if (!scatters()) {
       constexpr unsigned line = SlotLayout::kLine;
-      const std::size_t slice = ((bytes - 1) / line / team.size + 1) * line;
-      const std::size_t start = lesser(team.rank * slice, bytes);
-      from += start, to += start, length = lesser(bytes - start, slice);
+      const std::size_t each = ((bytes - 1) / line / team.size + 1) * line;
+      const std::size_t start = lesser(team.rank * each, bytes);
+      slice.from += start, slice.to += start, slice.length = lesser(bytes - start, each);
     }
-    const SegmentId from_segment = locate(source, 0, 0).segment;
-    const SegmentId to_segment = dest_segment();
-    const bool is_aligned = (address_of(from) | address_of(to)) % sizeof(Chunk) == 0;
+    return slice;
+  }
+
+  template <class Movers>
+  ANYSHMEM_HD void move(Movers movers) const {
+    move(movers, own_slice());
+  }
+
+  template <class Movers>
+  ANYSHMEM_HD void move(Movers movers, Slice slice) const {
+    const bool is_aligned = (address_of(slice.from) | address_of(slice.to)) % sizeof(Chunk) == 0;
     combiner.combine(
         movers,
-        places(team.size,
-               [&](int member) { return translate(from_segment, from, team.pe(member)); }),
+        places(
+            team.size,
+            [&](int member) { return translate(slice.from_segment, slice.from, team.pe(member)); }),
         places(scatters() ? 1 : team.size,
-               [&](int k) { return translate(to_segment, to, team.pe(team.after_me(k))); }),
-        length, is_aligned ? length & -sizeof(Chunk) : 0);
+               [&](int k) {
+                 return translate(slice.to_segment, slice.to, team.pe(team.after_me(k)));
+               }),
+        slice.length, is_aligned ? slice.length & -sizeof(Chunk) : 0);
   }
 };
 
@@ -382,15 +399,21 @@ ANYSHMEM_HD bool meets_far(Group group, const Algorithm& algorithm) {
   return false;
 }
 
+template <class Algorithm>
+ANYSHMEM_HD bool goes_by_messages([[maybe_unused]] const Algorithm& algorithm,
+                                  [[maybe_unused]] unsigned steps) {
+  if constexpr (Algorithm::kHasMessages) {
+    return steps == kAllSteps && suits_messages(algorithm.bytes, algorithm.most_by_messages());
+  } else {
+    return false;
+  }
+}
+
 // Synchronises the group on entry and on exit.
 template <class Group, class Movers, class Algorithm>
 ANYSHMEM_HD void run(Group group, Movers movers, Algorithm algorithm, unsigned steps = kAllSteps) {
   const Team& team = algorithm.team;
-  bool by_messages = false;
-  if constexpr (Algorithm::kHasMessages) {
-    by_messages =
-        steps == kAllSteps && suits_messages(algorithm.bytes, algorithm.most_by_messages());
-  }
+  bool by_messages = goes_by_messages(algorithm, steps);
   if (!by_messages) {
     std::uint64_t passed = 0;  // Kept, because a fence would wait for a second load.
     if ((steps & kEnter) != 0) {

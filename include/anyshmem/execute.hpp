@@ -44,19 +44,20 @@ ANYSHMEM_HD std::uint64_t execute(const AtomicRequest& request) {
 // A word at a time, which is slow but takes few registers. The group's size is a power of two.
 template <class Group>
 ANYSHMEM_HD void copy_plainly(Group group, const Ring::Entry& entry) {
-  const unsigned run = entry.run;
-  const unsigned width = width_dividing(address_of(entry.to) | address_of(entry.from) |
-                                        entry.rows.to | entry.rows.from | run);
-  const unsigned row_bits = lesser(bits_for(group.size()), bits_for(run) - bits_for(width));
+  const unsigned width = entry.width;
+  const unsigned row_bits = lesser(bits_for(group.size()), bits_for(entry.run) - bits_for(width));
+  const unsigned step = width << row_bits;
+  const unsigned first = group.rank() % (1U << row_bits) * width;
   ANYSHMEM_NO_UNROLL
   for (unsigned row = group.rank() >> row_bits; row < entry.rows.count;
        row += group.size() >> row_bits) {
-    char* const to = entry.to + row * entry.rows.to;
-    const char* const from = entry.from + row * entry.rows.from;
+    char* to = entry.to + row * entry.rows.to + first;
+    const char* from = entry.from + row * entry.rows.from + first;
     ANYSHMEM_NO_UNROLL
-    for (unsigned at = group.rank() % (1U << row_bits) * width; at < run; at += width << row_bits) {
+    for (auto left = static_cast<int>(entry.run - first); left > 0;
+         left -= static_cast<int>(step), to += step, from += step) {
       with_word(width, [&](auto word) {
-        write_word<Direction::put>(to + at, read_word<Direction::get, decltype(word)>(from + at));
+        write_word<Direction::put>(to, read_word<Direction::get, decltype(word)>(from));
       });
     }
   }
@@ -132,7 +133,7 @@ ANYSHMEM_HD void help_with_ring(Ring& ring, std::uint32_t& lock) {
 template <class Poll>
 ANYSHMEM_HD void spin_and_serve(Call call, Poll poll) {
   spin_until(call, poll, []() ANYSHMEM_IN_PLACE {
-    if (target::in_kernel() && target::view().has_gpu) {
+    if (target::in_kernel() && target::view().kernels_on_gpu) {
       help_with_ring(target::view().mailbox->ring, target::view().queue_turns->ring_lock);
     }
   });

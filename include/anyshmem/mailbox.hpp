@@ -53,6 +53,7 @@ struct Ring {
     const char* from;
     Axis rows;
     unsigned run;
+    unsigned width;  // Of the widest word that fits all of that.
     AtomicRequest request;
     std::uint64_t* reply;  // Pinned, or null.
   };

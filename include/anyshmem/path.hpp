@@ -105,11 +105,11 @@ enum class Path {
 // CPU and GPU atomics on one word can lose updates, so each segment has one agent that executes
 // them all: the CPU for the host's heap, and the GPU for the others.
 ANYSHMEM_HD Path choose_path(Access access, SegmentId segment) {
-  const bool has_gpu = ANYSHMEM_GPU_PASS != 0 || target::view().has_gpu;
-  if (!has_gpu) return Path::direct;
   if (target::in_kernel()) {
-    return access == Access::atomic && segment == kHostHeap ? Path::queued : Path::direct;
+    const bool on_gpu = ANYSHMEM_GPU_PASS != 0 || target::view().kernels_on_gpu;
+    return on_gpu && access == Access::atomic && segment == kHostHeap ? Path::queued : Path::direct;
   }
+  if (!target::view().has_gpu) return Path::direct;
   return segment != kHostHeap || access == Access::buffer ? Path::through_gpu : Path::direct;
 }
 

@@ -8,7 +8,7 @@ inline namespace ANYSHMEM_TARGET {
 
 [[noreturn]] ANYSHMEM_HD void refuse(Call call, Misuse misuse) {
   // Before init a GPU has no queue, and can only trap.
-  if (target::in_kernel() && target::view().has_gpu) queue_report(call, misuse);
+  if (target::in_kernel() && target::view().kernels_on_gpu) queue_report(call, misuse);
 #if ANYSHMEM_GPU_PASS
   target::trap();
 #else

@@ -14,10 +14,9 @@ inline namespace ANYSHMEM_TARGET {
 template <class Poll, class Chore>
 ANYSHMEM_HD void spin_until(Call call, Poll poll, Chore chore) {
   target::Backoff backoff;
-  for (bool done = false;;) {
+  for (bool done = false;; backoff.pause(call, chore)) {
     if (!done) done = poll();
     if (!target::any_lane(!done)) return;
-    if (ANYSHMEM_UNLIKELY(backoff.pause(call))) chore();
   }
 }
 

@@ -11,11 +11,12 @@
 //   drain_stores()                         lets another thread's fence cover the caller's stores
 //   untype([to, from])                     the compiler moves no typed access past a copy's words
 //   anew(n)                                n, but what follows from it is not kept across a loop
+//   prefetch(p)
 // Arithmetic.
 //   leading_zeros(n); on GPUs widen_half(bits), narrow_to_half(f)
 // The caller.
 //   view(), size_of(segment), in_kernel()
-//   Backoff::pause(call)                   between the polls of a wait
+//   Backoff::pause(call, chore)            between the polls of a wait
 //   give_way()                             after a failed test
 //   yield_lane()                           lets the other lanes run, where they take turns
 //   pace_reads()                           before a read that the program may be polling with
@@ -24,6 +25,7 @@
 //   is_global(p)                           whether the host or a copy engine can reach p
 // Kernels only.
 //   kWaveSize, sync_work_group(), sync_wave(), read_first_lane(w)
+//   await_earlier_kernel(), admit_next_kernel()
 // The host's side of kernels.
 //   Stream, Module, handle_of(stream)
 //   resident_blocks(kernel, ...), launch_resident(kernel, ...)

@@ -14,7 +14,7 @@ namespace anyshmem {
 
 // The old value goes to `pinned_reply`, unless that is null.
 inline Ring::Entry atomic_entry(AtomicRequest request, std::uint64_t* pinned_reply) {
-  return {nullptr, nullptr, {}, 0, request, pinned_reply};
+  return {nullptr, nullptr, {}, 0, 0, request, pinned_reply};
 }
 
 class RingWriter {

@@ -87,12 +87,13 @@ bool RingKeeper::is_stalled() {
 // room, but a copy cannot be taken back from a driver that holds it up. So a trial goes first.
 void RingKeeper::copy_by_engine() {
   const Ring::Entry head = ring_.entry(ring_.done());
-  if (head.run == 0) return;
+  if (head.run == 0 || gpu_.launcher() == nullptr) return;
   const bool is_inward = gpu_.is_gpu_memory(head.to);
-  // Within a GPU the driver may use a kernel.
+  // Between the GPU and pinned memory. Within a GPU the driver may use a kernel.
   const auto goes_that_way = [&](const Ring::Entry& entry) {
-    return entry.run != 0 && gpu_.is_gpu_memory(entry.to) == is_inward &&
-           !(is_inward && gpu_.is_gpu_memory(entry.from));
+    const char* host_end = is_inward ? entry.from : entry.to;
+    return entry.run != 0 && gpu_.is_gpu_memory(is_inward ? entry.to : entry.from) &&
+           !gpu_.is_gpu_memory(host_end) && gpu_.launcher()->reaches(host_end);
   };
   if (!goes_that_way(head)) return;
   gpu_.enqueue_any_rows(static_cast<char*>((is_inward ? trial_on_gpu_ : trial_on_host_).get()),

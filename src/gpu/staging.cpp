@@ -41,7 +41,10 @@ void Staging::copy(char* to, const char* from, Axis rows, std::size_t width) {
 void Staging::post(const Copy& copy) {
   // The steps of a single row would only narrow its words.
   const Axis rows = copy.rows.count == 1 ? Axis{1, 0, 0} : copy.rows;
-  keeper_.post({copy.to, copy.from, rows, static_cast<unsigned>(copy.width), {}, nullptr});
+  const auto run = static_cast<unsigned>(copy.width);
+  const unsigned word =
+      width_dividing(address_of(copy.to) | address_of(copy.from) | rows.to | rows.from | run);
+  keeper_.post({copy.to, copy.from, rows, run, word, {}, nullptr});
 }
 
 // Two ends that are aligned alike allow the widest words.

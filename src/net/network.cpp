@@ -29,9 +29,10 @@ Members only(const void* far) { return {FarAddress::of(far).pe, 1, 1}; }
 Network::Network(const Mesh& mesh, Staging* gpu, std::chrono::milliseconds timeout)
     : mesh_(mesh),
       timeout_(timeout),
-      buffers_(gpu_of(gpu)),
+      gpu_(gpu_of(gpu)),
+      buffers_(gpu_),
       copier_(gpu),
-      link_(open_ucx(mesh, gpu_of(gpu))),
+      link_(open_ucx(mesh, gpu_)),
       responder_(*link_, buffers_, gpu) {}
 
 // Calls `use(pe, step)`.
@@ -156,7 +157,7 @@ void Network::flush() {
 }
 
 bool Network::is_direct(LocalRows local, std::size_t rows) const {
-  return rows == 1 && (!local.on_gpu || link_->reaches_gpu());
+  return rows == 1 && (!local.on_gpu || (link_->reaches_gpu() && gpu_->is_gpu_memory(local.start)));
 }
 
 void Network::send(Key key, Flow& flow) {

@@ -108,6 +108,7 @@ class Network {
 
   const Mesh& mesh_;
   std::chrono::milliseconds timeout_;
+  Gpu* gpu_;
   Buffers buffers_;
   Copier copier_;
   std::unique_ptr<Link> link_;

@@ -111,11 +111,12 @@ ANYSHMEM_HD std::uint16_t narrow_to_half(float value) {
 
 class Backoff {
  public:
-  ANYSHMEM_HD bool pause(Call /*call*/) {
-    if (++polls_ < kEagerPolls) return false;
+  template <class Chore>
+  ANYSHMEM_HD void pause(Call /*call*/, Chore chore) {
+    if (++polls_ < kEagerPolls) return;
     __nanosleep(kSleepNs);
     if (polls_ % kLongWaitPolls == 0) flag_long_wait();
-    return polls_ % kPollsBetweenChores == 0;
+    if (polls_ % kPollsBetweenChores == 0) chore();
   }
 
  private:

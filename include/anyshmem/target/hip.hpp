@@ -124,10 +124,11 @@ ANYSHMEM_HD std::uint16_t narrow_to_half(float value) {
 
 class Backoff {
  public:
-  ANYSHMEM_HD bool pause(Call /*call*/) {
+  template <class Chore>
+  ANYSHMEM_HD void pause(Call /*call*/, Chore chore) {
     __builtin_amdgcn_s_sleep(1);
     if (++polls_ % kLongWaitPolls == 0) flag_long_wait();
-    return polls_ % kPollsBetweenChores == 0;
+    if (polls_ % kPollsBetweenChores == 0) chore();
   }
 
  private:

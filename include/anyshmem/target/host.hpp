@@ -59,12 +59,12 @@ ANYSHMEM_HD void pace_reads() {
 
 class Backoff {
  public:
-  ANYSHMEM_HD bool pause(Call call) {
+  template <class Chore>
+  ANYSHMEM_HD void pause(Call call, Chore chore) {
     if (in_kernel()) {
       idle_lane(since_);
-      return ++polls_ % kPollsBetweenChores == 0;
-    }
-    if (polls_ < kEagerPolls && !view().crowded && !view().has_network) {
+      if (++polls_ % kPollsBetweenChores == 0) chore();
+    } else if (polls_ < kEagerPolls && !view().crowded && !view().has_network) {
       ++polls_;
 #if defined(__x86_64__)
       asm volatile("pause");
@@ -74,7 +74,6 @@ class Backoff {
     } else {
       library::idle(call, since_);
     }
-    return false;
   }
 
  private:
