@@ -25,6 +25,14 @@ function(anyshmem_sources_as result language)
   set(${result} ${wrappers} PARENT_SCOPE)
 endfunction()
 
+# One file that includes all the sources. Much of their time goes in reading the same headers.
+function(anyshmem_join result)
+  list(TRANSFORM ARGN REPLACE .+ "#include \"${CMAKE_CURRENT_SOURCE_DIR}/\\0\"\n" OUTPUT_VARIABLE includes)
+  string(CONCAT includes ${includes})
+  file(CONFIGURE OUTPUT joined.cpp CONTENT "${includes}")
+  set(${result} ${CMAKE_CURRENT_BINARY_DIR}/joined.cpp PARENT_SCOPE)
+endfunction()
+
 # Compiles the sources into `target` for `flavour`. They are C++17, as callers' code often is.
 function(anyshmem_kernel_sources target flavour)
   set(sources ${ARGN})

@@ -20,11 +20,7 @@ target_link_libraries(functional_host PRIVATE roc::rocshmem)
 
 set(kernel_sources atomics.cpp barriers.cpp collectives.cpp device.cpp fences.cpp floods.cpp modules.cpp
   streams.cpp teams.cpp tiles.cpp transfers.cpp)
-# Much of their time goes in reading the same headers, so only cpu64 compiles these files one by one.
-list(TRANSFORM kernel_sources REPLACE .+ "#include \"${CMAKE_CURRENT_SOURCE_DIR}/\\0\"\n" OUTPUT_VARIABLE includes)
-string(CONCAT includes ${includes})
-set(joined_sources ${CMAKE_CURRENT_BINARY_DIR}/joined.cpp)
-file(CONFIGURE OUTPUT ${joined_sources} CONTENT "${includes}")
+anyshmem_join(joined_sources ${kernel_sources})
 
 set(flavours ${CPU_FLAVOURS} ${GPU_FLAVOURS})
 if(NOT BUILD_TESTING)

@@ -20,12 +20,19 @@ ANYSHMEM_HD std::uint32_t& turn_of(std::uint32_t ticket) {
   return target::view().queue_turns->turns[ticket % kQueueSlots];
 }
 
+// The first ticket of its lap.
+ANYSHMEM_HD std::uint32_t lap_of(std::uint32_t ticket) { return ticket - ticket % kQueueSlots; }
+
+ANYSHMEM_HD bool is_answered(std::uint32_t ticket) {
+  return target::load_acquire(&slot_of(ticket).answered) == ticket + 1;
+}
+
 // `write(slot)` fills in the request. Returns its ticket.
 template <class Write>
 ANYSHMEM_HD std::uint32_t send_request(Call call, QueueSlot::Kind kind, Write write) {
   const Tickets tickets = target::draw_tickets(&target::view().queue_turns->next_ticket);
-  const std::uint32_t lap = tickets.mine - tickets.mine % kQueueSlots;
-  spin_until(call, [&] { return target::load_acquire(&turn_of(tickets.mine)) == lap; });
+  spin_until(call,
+             [&] { return target::load_acquire(&turn_of(tickets.mine)) == lap_of(tickets.mine); });
   QueueSlot& slot = slot_of(tickets.mine);
   slot.context = call.context;
   slot.burst = tickets.first;
@@ -41,11 +48,10 @@ ANYSHMEM_HD std::uint32_t send_request(Call call, QueueSlot::Kind kind, Write wr
 template <class Write, class Read>
 ANYSHMEM_HD void submit(Call call, QueueSlot::Kind kind, Write write, Read read) {
   const std::uint32_t ticket = send_request(call, kind, write);
-  spin_and_serve(call,
-                 [&] { return target::load_acquire(&slot_of(ticket).answered) == ticket + 1; });
+  spin_and_serve(call, [&] { return is_answered(ticket); });
   read(slot_of(ticket));
   target::fence_acq_rel();  // The answer is read before the next lap can overwrite it.
-  target::store_relaxed(&turn_of(ticket), ticket - ticket % kQueueSlots + kQueueSlots);
+  target::store_relaxed(&turn_of(ticket), lap_of(ticket) + kQueueSlots);
 }
 
 // Returns the slot's `reply`.
@@ -74,7 +80,7 @@ ANYSHMEM_HD void queue_report(Call call, Misuse misuse) {
     }
     slot.data[length] = '\0';
   });
-  spin_until(call, [&] { return target::load_acquire(&slot_of(ticket).answered) == ticket + 1; });
+  spin_until(call, [&] { return is_answered(ticket); });
 }
 
 }  // namespace ANYSHMEM_TARGET

@@ -5,12 +5,19 @@ target_link_libraries(host_test_objects PUBLIC roc::rocshmem GTest::gtest)
 add_executable(tests_host)
 target_link_libraries(tests_host PRIVATE host_test_objects)
 
+set(kernel_sources kernel_atomics.cpp kernel_collectives.cpp kernel_contexts.cpp kernel_full_gpu.cpp
+  kernel_indices.cpp kernel_language.cpp kernel_openshmem.cpp kernel_ordering.cpp kernel_registered.cpp
+  kernel_rma.cpp kernel_shared_memory.cpp kernel_statistics.cpp kernel_streams.cpp kernel_tiles.cpp
+  kernel_typed.cpp kernel_typed_groups.cpp)
+anyshmem_join(joined_sources ${kernel_sources})
+
 # Each holds the host's tests too, so it mixes files of two targets or compilers.
 foreach(flavour IN LISTS CPU_FLAVOURS GPU_FLAVOURS)
-  anyshmem_kernel_program(tests ${flavour} kernel_atomics.cpp kernel_collectives.cpp kernel_contexts.cpp
-    kernel_full_gpu.cpp kernel_indices.cpp kernel_language.cpp kernel_openshmem.cpp kernel_ordering.cpp kernel_registered.cpp
-    kernel_rma.cpp kernel_shared_memory.cpp kernel_statistics.cpp kernel_streams.cpp kernel_tiles.cpp
-    kernel_typed.cpp kernel_typed_groups.cpp)
+  if(flavour STREQUAL "cpu64" OR (flavour STREQUAL "cuda" AND RUN_CUDA_TESTS))
+    anyshmem_kernel_program(tests ${flavour} ${kernel_sources})
+  else()
+    anyshmem_kernel_program(tests ${flavour} ${joined_sources})
+  endif()
   target_link_libraries(tests_${flavour} PRIVATE host_test_objects)
 endforeach()
 

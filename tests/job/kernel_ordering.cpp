@@ -6,12 +6,12 @@ namespace {
 SUITE_ON_BOTH_HEAPS(KernelOrdering);
 
 constexpr int kRounds = 40;
-constexpr unsigned kWords = 700;
+constexpr unsigned kMessageWords = 700;
 
 // One for each thread, wave or work-group. It sends to the next PE and hears from the previous.
 struct Lane {
-  int outbox[kWords];
-  int inbox[kWords];
+  int outbox[kMessageWords];
+  int inbox[kMessageWords];
   std::uint64_t arrived;
   std::uint64_t consumed;
 };
@@ -26,11 +26,11 @@ template <Scope S>
 __device__ void send(Lane& lane, Notice notice, int round) {
   const bool add = notice == Notice::signal_add;
   if (add || notice == Notice::signal_set) {
-    SCOPED(S, rocshmem_int_put_signal, lane.inbox, lane.outbox, kWords, &lane.arrived,
+    SCOPED(S, rocshmem_int_put_signal, lane.inbox, lane.outbox, kMessageWords, &lane.arrived,
            add ? 1 : round, add ? ROCSHMEM_SIGNAL_ADD : ROCSHMEM_SIGNAL_SET, next_pe());
     return;
   }
-  SCOPED(S, rocshmem_int_put_nbi, lane.inbox, lane.outbox, kWords, next_pe());
+  SCOPED(S, rocshmem_int_put_nbi, lane.inbox, lane.outbox, kMessageWords, next_pe());
   const bool is_last = Team<S>::member() + 1 == Team<S>::members();
   if (notice == Notice::fence_then_p) {
     rocshmem_fence(next_pe());
@@ -47,7 +47,7 @@ template <Scope S>
 __global__ void pass_round_ring(Lane* lanes, Notice notice, int* verdict) {
   Lane& lane = lanes[Team<S>::index()];
   for (int round = 1; round <= kRounds; ++round) {
-    for (unsigned i = Team<S>::member(); i < kWords; i += Team<S>::members()) {
+    for (unsigned i = Team<S>::member(); i < kMessageWords; i += Team<S>::members()) {
       lane.outbox[i] = message(me(), round, i);
     }
     rocshmem_uint64_wait_until(&lane.consumed, ROCSHMEM_CMP_GE, round - 1);
@@ -56,7 +56,7 @@ __global__ void pass_round_ring(Lane* lanes, Notice notice, int* verdict) {
     if (Team<S>::member() == 0) rocshmem_uint64_wait_until(&lane.arrived, ROCSHMEM_CMP_GE, round);
     const std::uint64_t arrived = SCOPED(S, rocshmem_signal_fetch, &lane.arrived);
     KERNEL_EXPECT(arrived == static_cast<std::uint64_t>(round));
-    for (unsigned i = Team<S>::member(); i < kWords; i += Team<S>::members()) {
+    for (unsigned i = Team<S>::member(); i < kMessageWords; i += Team<S>::members()) {
       KERNEL_EXPECT(lane.inbox[i] == message(previous_pe(), round, i));
     }
     SCOPED(S, rocshmem_putmem_signal_nbi, nullptr, nullptr, 0, &lane.consumed, 1,

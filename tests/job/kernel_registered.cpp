@@ -5,11 +5,11 @@
 
 namespace {
 
-constexpr std::size_t kBytes = std::size_t{2} << 20;
-constexpr std::size_t kWords = kBytes / sizeof(long);
+constexpr std::size_t kBufferBytes = std::size_t{2} << 20;
+constexpr std::size_t kBufferWords = kBufferBytes / sizeof(long);
 
 #if defined(ANYSHMEM_CPU_KERNELS)
-void* allocate_mappable() { return std::aligned_alloc(kBytes, kBytes); }
+void* allocate_mappable() { return std::aligned_alloc(kBufferBytes, kBufferBytes); }
 void free_mappable(void* buffer) { std::free(buffer); }
 #else
 #ifdef __HIP__
@@ -44,22 +44,22 @@ void* allocate_mappable() {
   access.location = properties.location;
   Handle handle{};
   Address address{};
-  VMM(MemCreate, &handle, kBytes, &properties, 0);
-  VMM(MemAddressReserve, &address, kBytes, 0, Address{}, 0);
-  VMM(MemMap, address, kBytes, 0, handle, 0);
-  VMM(MemSetAccess, address, kBytes, &access, 1);
+  VMM(MemCreate, &handle, kBufferBytes, &properties, 0);
+  VMM(MemAddressReserve, &address, kBufferBytes, 0, Address{}, 0);
+  VMM(MemMap, address, kBufferBytes, 0, handle, 0);
+  VMM(MemSetAccess, address, kBufferBytes, &access, 1);
   VMM(MemRelease, handle);
   return reinterpret_cast<void*>(address);
 }
 
 void free_mappable(void* buffer) {
-  VMM(MemUnmap, reinterpret_cast<Address>(buffer), kBytes);
-  VMM(MemAddressFree, reinterpret_cast<Address>(buffer), kBytes);
+  VMM(MemUnmap, reinterpret_cast<Address>(buffer), kBufferBytes);
+  VMM(MemAddressFree, reinterpret_cast<Address>(buffer), kBufferBytes);
 }
 #endif
 
 __global__ void use_registered(long* symmetric) {
-  if (thread_rank() == 0) rocshmem_long_atomic_add(symmetric + kWords - 1, 100, next_pe());
+  if (thread_rank() == 0) rocshmem_long_atomic_add(symmetric + kBufferWords - 1, 100, next_pe());
   rocshmem_ctx_long_sum_reduce_wg(ROCSHMEM_CTX_DEFAULT, ROCSHMEM_TEAM_WORLD, symmetric + 1000,
                                   symmetric + 2000, 1000);
 }
@@ -67,9 +67,9 @@ __global__ void use_registered(long* symmetric) {
 TEST(KernelRegistered, ABufferIsSymmetricUntilItIsUnregisteredAndSurvivesThat) {
   for (int round = 0; round < 2; ++round) {
     void* buffer = allocate_mappable();
-    std::vector<long> expected(kWords, me() + 1);
-    EXPECT_HIP(hipMemcpy(buffer, expected.data(), kBytes, hipMemcpyHostToDevice));
-    auto* symmetric = static_cast<long*>(rocshmem_buffer_register_symmetric(buffer, kBytes));
+    std::vector<long> expected(kBufferWords, me() + 1);
+    EXPECT_HIP(hipMemcpy(buffer, expected.data(), kBufferBytes, hipMemcpyHostToDevice));
+    auto* symmetric = static_cast<long*>(rocshmem_buffer_register_symmetric(buffer, kBufferBytes));
     ASSERT_NE(symmetric, nullptr);
     EXPECT_EQ(rocshmem_long_atomic_swap(symmetric, -1, next_pe()), next_pe() + 1);
     RUN_KERNEL(use_registered, 1, 70, symmetric);
@@ -80,8 +80,8 @@ TEST(KernelRegistered, ABufferIsSymmetricUntilItIsUnregisteredAndSurvivesThat) {
     expected.front() = -1;
     expected.back() += 100;
     std::fill_n(&expected[1000], 1000, pes() * (pes() + 1) / 2);
-    std::vector<long> found(kWords);
-    EXPECT_HIP(hipMemcpy(found.data(), buffer, kBytes, hipMemcpyDeviceToHost));
+    std::vector<long> found(kBufferWords);
+    EXPECT_HIP(hipMemcpy(found.data(), buffer, kBufferBytes, hipMemcpyDeviceToHost));
     EXPECT_TRUE(same(found, expected));
     free_mappable(buffer);
   }
@@ -90,18 +90,19 @@ TEST(KernelRegistered, ABufferIsSymmetricUntilItIsUnregisteredAndSurvivesThat) {
 TEST(KernelRegistered, WhatOnePeCannotRegisterNoneDoes) {
   void* first = allocate_mappable();
   void* second = allocate_mappable();
-  void* shared = mmap(nullptr, kBytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  const Symmetric<char> heap(kBytes);
-  void* symmetric = rocshmem_buffer_register_symmetric(first, kBytes);
+  void* shared =
+      mmap(nullptr, kBufferBytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  const Symmetric<char> heap(kBufferBytes);
+  void* symmetric = rocshmem_buffer_register_symmetric(first, kBufferBytes);
   for (void* bad :
        {first, symmetric, shared, static_cast<void*>(heap.get()), static_cast<void*>(nullptr)}) {
-    EXPECT_EQ(rocshmem_buffer_register_symmetric(me() == pes() - 1 ? bad : second, kBytes),
+    EXPECT_EQ(rocshmem_buffer_register_symmetric(me() == pes() - 1 ? bad : second, kBufferBytes),
               nullptr);
   }
-  void* other = rocshmem_buffer_register_symmetric(second, kBytes);
+  void* other = rocshmem_buffer_register_symmetric(second, kBufferBytes);
   for (void* address : {symmetric, other})
     EXPECT_EQ(rocshmem_buffer_unregister_symmetric(address), ROCSHMEM_SUCCESS);
-  munmap(shared, kBytes);
+  munmap(shared, kBufferBytes);
   free_mappable(first);
   free_mappable(second);
 }

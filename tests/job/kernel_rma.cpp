@@ -213,6 +213,9 @@ __global__ void put_from_own_malloc(int* words, int count, int* verdict) {
   rocshmem_quiet();
   rocshmem_int_get(mine + count, words, count, next_pe());
   for (int i = 0; i < count; ++i) KERNEL_EXPECT(mine[count + i] == i + me());
+  rocshmem_barrier_all();
+  rocshmem_ctx_int_broadcast_wg(ROCSHMEM_CTX_DEFAULT, ROCSHMEM_TEAM_WORLD, words, mine, count, 0);
+  for (int i = 0; i < count; ++i) KERNEL_EXPECT(words[i] == i);
   free(mine);
 }
 
