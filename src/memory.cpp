@@ -1,5 +1,7 @@
 #include "memory.hpp"
 
+#include <sys/uio.h>
+
 #include <anyshmem/barrier.hpp>
 #include <atomic>
 #include <cstring>
@@ -22,6 +24,13 @@ JobSize size_of_job(const Mesh& mesh) {
 }
 
 void barrier_all(Call call) { barrier(call, Thread{}, Team(world())); }
+
+bool cpu_can_read(const void* address) {
+  char byte = 0;
+  const iovec to{&byte, 1};
+  const iovec from{const_cast<void*>(address), 1};
+  return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == 1 || errno != EFAULT;
+}
 
 }  // namespace
 
@@ -233,7 +242,8 @@ bool Memory::needs_gpu(const void* address) const {
 
 void Memory::note_kernel_buffer(const void* start, std::size_t bytes) {
   if (gpu_ == nullptr || gpu_->launcher() == nullptr || is_symmetric(start, 1)) return;
-  if (!gpu_->launcher()->reaches(start)) kernels_own_.add(start, bytes);
+  // A stream call passes the host's pageable memory too.
+  if (!gpu_->launcher()->reaches(start) && !cpu_can_read(start)) kernels_own_.add(start, bytes);
 }
 
 }  // namespace anyshmem
