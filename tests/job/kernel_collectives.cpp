@@ -73,6 +73,7 @@ __device__ int take(const Step& step, rocshmem_ctx_t ctx, rocshmem_team_t team, 
            static_cast<const T*>(source), step.count)                        \
   }
   SOME_REDUCTIONS(REDUCE)
+#undef REDUCE
   return ROCSHMEM_ERROR;
 }
 

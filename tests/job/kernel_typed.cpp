@@ -16,6 +16,7 @@ DEFINE_KERNEL(check_waits)
 DEFINE_KERNEL(check_extended)
 DEFINE_KERNEL(check_standard)
 DEFINE_KERNEL(check_bitwise)
+#undef DEFINE_KERNEL
 
 TEST_P(KernelTyped, EveryCallOfOneThread) {
   for (const bool on_ctx : {false, true}) {
