@@ -5,7 +5,7 @@
 //
 // Before the first barrier come prepare(group), and note_for(member) for each member; during it,
 // get_ahead(group). After it, can_move() says from the notes, alike on every member, whether the
-// second form will do.
+// second form will do. During the second barrier comes catch_up(group).
 //
 // A team with far members has the host's algorithms instead (errand.hpp), unless the algorithm
 // here says that it reaches them.
@@ -123,6 +123,8 @@ struct Operands {
   ANYSHMEM_HD void prepare(Group /*group*/) {}
   template <class Group>
   ANYSHMEM_HD void get_ahead(Group /*group*/) {}
+  template <class Group>
+  ANYSHMEM_HD void catch_up(Group /*group*/) {}
   ANYSHMEM_HD bool can_move() const { return true; }
 
   ANYSHMEM_HD SegmentId dest_segment() const { return locate(dest, 0, 0).segment; }
@@ -304,6 +306,11 @@ struct Reduce : Operands {
 
   ANYSHMEM_HD bool scatters() const { return stride != 0; }
 
+  // Packets are combined two at a time, so beyond this they take longer than the barriers.
+  ANYSHMEM_HD unsigned most_by_messages() const {
+    return lesser(Operands::most_by_messages(), 8U << 10);
+  }
+
   template <class Group>
   ANYSHMEM_HD void by_messages(Group group) const {
     const unsigned room = most_by_messages();
@@ -436,10 +443,11 @@ ANYSHMEM_HD void run(Group group, Movers movers, Algorithm algorithm, unsigned s
     const bool moves = (steps & kNotesAgree) != 0 || algorithm.can_move();
     if ((steps & kMove) != 0 && moves) algorithm.move(movers);
     if ((steps & kLeave) != 0) {
-      // After this every `dest` is whole, and sources and notes are free.
+      // After this the caller's `dest` is whole, and sources and notes are free.
       if (!meets_far(group, algorithm)) {
         if ((steps & kEnter) == 0) passed = barriers_passed(group, team);
         arrive(group, team, passed);
+        algorithm.catch_up(group);
         await_peers(algorithm.call, group, team, passed);
       }
       by_messages = !moves;

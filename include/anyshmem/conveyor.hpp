@@ -1,8 +1,8 @@
 // A work-group's fcollect or alltoall of whole 16-byte words.
 //
 // It is bound by the stores of one multiprocessor, so it keeps them going. Each wave holds its next
-// tile in registers, the first from before the barrier, and an fcollect loads a tile once for all
-// the peers. The own block needs no peer's leave, and starts during the barrier.
+// tile in registers, the first from before the barrier, and reloads one half while it stores the
+// other. The own block needs no peer's leave, so as much of it as can goes during the barriers.
 #pragma once
 
 #include <anyshmem/collectives.hpp>
@@ -10,35 +10,56 @@
 namespace anyshmem {
 inline namespace ANYSHMEM_TARGET {
 
-template <class Group, class Algorithm>
-ANYSHMEM_HD Algorithm suited_to(Group /*group*/, Algorithm algorithm) {
-  return algorithm;
-}
-
 #if ANYSHMEM_HAS_KERNELS
+// A *job* is a block of the source. An alltoall's job j is for the member j places on. An fcollect
+// has one, whose tiles are each loaded once for all members.
+template <bool HasOneJob>
 class Conveyor : public Spread {
  public:
   ANYSHMEM_D explicit Conveyor(const Spread& spread) : Spread(spread) {}
 
   ANYSHMEM_D void get_ahead(WorkGroup group) {
-    // About as many as take the time of a barrier.
-    constexpr unsigned early_tiles = 2;
     applies_ = all_of(group.size() % kLanes == 0, bytes <= kMostBytes,
                       (address_of(dest) | address_of(source) | bytes) % sizeof(Chunk) == 0);
     if (!applies_) return;
     target::untype();
-    const bool is_in_place = dest + team.rank * stride == source;
-    job_ = is_in_place ? 1 : 0;
-    // The first wave is busy with the barrier, so it takes the last tile and starts late.
-    load_after((group.size() - 1 - group.rank()) / kLanes * kTile);
-    ANYSHMEM_NO_UNROLL
-    for (unsigned i = 0; all_of(i < early_tiles, job_ == 0, group.rank() >= kLanes); ++i) step();
+    // The first wave is busy with the barrier, so it takes the last tile and stores nothing yet.
+    spot_ = after({}, (group.size() - 1 - group.rank()) / kLanes * kTile);
+    load<0, kBatch>(spot_);
+    const bool is_idle = group.rank() >= kLanes;
+    if constexpr (HasOneJob) {
+      owes_own_ = exists(spot_) && !is_in_place();
+      if (is_idle) catch_up(group);
+    } else {
+      constexpr unsigned tiles_in_a_barrier = 2;
+      ANYSHMEM_NO_UNROLL
+      for (unsigned i = 0; all_of(is_idle, i < tiles_in_a_barrier, spot_.job == 0); ++i) step(0, 0);
+    }
   }
 
   ANYSHMEM_D void move(Threads movers) {
-    if (ANYSHMEM_UNLIKELY(!applies_)) return Spread::move(movers);
+    if (ANYSHMEM_UNLIKELY(!applies_)) {
+      Spread::move(movers);
+      for (Chunk& word : held_) word = {};  // Which frees their registers for that.
+      return;
+    }
     ANYSHMEM_NO_UNROLL
-    while (job_ < jobs()) step();
+    while (exists(spot_)) {
+      if constexpr (HasOneJob) {
+        const bool is_last = !exists(next());
+        step(owes_own_ && !is_last ? 0 : 1, team.size - 1);
+        if (!is_last) owes_own_ = !is_in_place();
+      } else {
+        step(spot_.job, spot_.job);
+      }
+    }
+    target::untype();
+  }
+
+  ANYSHMEM_D void catch_up(WorkGroup /*group*/) {
+    if (!HasOneJob || !owes_own_) return;
+    store<0, kBatch>(0, 0);
+    owes_own_ = false;
     target::untype();
   }
 
@@ -48,50 +69,82 @@ class Conveyor : public Spread {
   static constexpr unsigned kTile = kBatch * kRow;
   static constexpr unsigned kMostBytes = 1U << 30;
 
-  // Job j is the block for the member j places on. In an fcollect, job 1 is for all the rest too.
-  ANYSHMEM_D int jobs() const { return source_stride == 0 ? lesser(team.size, 2) : team.size; }
+  struct Spot {
+    int job = 0;
+    unsigned tile = 0;  // Its offset in the block.
+  };
 
-  ANYSHMEM_D unsigned column() const {
-    return tile_ + WorkGroup{}.rank() % kLanes * unsigned{sizeof(Chunk)};
-  }
-  ANYSHMEM_D int bytes_from_column() const { return static_cast<int>(bytes - column()); }
+  ANYSHMEM_D bool is_in_place() const { return dest + team.rank * stride == source; }
+  ANYSHMEM_D bool exists(Spot spot) const { return spot.job < (HasOneJob ? 1 : team.size); }
+  ANYSHMEM_D Spot next() const { return after(spot_, WorkGroup{}.size() / kLanes * kTile); }
 
-  ANYSHMEM_D void load_after(unsigned distance) {
+  ANYSHMEM_D Spot after(Spot spot, unsigned distance) const {
     const unsigned block = (static_cast<unsigned>(bytes) + kTile - 1) / kTile * kTile;
-    ANYSHMEM_NO_UNROLL
-    for (tile_ += distance; tile_ >= block; tile_ -= block) ++job_;
-    if (job_ >= jobs()) return;
-    const char* from = source + team.after_me(job_) * source_stride + column();
+    if constexpr (HasOneJob) {
+      return spot.tile + distance < block ? Spot{0, spot.tile + distance} : Spot{1, spot.tile};
+    } else {
+      ANYSHMEM_NO_UNROLL
+      for (spot.tile += distance; spot.tile >= block; spot.tile -= block) ++spot.job;
+      return spot;
+    }
+  }
+
+  static ANYSHMEM_D unsigned column(Spot spot) {
+    return spot.tile + WorkGroup{}.rank() % kLanes * unsigned{sizeof(Chunk)};
+  }
+  ANYSHMEM_D bool has_row(Spot spot, int row) const {
+    return row * kRow < static_cast<int>(bytes - column(spot));
+  }
+
+  template <int First, int End>
+  ANYSHMEM_D void load(Spot spot) {
+    if (!exists(spot)) return;
+    const char* from = source + team.after_me(spot.job) * source_stride + column(spot);
     ANYSHMEM_UNROLL
-    for (int i = 0; i < int{kBatch}; ++i) {
-      if (i * kRow < bytes_from_column()) {
-        held_[i] = read_word<Direction::put, Chunk>(from + i * kRow);
+    for (int row = First; row < End; ++row) {
+      if (has_row(spot, row)) held_[row] = read_word<Direction::put, Chunk>(from + row * kRow);
+    }
+  }
+
+  // To the members from `nearest` to `farthest` places on.
+  template <int First, int End>
+  ANYSHMEM_D void store(int nearest, int farthest) const {
+    const SegmentId segment = dest_segment();
+    ANYSHMEM_NO_UNROLL
+    for (int steps = nearest; steps <= farthest; ++steps) {
+      char* to = translate(segment, dest + team.rank * stride + column(spot_),
+                           team.pe(team.after_me(steps)));
+      ANYSHMEM_UNROLL
+      for (int row = First; row < End; ++row) {
+        if (has_row(spot_, row)) write_word<Direction::put>(to + row * kRow, held_[row]);
       }
     }
   }
 
-  ANYSHMEM_D void step() {
-    const SegmentId segment = dest_segment();
-    const int last = source_stride == 0 && job_ != 0 ? team.size - 1 : job_;
-    ANYSHMEM_NO_UNROLL
-    for (int steps = job_; steps <= last; ++steps) {
-      char* to =
-          translate(segment, dest + team.rank * stride + column(), team.pe(team.after_me(steps)));
-      ANYSHMEM_UNROLL
-      for (int i = 0; i < int{kBatch}; ++i) {
-        if (i * kRow < bytes_from_column()) write_word<Direction::put>(to + i * kRow, held_[i]);
-      }
-    }
-    load_after(WorkGroup{}.size() / kLanes * kTile);
+  ANYSHMEM_D void step(int nearest, int farthest) {
+    constexpr int half = kBatch / 2;
+    const Spot following = next();
+    store<0, half>(nearest, farthest);
+    load<0, half>(following);
+    store<half, kBatch>(nearest, farthest);
+    load<half, kBatch>(following);
+    spot_ = following;
   }
 
   bool applies_ = false;
-  int job_ = 0;
-  unsigned tile_ = 0;  // Its offset in the block.
+  bool owes_own_ = false;  // The tile that is held has yet to go to the caller's own `dest`.
+  Spot spot_;              // Past an fcollect's last tile, it keeps that one's offset.
   Chunk held_[kBatch] = {};
 };
 
-ANYSHMEM_D Conveyor suited_to(WorkGroup /*group*/, Spread spread) { return Conveyor(spread); }
+template <Collective::Kind Kind, class Group, class Algorithm>
+ANYSHMEM_D auto suited_to(Group /*group*/, const Algorithm& algorithm) {
+  if constexpr (std::is_same_v<Group, WorkGroup> && std::is_same_v<Algorithm, Spread>) {
+    return Conveyor < Kind == Collective::fcollect > (algorithm);
+  } else {
+    return algorithm;
+  }
+}
 #endif
 
 }  // namespace ANYSHMEM_TARGET

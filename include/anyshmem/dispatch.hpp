@@ -169,7 +169,7 @@ ANYSHMEM_D int collective(Call call, Group group, const Collective& request, Com
     return rocshmem::ROCSHMEM_SUCCESS;
   }
   const auto start = [&](auto algorithm) ANYSHMEM_IN_PLACE {
-    run(group, Threads{group.rank(), group.size()}, suited_to(group, algorithm));
+    run(group, Threads{group.rank(), group.size()}, suited_to<Kind>(group, algorithm));
   };
   with_algorithm<Kind>(operands, request, combiner, start);
   return rocshmem::ROCSHMEM_SUCCESS;

@@ -22,6 +22,8 @@ struct TileOperands {
 
   template <class Group>
   ANYSHMEM_D void get_ahead(Group /*group*/) {}
+  template <class Group>
+  ANYSHMEM_D void catch_up(Group /*group*/) {}
   ANYSHMEM_D bool can_move() const { return true; }
   ANYSHMEM_D bool is_root() const { return team.rank == root; }
 
