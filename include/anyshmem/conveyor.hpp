@@ -40,7 +40,10 @@ class Conveyor : public Spread {
   ANYSHMEM_D void move(Threads movers) {
     if (ANYSHMEM_UNLIKELY(!applies_)) {
       Spread::move(movers);
-      for (Chunk& word : held_) word = {};  // Which frees their registers for that.
+      // Setting these afresh frees their registers for that.
+      owes_own_ = false;
+      spot_ = {};
+      for (Chunk& word : held_) word = {};
       return;
     }
     ANYSHMEM_NO_UNROLL
