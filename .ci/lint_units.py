@@ -17,7 +17,7 @@ JOINED_FOLDERS = [ROOT / name for name in ("bench", "functional", "tests")]
 
 
 def program_of(entry: Entry) -> str:
-    return re.findall(r"CMakeFiles/(\w+)\.dir", entry["command"])[0]
+    return str(re.findall(r"CMakeFiles/(\w+)\.dir", entry["command"])[0])
 
 
 def join(entries: list[Entry], file: Path) -> Entry:

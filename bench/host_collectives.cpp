@@ -7,7 +7,7 @@
 namespace bench {
 namespace {
 
-constexpr std::size_t kLargest = 4 * kMiB;
+constexpr std::size_t kLargestBlock = 4 * kMiB;
 
 // Each library's World makes the collectives in its own way.
 #if defined(BENCH_OPENSHMEM)
@@ -40,7 +40,7 @@ class World {
 
  private:
   static constexpr std::size_t kSyncSize = SHMEM_SYNC_SIZE;
-  static constexpr std::size_t kWorkSize = kLargest / sizeof(float) / 2 + 1;
+  static constexpr std::size_t kWorkSize = kLargestBlock / sizeof(float) / 2 + 1;
 
   long* next_sync() { return syncs_ + (turn_ ^= 1) * kSyncSize; }
 
@@ -99,7 +99,7 @@ struct World {
 template <class Call>
 void sweep(const Harness& harness, const std::string& name, Collective kind, Call call) {
   if (!harness.wants(name)) return;
-  for (const std::size_t bytes : harness.sizes({8, 65536, kLargest})) {
+  for (const std::size_t bytes : harness.sizes({8, 65536, kLargestBlock})) {
     const Layout layout{kind, LIB(n_pes)(), bytes / sizeof(float)};
     const std::vector<float> sent = layout.sources<float>(harness.me());
     std::vector<float> expected = layout.results<float>(harness.me());
@@ -113,8 +113,8 @@ void sweep(const Harness& harness, const std::string& name, Collective kind, Cal
     std::fill_n(dest, layout.dest_count(), 0);
     LIB(barrier_all)();
 
-    const int repeats =
-        harness.slow_repeats(static_cast<int>(std::min<std::size_t>(20000, 50 * kLargest / bytes)));
+    const int repeats = harness.slow_repeats(
+        static_cast<int>(std::min<std::size_t>(20000, 50 * kLargestBlock / bytes)));
     const double microseconds = time_on_host(
         repeats / 10, repeats,
         [&](int) { call(dest, source, static_cast<int>(layout.count), layout.root()); },
