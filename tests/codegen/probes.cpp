@@ -92,12 +92,12 @@ __global__ void group_put_signal(char* dest, const char* source, size_t bytes, u
   rocshmem_putmem_signal_wg(dest, source, bytes, signal, 1, ROCSHMEM_SIGNAL_ADD, pe);
 }
 
-// It releases, acquires, and uses no read-modify-write.
+// It releases, sends its flag as a store, and acquires. A long wait's atomics are the ring's.
 // PTX-LABEL: .entry barrier
 // PTX: bar.sync
 // PTX: fence.acq_rel.sys
-// PTX: st.relaxed.sys.global.b64
 // PTX-NOT: {{atom\.|red\.}}
+// PTX: st.relaxed.sys.global.b64
 // PTX: ld.acquire.sys.b64
 // PTX: bar.sync
 // GFX942-LABEL: {{^}}barrier:

@@ -7,7 +7,7 @@ target_link_libraries(tests_host PRIVATE host_test_objects)
 
 set(kernel_sources kernel_atomics.cpp kernel_collectives.cpp kernel_contexts.cpp kernel_full_gpu.cpp
   kernel_indices.cpp kernel_language.cpp kernel_openshmem.cpp kernel_ordering.cpp kernel_registered.cpp
-  kernel_rma.cpp kernel_shared_memory.cpp kernel_statistics.cpp kernel_streams.cpp kernel_tiles.cpp
+  kernel_rma.cpp kernel_shared_memory.cpp kernel_streams.cpp kernel_tiles.cpp
   kernel_typed.cpp kernel_typed_groups.cpp)
 anyshmem_join(joined_sources ${kernel_sources})
 
@@ -18,6 +18,8 @@ foreach(flavour IN LISTS CPU_FLAVOURS GPU_FLAVOURS)
   else()
     anyshmem_kernel_program(tests ${flavour} ${joined_sources})
   endif()
+  # This one stays apart, since it turns counting on before it reads the headers.
+  anyshmem_kernel_sources(tests_${flavour} ${flavour} kernel_statistics.cpp)
   target_link_libraries(tests_${flavour} PRIVATE host_test_objects)
 endforeach()
 
