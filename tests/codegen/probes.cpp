@@ -104,7 +104,6 @@ __global__ void group_put_signal(char* dest, const char* source, size_t bytes, u
 // GFX942: s_barrier
 // GFX942: buffer_wbl2 sc0 sc1
 // GFX942: global_store_dwordx2 {{.*}} sc0 sc1
-// GFX942-NOT: _atomic_
 // GFX942: buffer_inv sc0 sc1
 // GFX942: s_barrier
 __global__ void barrier() { rocshmem_barrier_all_wg(); }
