@@ -29,7 +29,7 @@ class Gpu {
 
   // Collective. Returns how many PEs have this GPU.
   virtual int meet_peers(const Mesh& /*mesh*/) { return 1; }
-  // After that, says why the job will be slow or may hang, if that is so.
+  // After that, says why the job will be slow, if it will.
   virtual std::optional<std::string> warning() const { return std::nullopt; }
 
   // Collective. Throws unless the near PEs' GPUs can load, store and update each other's memory.
