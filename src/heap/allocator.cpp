@@ -49,6 +49,14 @@ std::optional<std::size_t> Allocator::allocate(std::size_t bytes, std::size_t al
   return offset;
 }
 
+std::optional<std::pair<std::size_t, std::size_t>> Allocator::block_at(std::size_t offset) const {
+  const auto after = blocks_.upper_bound(offset);
+  if (after == blocks_.begin()) return std::nullopt;
+  const auto [start, bytes] = *std::prev(after);
+  if (offset - start >= bytes) return std::nullopt;
+  return std::pair{start, bytes};
+}
+
 bool Allocator::resize(std::size_t offset, std::size_t bytes) {
   std::size_t& size = blocks_.at(offset);
   std::size_t room = size;

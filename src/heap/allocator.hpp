@@ -6,7 +6,6 @@
 #include <map>
 #include <optional>
 #include <set>
-#include <unordered_map>
 #include <utility>
 
 namespace anyshmem {
@@ -27,6 +26,8 @@ class Allocator {
   std::optional<std::size_t> allocate(std::size_t bytes, std::size_t alignment);
   bool is_block(std::size_t offset) const { return blocks_.contains(offset); }
   std::size_t size_of(std::size_t offset) const { return blocks_.at(offset); }
+  // The offset and size of the live block that holds `offset`.
+  std::optional<std::pair<std::size_t, std::size_t>> block_at(std::size_t offset) const;
   // Returns whether the block could have that size where it is.
   bool resize(std::size_t offset, std::size_t bytes);
   void release(std::size_t offset);
@@ -40,7 +41,7 @@ class Allocator {
 
   Gaps gaps_;                                              // Offset to size.
   std::set<std::pair<std::size_t, std::size_t>> by_size_;  // The same gaps, as size and offset.
-  std::unordered_map<std::size_t, std::size_t> blocks_;    // Offset to size.
+  std::map<std::size_t, std::size_t> blocks_;              // Offset to size.
   std::set<std::size_t> seams_;
   std::size_t end_ = 0;
   std::size_t in_use_ = 0;

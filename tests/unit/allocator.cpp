@@ -48,6 +48,22 @@ TEST(Allocator, FindsAGapThatFitsOnlyBecauseOfWhereItLies) {
   EXPECT_EQ(allocator.allocate(128, 1024), 2048U);
 }
 
+TEST(Allocator, FindsTheLiveBlockThatHoldsAnOffset) {
+  using Block = std::pair<std::size_t, std::size_t>;
+  Allocator allocator;
+  allocator.extend(1024, false);
+  EXPECT_FALSE(allocator.block_at(0));
+  for (int i = 0; i < 3; ++i) allocator.allocate(256, 128);
+  allocator.release(0);
+  EXPECT_FALSE(allocator.block_at(255));
+  EXPECT_EQ(allocator.block_at(256), Block(256, 256));
+  EXPECT_EQ(allocator.block_at(511), Block(256, 256));
+  EXPECT_EQ(allocator.block_at(512), Block(512, 256));
+  EXPECT_FALSE(allocator.block_at(768));
+  ASSERT_TRUE(allocator.resize(256, 128));
+  EXPECT_FALSE(allocator.block_at(384));
+}
+
 TEST(Allocator, ResizesABlockOnlyIntoTheGapAfterIt) {
   Allocator allocator;
   allocator.extend(1024, true);
