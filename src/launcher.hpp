@@ -25,6 +25,9 @@ class Launcher {
 
   virtual void launch(void* stream, const StreamWork& work, unsigned blocks, unsigned threads) = 0;
   virtual void copy(void* stream, void* to, const void* from, std::size_t bytes) = 0;
+  // Runs `function` on a host thread once the stream gets there, and at each replay of a graph that
+  // captured it. It must not call the GPU's driver.
+  virtual void call_back(void* stream, void (*function)(void*), void* data) = 0;
   // Whether kernels can load and store there. Copies take other memory too.
   virtual bool reaches(const void* address) const = 0;
 

@@ -27,6 +27,10 @@ class CpuLauncher final : public Launcher {
     enqueue(static_cast<Stream*>(stream), [=] { std::memcpy(to, from, bytes); });
   }
 
+  void call_back(void* stream, void (*function)(void*), void* data) override {
+    enqueue(static_cast<Stream*>(stream), [=] { function(data); });
+  }
+
   bool reaches(const void* /*address*/) const override { return true; }
 
   void* thread_stream() const override { return nullptr; }

@@ -1,4 +1,6 @@
 // Streams: a thread each, which runs its work in order.
+#include <pthread.h>
+
 #include <algorithm>
 #include <anyshmem/cpu/streams.hpp>
 #include <condition_variable>
@@ -40,6 +42,7 @@ class Stream {
 
   // Finishes what is queued before it stops.
   void serve(const std::stop_token& stop) {
+    pthread_setname_np(pthread_self(), "anyshmem-cpu");  // The threads of its kernels inherit it.
     std::unique_lock lock(mutex_);
     while (wake_.wait(lock, stop, [&] { return !tasks_.empty(); })) {
       Task task = std::move(tasks_.front());

@@ -253,6 +253,11 @@ class CudaGpu final : public Gpu, private Launcher {
                   static_cast<CUstream>(stream));
   }
 
+  void call_back(void* stream, void (*function)(void*), void* data) override {
+    const CudaScope scope(context_);
+    ANYSHMEM_CUDA(cuLaunchHostFunc, static_cast<CUstream>(stream), function, data);
+  }
+
   bool reaches(const void* address) const override { return memory_type(address) != 0; }
 
   void* thread_stream() const override { return CU_STREAM_PER_THREAD; }

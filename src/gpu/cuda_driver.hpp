@@ -42,6 +42,7 @@ struct CudaDriver {
   ANYSHMEM_IMPORT(cuModuleGetGlobal);
   ANYSHMEM_IMPORT(cuLaunchKernel);
   ANYSHMEM_IMPORT(cuLaunchKernelEx);
+  ANYSHMEM_IMPORT(cuLaunchHostFunc);
   ANYSHMEM_IMPORT(cuFuncGetAttribute);
   ANYSHMEM_IMPORT(cuMemAlloc);
   ANYSHMEM_IMPORT(cuMemFree);

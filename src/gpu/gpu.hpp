@@ -39,6 +39,8 @@ class Gpu {
   virtual std::unique_ptr<Aliases> make_aliases() = 0;
   virtual Maker maker() const = 0;
   virtual bool cpu_maps_heap() const = 0;
+  // The period of the constant-rate clock that its kernels read.
+  virtual unsigned nanoseconds_per_tick() const { return 1; }
 
   // Memory of this PE alone, not cleared. Pinned memory has one address on both sides.
   virtual Buffer allocate(std::size_t bytes) = 0;

@@ -33,6 +33,18 @@ std::optional<unsigned> memory_type(const void* address) {
   return known && (HIP_VERSION_MAJOR < 6 || type != 0) ? std::optional(type) : std::nullopt;
 }
 
+// A template, since older headers lack the attribute.
+template <class Attribute = hipDeviceAttribute_t>
+int wall_clock_kilohertz([[maybe_unused]] int device) {
+  if constexpr (requires { Attribute::hipDeviceAttributeWallClockRate; }) {
+    int rate = 0;
+    ANYSHMEM_HIP(hipDeviceGetAttribute, &rate, Attribute::hipDeviceAttributeWallClockRate, device);
+    if (rate > 0) return rate;
+  }
+  constexpr int usual_rate = 100'000;
+  return usual_rate;
+}
+
 class HipGpu final : public Gpu, private Launcher {
  public:
   HipGpu() {
@@ -76,6 +88,9 @@ class HipGpu final : public Gpu, private Launcher {
 
   Maker maker() const override { return Maker::amd; }
   bool cpu_maps_heap() const override { return true; }
+  unsigned nanoseconds_per_tick() const override {
+    return std::max(1'000'000 / wall_clock_kilohertz(device_), 1);
+  }
 
   Buffer allocate(std::size_t bytes) override {
     const HipScope scope(device_);
@@ -163,6 +178,15 @@ class HipGpu final : public Gpu, private Launcher {
     const HipScope scope(device_);
     ANYSHMEM_HIP(hipMemcpyAsync, to, from, bytes, hipMemcpyDefault,
                  static_cast<hipStream_t>(stream));
+  }
+
+  void call_back(void* stream, void (*function)(void*), void* data) override {
+    // Found at first use, so that a runtime that lacks it can still serve the rest.
+    void* library = hip().library;
+    static const ANYSHMEM_IMPORT(hipLaunchHostFunc);
+    const HipScope scope(device_);
+    hip().check(hipLaunchHostFunc(static_cast<hipStream_t>(stream), function, data),
+                "hipLaunchHostFunc");
   }
 
   bool reaches(const void* address) const override { return memory_type(address).has_value(); }
