@@ -50,7 +50,8 @@ std::size_t reserve_windows(std::size_t wanted, Reserve reserve) {
     const std::size_t window = round_up(wanted, alignment);
     if (reserve(window, alignment)) return window;
   }
-  throw Error("no address space is left for the heap; raise ulimit -v");
+  throw Error(
+      "no address space is left for the heap; raise ulimit -v, which refuses even 2 MiB a PE");
 }
 
 }  // namespace anyshmem

@@ -9,6 +9,25 @@
 #include "heap/machine_memory.hpp"
 
 namespace anyshmem {
+namespace {
+
+constexpr const char* kForMoreMemory =
+    "; allocate less, run fewer PEs on the machine, or raise the job's memory limit";
+
+// Calls `take`, and adds the size and the remedy if the system has no room.
+template <class Take>
+void take_or_advise(std::size_t bytes, const char* remedy, Take take) {
+  try {
+    take();
+  } catch (const std::system_error& error) {
+    if (error.code() != std::errc::not_enough_memory &&
+        error.code() != std::errc::no_space_on_device)
+      throw;
+    throw Error(error.what(), "; asked for ", in_mebibytes(bytes), remedy);
+  }
+}
+
+}  // namespace
 
 HostMemory::HostMemory(const Mesh& mesh, Gpu* gpu, std::size_t library_bytes)
     : mesh_(mesh), gpu_(gpu) {
@@ -29,7 +48,10 @@ HostMemory::HostMemory(const Mesh& mesh, Gpu* gpu, std::size_t library_bytes)
   capacity_ =
       mesh.minimum(std::min(stride_, file_size.rlim_cur / mesh.n_near() / kGranule * kGranule));
   if (capacity_ < library_bytes + kGranule) {
-    throw Error("ulimit -v or ulimit -f leaves no room for the heap, which is a file in memory");
+    throw Error(
+        "ulimit -v or ulimit -f leaves no room for the heap, which is a file in memory: each PE "
+        "needs ",
+        in_mebibytes(library_bytes + kGranule), " and has ", capacity_ / kMiB, "; raise the limit");
   }
   file_ = mesh.share_file("anyshmem-heap", capacity_ * mesh.n_near());
 }
@@ -48,25 +70,34 @@ std::optional<std::string> HostMemory::push_chunk(std::size_t offset, std::size_
   auto failure = mesh_.first_failure([&] {
     const std::size_t sharers = mesh_.neighbours().size();
     if (const std::size_t free = available_memory(); taken > free / sharers) {
-      throw Error("the machine has ", free / kMiB, " MiB of memory left for ", sharers, " PEs");
+      throw Error("the machine has ", free / kMiB, " MiB of memory left for ", sharers,
+                  " PEs, and each asked for ", in_mebibytes(taken), kForMoreMemory);
     }
   });
   if (failure) return failure;
 
   Chunk& chunk = chunks_.emplace_back(Chunk{offset, bytes, 0});
-  // Each PE takes its own pages, so that they lie near its cores and a later store cannot fault.
-  failure = mesh_.first_failure([&] {
-    const auto start = static_cast<off_t>(mesh_.near_rank() * capacity_ + offset);
-    // In steps, since a signal undoes the whole of a call.
-    for (std::size_t done = 0; done < taken; done += 2 * kMiB) {
-      const auto step = static_cast<off_t>(std::min(bytes - done, 2 * kMiB));
-      check(TEMP_FAILURE_RETRY(fallocate(file_.get(), 0, start + static_cast<off_t>(done), step)),
-            "allocating shared memory");
-    }
-  });
-  if (!failure) failure = mesh_.first_failure([&] { map(chunk); });
+  failure = mesh_.first_failure(
+      [&] { take_or_advise(taken, kForMoreMemory, [&] { take_pages(offset, taken); }); });
+  if (!failure) {
+    failure = mesh_.first_failure([&] {
+      take_or_advise(bytes * mesh_.n_near(),
+                     " of address space; raise ulimit -v or vm.max_map_count", [&] { map(chunk); });
+    });
+  }
   if (failure) pop_chunk();
   return failure;
+}
+
+// Each PE takes its own pages, so that they lie near its cores and a later store cannot fault.
+void HostMemory::take_pages(std::size_t offset, std::size_t bytes) {
+  const auto start = static_cast<off_t>(mesh_.near_rank() * capacity_ + offset);
+  // In steps, since a signal undoes the whole of a call.
+  for (std::size_t done = 0; done < bytes; done += 2 * kMiB) {
+    const auto step = static_cast<off_t>(std::min(bytes - done, 2 * kMiB));
+    check(TEMP_FAILURE_RETRY(fallocate(file_.get(), 0, start + static_cast<off_t>(done), step)),
+          "allocating shared memory");
+  }
 }
 
 void HostMemory::map(Chunk& chunk) {

@@ -31,6 +31,7 @@ class HostMemory final : public Backing {
     int pinned_windows;
   };
 
+  void take_pages(std::size_t offset, std::size_t bytes);
   void map(Chunk& chunk);
   void unpin(const Chunk& chunk);
 

@@ -9,6 +9,7 @@
 #include <optional>
 #include <string>
 
+#include "error.hpp"
 #include "sizes.hpp"
 
 namespace anyshmem {
@@ -53,5 +54,7 @@ std::size_t available_memory() {
   }
   return available;
 }
+
+std::string in_mebibytes(std::size_t bytes) { return concat(round_up(bytes, kMiB) / kMiB, " MiB"); }
 
 }  // namespace anyshmem
