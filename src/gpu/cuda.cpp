@@ -9,6 +9,7 @@
 #include "gpu/embed.hpp"
 #include "gpu/gpu.hpp"
 #include "gpu/grid.hpp"
+#include "gpu/links.hpp"
 
 ANYSHMEM_EMBED(anyshmem_cuda_kernels, ANYSHMEM_CUDA_KERNELS);
 
@@ -86,11 +87,13 @@ class CudaGpu final : public Gpu, private Launcher {
       ANYSHMEM_CUDA(cuStreamCreateWithPriority, stream, CU_STREAM_NON_BLOCKING, highest);
     }
     // Loaded now, because loading later could wait for a kernel that is waiting for this one.
-    ANYSHMEM_CUDA(cuModuleLoadData, &module_, anyshmem_cuda_kernels);
-    ANYSHMEM_CUDA(cuModuleGetFunction, &ring_kernel_, module_, "anyshmem_ring");
-    for (int i = 0; i < StreamKernel::kCount; ++i) {
-      ANYSHMEM_CUDA(cuModuleGetFunction, &stream_kernels_[i], module_, StreamKernel::kSymbols[i]);
-    }
+    load_own_kernels(*this, [&] {
+      ANYSHMEM_CUDA(cuModuleLoadData, &module_, anyshmem_cuda_kernels);
+      ANYSHMEM_CUDA(cuModuleGetFunction, &ring_kernel_, module_, "anyshmem_ring");
+      for (int i = 0; i < StreamKernel::kCount; ++i) {
+        ANYSHMEM_CUDA(cuModuleGetFunction, &stream_kernels_[i], module_, StreamKernel::kSymbols[i]);
+      }
+    });
     constexpr int first_that_overlaps = 90;
     int compiled_for = 0;
     ANYSHMEM_CUDA(cuFuncGetAttribute, &compiled_for, CU_FUNC_ATTRIBUTE_PTX_VERSION, ring_kernel_);
@@ -106,6 +109,11 @@ class CudaGpu final : public Gpu, private Launcher {
 
   std::string name() const override { return concat("GPU ", device_, " (", name_of(device_), ")"); }
 
+  std::string architecture() const override {
+    return concat("sm_", attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
+                  attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
+  }
+
   std::optional<std::string> warning() const override {
     int under_mps = 0;
     cuda().cuDeviceGetAttribute(&under_mps, CU_DEVICE_ATTRIBUTE_MPS_ENABLED, device_);
@@ -118,18 +126,15 @@ class CudaGpu final : public Gpu, private Launcher {
   }
 
   int meet_peers(const Mesh& mesh) override {
-    int processors = 0;
-    ANYSHMEM_CUDA(cuDeviceGetAttribute, &processors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
-                  device_);
     peers_ = mesh.gather(uuid_of(device_));
-    near_ = mesh.own_machine();
-    return share_gpu(mesh, peers_, processors, shape_);
+    faults_ = find_link_faults(mesh, peers_, kCudaVisibility,
+                               [&](const Uuid& uuid) { return link_to(uuid); });
+    return share_gpu(mesh, peers_, attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT), shape_);
   }
 
   std::unique_ptr<Backing> make_heap(const Mesh& mesh, std::size_t /*library_bytes*/,
                                      std::optional<std::size_t> /*cap*/) override {
-    require_links(
-        "; set ROCSHMEM_HEAP_ALLOCATOR_TYPE=host to use host memory, or ROCSHMEM_BACKEND=ro");
+    require_links(kHeapWithoutLinks);
     return make_cuda_heap(mesh, context_, device_);
   }
 
@@ -144,7 +149,7 @@ class CudaGpu final : public Gpu, private Launcher {
   Buffer allocate(std::size_t bytes) override {
     const CudaScope scope(context_);
     CUdeviceptr start = 0;
-    ANYSHMEM_CUDA(cuMemAlloc, &start, bytes);
+    ANYSHMEM_CUDA_TAKING(library, bytes, cuMemAlloc, &start, bytes);
     return {reinterpret_cast<void*>(start), [context = context_](void* buffer) {
               const CudaScope scope(context);
               cuda().cuMemFree(on_device(buffer));
@@ -154,7 +159,7 @@ class CudaGpu final : public Gpu, private Launcher {
   Buffer allocate_pinned(std::size_t bytes) override {
     const CudaScope scope(context_);
     void* start = nullptr;
-    ANYSHMEM_CUDA(cuMemHostAlloc, &start, bytes, CU_MEMHOSTALLOC_DEVICEMAP);
+    ANYSHMEM_CUDA_TAKING(pinned, bytes, cuMemHostAlloc, &start, bytes, CU_MEMHOSTALLOC_DEVICEMAP);
     return {start, [context = context_](void* buffer) {
               const CudaScope scope(context);
               cuda().cuMemFreeHost(buffer);
@@ -162,13 +167,11 @@ class CudaGpu final : public Gpu, private Launcher {
   }
 
   void pin(void* start, std::size_t bytes) override {
-    int same_address = 0;
-    ANYSHMEM_CUDA(cuDeviceGetAttribute, &same_address,
-                  CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM, device_);
-    if (same_address == 0) throw Error("this GPU cannot use the CPU's address for pinned memory");
+    if (attribute(CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM) == 0)
+      throw Error("this GPU cannot use the CPU's address for pinned memory");
     const CudaScope scope(context_);
-    ANYSHMEM_CUDA(cuMemHostRegister, start, bytes,
-                  CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP);
+    ANYSHMEM_CUDA_TAKING(pinned, bytes, cuMemHostRegister, start, bytes,
+                         CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP);
   }
 
   void unpin(void* start) noexcept override {
@@ -278,32 +281,35 @@ class CudaGpu final : public Gpu, private Launcher {
     cuda().check(cuda().cuCtxSynchronize(), "cuCtxSynchronize");
   }
 
-  void require_links(const char* remedy) const {
-    for (int pe = near_.first; pe < near_.first + near_.size; ++pe) {
-      if (peers_[pe] != uuid_of(device_)) require_link(peers_[pe], pe, remedy);
-    }
+  int attribute(CUdevice_attribute which) const {
+    int value = 0;
+    ANYSHMEM_CUDA(cuDeviceGetAttribute, &value, which, device_);
+    return value;
   }
 
-  void require_link(const Uuid& uuid, int pe, const char* remedy) const {
+  std::optional<GpuLink> link_to(const Uuid& uuid) const {
     const std::vector<CUdevice> devices = visible_devices();
     const auto peer = std::ranges::find(devices, uuid, uuid_of);
-    if (peer == devices.end()) {
-      throw Error("the GPU of PE ", pe, " is hidden from this PE (CUDA_VISIBLE_DEVICES)", remedy);
-    }
-    for (const auto need : {CU_DEVICE_P2P_ATTRIBUTE_ACCESS_SUPPORTED,
-                            CU_DEVICE_P2P_ATTRIBUTE_NATIVE_ATOMIC_SUPPORTED}) {
+    if (peer == devices.end()) return std::nullopt;
+    // A refusal to say counts as a lack, so that a job with a host heap still starts.
+    const auto has = [&](CUdevice_P2PAttribute need) {
       int supported = 0;
-      ANYSHMEM_CUDA(cuDeviceGetP2PAttribute, &supported, need, device_, *peer);
-      if (supported == 0) {
-        throw Error("the link to the GPU of PE ", pe, " lacks peer access or atomics", remedy);
-      }
-    }
+      return cuda().cuDeviceGetP2PAttribute(&supported, need, device_, *peer) == CUDA_SUCCESS &&
+             supported != 0;
+    };
+    return GpuLink{has(CU_DEVICE_P2P_ATTRIBUTE_ACCESS_SUPPORTED),
+                   has(CU_DEVICE_P2P_ATTRIBUTE_NATIVE_ATOMIC_SUPPORTED)};
+  }
+
+  void require_links(const char* remedy) const {
+    if (!faults_.hidden.empty()) throw Error(faults_.hidden, remedy);
+    if (!faults_.lacking.empty()) throw Error(faults_.lacking, remedy);
   }
 
   CUcontext context_;
   CUdevice device_ = 0;
   std::vector<Uuid> peers_;
-  Machine near_{};
+  LinkFaults faults_;
   CUstream stream_ = nullptr;
   CUstream ring_stream_ = nullptr;
   CUmodule module_ = nullptr;

@@ -6,10 +6,15 @@
 #include <type_traits>
 
 #include "dynamic_library.hpp"
+#include "gpu/advice.hpp"
 
 namespace anyshmem {
 
 inline constexpr const char* kCudaDriverFile = "libcuda.so.1";
+inline constexpr std::array kCudaHiders{"CUDA_VISIBLE_DEVICES"};
+inline constexpr Visibility kCudaVisibility{kCudaHiders, "nvidia-smi -L"};
+inline constexpr const char* kForCudaDriver =
+    "; install or update NVIDIA's driver, or put its folder first in LD_LIBRARY_PATH";
 
 struct CudaDriver {
   void* library = load_library(kCudaDriverFile);
@@ -44,6 +49,7 @@ struct CudaDriver {
   ANYSHMEM_IMPORT(cuLaunchKernelEx);
   ANYSHMEM_IMPORT(cuLaunchHostFunc);
   ANYSHMEM_IMPORT(cuFuncGetAttribute);
+  ANYSHMEM_IMPORT(cuMemGetInfo);
   ANYSHMEM_IMPORT(cuMemAlloc);
   ANYSHMEM_IMPORT(cuMemFree);
   ANYSHMEM_IMPORT(cuMemHostAlloc);
@@ -67,20 +73,47 @@ struct CudaDriver {
   ANYSHMEM_IMPORT(cuMemUnmap);
   ANYSHMEM_IMPORT(cuMemSetAccess);
 
-  void check(CUresult result, const char* function) const {
+  void check(CUresult result, const char* function, Demand demand = {}) const {
     if (result == CUDA_SUCCESS) return;
     const char* text = nullptr;
     cuGetErrorString(result, &text);
-    throw Error(function, " failed: ", text == nullptr ? "unknown error" : text);
+    throw Error(function, " failed: ", text == nullptr ? "unknown error" : text,
+                advise(result, demand));
+  }
+
+  std::string advise(CUresult result, Demand demand) const {
+    switch (result) {
+      case CUDA_ERROR_OUT_OF_MEMORY:
+        return advise_on_shortage(demand, free_memory());
+      case CUDA_ERROR_NO_DEVICE:
+        return kCudaVisibility.advise_on_no_gpu();
+      case CUDA_ERROR_STUB_LIBRARY:
+      case CUDA_ERROR_SYSTEM_DRIVER_MISMATCH:
+      case CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE:
+        return kForCudaDriver;
+      default:
+        return "";
+    }
+  }
+
+  std::optional<std::size_t> free_memory() const {
+    std::size_t free = 0;
+    std::size_t total = 0;
+    return cuMemGetInfo(&free, &total) == CUDA_SUCCESS ? std::optional(free) : std::nullopt;
   }
 };
 
-inline const CudaDriver& cuda() {
+inline const CudaDriver& cuda() try {
   static const CudaDriver driver;
   return driver;
+} catch (const Error& error) {
+  throw Error(error.what(), kForCudaDriver);
 }
 
 #define ANYSHMEM_CUDA(function, ...) cuda().check(cuda().function(__VA_ARGS__), #function)
+// For a call that takes `bytes` of memory for a Demand's `use`.
+#define ANYSHMEM_CUDA_TAKING(use, bytes, function, ...) \
+  cuda().check(cuda().function(__VA_ARGS__), #function, {Demand::use, bytes})
 
 inline CUdeviceptr on_device(const void* address) { return reinterpret_cast<CUdeviceptr>(address); }
 

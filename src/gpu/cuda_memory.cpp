@@ -131,7 +131,8 @@ class CudaHeap final : public Backing {
     Allocation mine;
     Descriptor exported;
     auto failure = mesh_.first_failure([&] {
-      ANYSHMEM_CUDA(cuMemCreate, &mine.handle, bytes, &aliases_.properties(), 0);
+      ANYSHMEM_CUDA_TAKING(heap, bytes, cuMemCreate, &mine.handle, bytes, &aliases_.properties(),
+                           0);
       exported = export_memory(mine);
     });
     if (failure) return failure;

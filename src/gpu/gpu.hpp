@@ -26,6 +26,8 @@ class Gpu {
   virtual ~Gpu() = default;
 
   virtual std::string name() const = 0;
+  // As its compiler names it, such as sm_90 or gfx942.
+  virtual std::string architecture() const { return "the CPU"; }
 
   // Collective. Returns how many PEs have this GPU.
   virtual int meet_peers(const Mesh& /*mesh*/) { return 1; }

@@ -6,6 +6,7 @@
 #include "gpu/grid.hpp"
 #include "gpu/hip_memory.hpp"
 #include "gpu/hip_runtime.hpp"
+#include "gpu/links.hpp"
 
 ANYSHMEM_EMBED(anyshmem_hip_kernels, ANYSHMEM_HIP_KERNELS);
 
@@ -17,6 +18,14 @@ constexpr unsigned kUncached = hipDeviceMallocUncached;
 #else
 constexpr unsigned kUncached = hipDeviceMallocFinegrained;  // Uncached, before there was a choice.
 #endif
+
+using BusId = std::array<char, 32>;
+
+int count_devices() {
+  int count = 0;
+  ANYSHMEM_HIP(hipGetDeviceCount, &count);  // Fails if there is none.
+  return count;
+}
 
 std::string name_of(int device) {
   std::array<char, 256> name{};
@@ -48,6 +57,7 @@ int wall_clock_kilohertz([[maybe_unused]] int device) {
 class HipGpu final : public Gpu, private Launcher {
  public:
   HipGpu() {
+    count_devices();  // The one call that is sure to say that no GPU is visible.
     ANYSHMEM_HIP(hipGetDevice, &device_);
     int lowest = 0;
     int highest = 0;
@@ -55,11 +65,13 @@ class HipGpu final : public Gpu, private Launcher {
     for (hipStream_t* stream : {&stream_, &ring_stream_}) {
       ANYSHMEM_HIP(hipStreamCreateWithPriority, stream, hipStreamNonBlocking, highest);
     }
-    ANYSHMEM_HIP(hipModuleLoadData, &module_, anyshmem_hip_kernels);
-    ANYSHMEM_HIP(hipModuleGetFunction, &ring_kernel_, module_, "anyshmem_ring");
-    for (int i = 0; i < StreamKernel::kCount; ++i) {
-      ANYSHMEM_HIP(hipModuleGetFunction, &stream_kernels_[i], module_, StreamKernel::kSymbols[i]);
-    }
+    load_own_kernels(*this, [&] {
+      ANYSHMEM_HIP(hipModuleLoadData, &module_, anyshmem_hip_kernels);
+      ANYSHMEM_HIP(hipModuleGetFunction, &ring_kernel_, module_, "anyshmem_ring");
+      for (int i = 0; i < StreamKernel::kCount; ++i) {
+        ANYSHMEM_HIP(hipModuleGetFunction, &stream_kernels_[i], module_, StreamKernel::kSymbols[i]);
+      }
+    });
   }
 
   ~HipGpu() override {
@@ -70,21 +82,38 @@ class HipGpu final : public Gpu, private Launcher {
 
   std::string name() const override { return concat("GPU ", device_, " (", name_of(device_), ")"); }
 
+  std::string architecture() const override {
+    hipDeviceProp_t properties{};
+    ANYSHMEM_HIP(hipGetDeviceProperties, &properties, device_);
+    const std::string with_features = properties.gcnArchName;
+    return with_features.substr(0, with_features.find(':'));
+  }
+
   int meet_peers(const Mesh& mesh) override {
-    std::array<char, 32> bus{};
+    BusId bus{};
     int processors = 0;
     ANYSHMEM_HIP(hipDeviceGetPCIBusId, bus.data(), bus.size(), device_);
     ANYSHMEM_HIP(hipDeviceGetAttribute, &processors, hipDeviceAttributeMultiprocessorCount,
                  device_);
-    return share_gpu(mesh, mesh.gather(bus), processors, shape_);
+    const std::vector<BusId> peers = mesh.gather(bus);
+    faults_ = find_link_faults(mesh, peers, kHipVisibility,
+                               [&](const BusId& peer) { return link_to(peer); });
+    return share_gpu(mesh, peers, processors, shape_);
   }
 
   std::unique_ptr<Backing> make_heap(const Mesh& mesh, std::size_t library_bytes,
                                      std::optional<std::size_t> cap) override {
-    return make_hip_heap(mesh, *this, round_up(library_bytes + cap.value_or(kGiB), 2 * kMiB));
+    if (!faults_.lacking.empty()) throw Error(faults_.lacking, kHeapWithoutLinks);
+    // HIP may map the memory of a hidden GPU, so that is blamed only if it does not.
+    return make_hip_heap(
+        mesh, *this, round_up(library_bytes + cap.value_or(kGiB), 2 * kMiB),
+        concat(faults_.hidden.empty() ? "" : "; ", faults_.hidden, kHeapWithoutLinks));
   }
 
-  std::unique_ptr<Aliases> make_aliases() override { return make_hip_aliases(device_); }
+  std::unique_ptr<Aliases> make_aliases() override {
+    if (!faults_.lacking.empty()) throw Error(faults_.lacking);
+    return make_hip_aliases(device_);
+  }
 
   Maker maker() const override { return Maker::amd; }
   bool cpu_maps_heap() const override { return true; }
@@ -95,20 +124,21 @@ class HipGpu final : public Gpu, private Launcher {
   Buffer allocate(std::size_t bytes) override {
     const HipScope scope(device_);
     void* start = nullptr;
-    ANYSHMEM_HIP(hipExtMallocWithFlags, &start, bytes, kUncached);
+    ANYSHMEM_HIP_TAKING(library, bytes, hipExtMallocWithFlags, &start, bytes, kUncached);
     return {start, [](void* buffer) { hip().succeeded(hip().hipFree(buffer)); }};
   }
 
   Buffer allocate_pinned(std::size_t bytes) override {
     const HipScope scope(device_);
     void* start = nullptr;
-    ANYSHMEM_HIP(hipHostMalloc, &start, bytes, hipHostMallocCoherent);
+    ANYSHMEM_HIP_TAKING(pinned, bytes, hipHostMalloc, &start, bytes, hipHostMallocCoherent);
     return {start, [](void* buffer) { hip().succeeded(hip().hipHostFree(buffer)); }};
   }
 
   void pin(void* start, std::size_t bytes) override {
     const HipScope scope(device_);
-    ANYSHMEM_HIP(hipHostRegister, start, bytes, hipHostRegisterPortable | hipHostRegisterMapped);
+    ANYSHMEM_HIP_TAKING(pinned, bytes, hipHostRegister, start, bytes,
+                        hipHostRegisterPortable | hipHostRegisterMapped);
     void* seen_by_gpu = nullptr;
     if (!hip().succeeded(hip().hipHostGetDevicePointer(&seen_by_gpu, start, 0)) ||
         seen_by_gpu != start) {
@@ -208,7 +238,20 @@ class HipGpu final : public Gpu, private Launcher {
     hip().check(hip().hipDeviceSynchronize(), "hipDeviceSynchronize");
   }
 
+  std::optional<GpuLink> link_to(const BusId& bus) const {
+    int peer = 0;
+    if (!hip().succeeded(hip().hipDeviceGetByPCIBusId(&peer, bus.data()))) return std::nullopt;
+    // A runtime that cannot say is left to try.
+    const auto has = [&](hipDeviceP2PAttr need) {
+      int supported = 0;
+      return !hip().succeeded(hip().hipDeviceGetP2PAttribute(&supported, need, device_, peer)) ||
+             supported != 0;
+    };
+    return GpuLink{has(hipDevP2PAttrAccessSupported), has(hipDevP2PAttrNativeAtomicSupported)};
+  }
+
   int device_ = 0;
+  LinkFaults faults_;
   hipStream_t stream_ = nullptr;
   hipStream_t ring_stream_ = nullptr;
   hipModule_t module_ = nullptr;
@@ -229,8 +272,7 @@ const Vendor* hip_vendor() {
                hip().succeeded(hip().hipGetDeviceCount(&count));
       },
       [] {
-        int count = 0;
-        ANYSHMEM_HIP(hipGetDeviceCount, &count);
+        const int count = count_devices();
         std::vector<std::string> names(count);
         for (int device = 0; device < count; ++device) names[device] = name_of(device);
         return names;

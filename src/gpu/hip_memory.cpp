@@ -8,8 +8,8 @@ namespace {
 // One allocation of a fixed size: a heap that grows is reported to lose the uncached attribute.
 class HipMemory final : public Backing {
  public:
-  HipMemory(const Mesh& mesh, Gpu& gpu, std::size_t bytes)
-      : mesh_(mesh), gpu_(gpu), bytes_(bytes) {}
+  HipMemory(const Mesh& mesh, Gpu& gpu, std::size_t bytes, std::string advice)
+      : mesh_(mesh), gpu_(gpu), bytes_(bytes), advice_(std::move(advice)) {}
 
   Shape shape() const override { return {bytes_, bytes_, false}; }
   char* window(int rank) const override { return static_cast<char*>(windows_[rank].get()); }
@@ -28,11 +28,7 @@ class HipMemory final : public Backing {
     return mesh_.first_failure([&] {
       for (int rank = 0; rank < mesh_.n_near(); ++rank) {
         if (rank == mesh_.near_rank()) continue;
-        void* start = nullptr;
-        ANYSHMEM_HIP(hipIpcOpenMemHandle, &start, handles[mesh_.own_machine().first + rank],
-                     hipIpcMemLazyEnablePeerAccess);
-        windows_[rank] = {
-            start, [](void* window) { hip().succeeded(hip().hipIpcCloseMemHandle(window)); }};
+        windows_[rank] = open(handles[mesh_.own_machine().first + rank]);
       }
     });
   }
@@ -40,9 +36,18 @@ class HipMemory final : public Backing {
   void pop_chunk() override { windows_.clear(); }
 
  private:
+  Gpu::Buffer open(const hipIpcMemHandle_t& handle) const try {
+    void* start = nullptr;
+    ANYSHMEM_HIP(hipIpcOpenMemHandle, &start, handle, hipIpcMemLazyEnablePeerAccess);
+    return {start, [](void* window) { hip().succeeded(hip().hipIpcCloseMemHandle(window)); }};
+  } catch (const Error& error) {
+    throw Error(error.what(), advice_);
+  }
+
   const Mesh& mesh_;
   Gpu& gpu_;
   std::size_t bytes_;
+  std::string advice_;
   std::vector<Gpu::Buffer> windows_;
 };
 
@@ -148,8 +153,9 @@ class HipAliases final : public Aliases {
 
 }  // namespace
 
-std::unique_ptr<Backing> make_hip_heap(const Mesh& mesh, Gpu& gpu, std::size_t bytes) {
-  return std::make_unique<HipMemory>(mesh, gpu, bytes);
+std::unique_ptr<Backing> make_hip_heap(const Mesh& mesh, Gpu& gpu, std::size_t bytes,
+                                       std::string advice) {
+  return std::make_unique<HipMemory>(mesh, gpu, bytes, std::move(advice));
 }
 
 std::unique_ptr<Aliases> make_hip_aliases(int device) {

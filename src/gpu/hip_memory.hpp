@@ -5,8 +5,9 @@
 
 namespace anyshmem {
 
-// Collective.
-std::unique_ptr<Backing> make_hip_heap(const Mesh& mesh, Gpu& gpu, std::size_t bytes);
+// Collective. `advice` follows the error if a peer's memory cannot be mapped.
+std::unique_ptr<Backing> make_hip_heap(const Mesh& mesh, Gpu& gpu, std::size_t bytes,
+                                       std::string advice);
 
 // For memory from hipMemCreate.
 std::unique_ptr<Aliases> make_hip_aliases(int device);

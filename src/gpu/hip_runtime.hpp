@@ -7,11 +7,16 @@
 #include <type_traits>
 
 #include "dynamic_library.hpp"
+#include "gpu/advice.hpp"
 
 namespace anyshmem {
 
 // Structures change between major versions, so it is the one whose headers were used.
 inline std::string runtime_file() { return concat("libamdhip64.so.", HIP_VERSION_MAJOR); }
+
+inline constexpr std::array kHipHiders{"ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES",
+                                       "CUDA_VISIBLE_DEVICES"};
+inline constexpr Visibility kHipVisibility{kHipHiders, "rocminfo"};
 
 struct HipRuntime {
   void* library = load_library(runtime_file().c_str());
@@ -23,6 +28,10 @@ struct HipRuntime {
   ANYSHMEM_IMPORT(hipDeviceGetName);
   ANYSHMEM_IMPORT(hipDeviceGetPCIBusId);
   ANYSHMEM_IMPORT(hipDeviceGetAttribute);
+  ANYSHMEM_IMPORT(hipDeviceGetByPCIBusId);
+  ANYSHMEM_IMPORT(hipDeviceGetP2PAttribute);
+  ANYSHMEM_IMPORT(hipGetDeviceProperties);
+  ANYSHMEM_IMPORT(hipMemGetInfo);
   ANYSHMEM_IMPORT(hipDeviceTotalMem);
   ANYSHMEM_IMPORT(hipDeviceGetStreamPriorityRange);
   ANYSHMEM_IMPORT(hipDeviceSynchronize);
@@ -57,17 +66,35 @@ struct HipRuntime {
     return result == hipSuccess;
   }
 
-  void check(hipError_t result, const char* function) const {
-    if (!succeeded(result)) throw Error(function, " failed: ", hipGetErrorString(result));
+  void check(hipError_t result, const char* function, Demand demand = {}) const {
+    if (succeeded(result)) return;
+    throw Error(function, " failed: ", hipGetErrorString(result), advise(result, demand));
+  }
+
+  std::string advise(hipError_t result, Demand demand) const {
+    if (result == hipErrorOutOfMemory) return advise_on_shortage(demand, free_memory());
+    return result == hipErrorNoDevice ? kHipVisibility.advise_on_no_gpu() : "";
+  }
+
+  std::optional<std::size_t> free_memory() const {
+    std::size_t free = 0;
+    std::size_t total = 0;
+    return succeeded(hipMemGetInfo(&free, &total)) ? std::optional(free) : std::nullopt;
   }
 };
 
-inline const HipRuntime& hip() {
+inline const HipRuntime& hip() try {
   static const HipRuntime runtime;
   return runtime;
+} catch (const Error& error) {
+  throw Error(error.what(), "; install ROCm ", HIP_VERSION_MAJOR,
+              ", or put its folder first in LD_LIBRARY_PATH");
 }
 
 #define ANYSHMEM_HIP(function, ...) hip().check(hip().function(__VA_ARGS__), #function)
+// For a call that takes `bytes` of memory for a Demand's `use`.
+#define ANYSHMEM_HIP_TAKING(use, bytes, function, ...) \
+  hip().check(hip().function(__VA_ARGS__), #function, {Demand::use, bytes})
 
 // Makes a device current on this thread for a scope. A capture that is under way, in any thread,
 // then has no say in what the library does on its own stream.
