@@ -5,6 +5,7 @@
 #include <map>
 #include <mutex>
 
+#include "gpu/advice.hpp"
 #include "job.hpp"
 
 namespace anyshmem {
@@ -13,13 +14,20 @@ namespace {
 using library::Enrolment;
 
 // A file's initialiser can run before its GPU symbols are registered, so a fill that fails is tried
-// again at later host calls. One that keeps failing has no code for this GPU.
+// again at later host calls, unless its error says that the file has no code for this GPU.
 constexpr int kFillAttempts = 8;
 
 struct File {
   Enrolment::Target target;
   Enrolment::Fill fill;
   int attempts_left;
+  bool cannot_run = false;
+};
+
+// The files that were given up on together.
+struct Losses {
+  std::size_t count = 0;
+  const char* problem = nullptr;
 };
 
 struct Registry {
@@ -30,31 +38,42 @@ struct Registry {
   std::atomic<bool> unfilled = false;
   std::atomic<Launcher*> cpu_launcher = nullptr;  // Its library is never unloaded.
 
-  void fill_all() {
-    for (auto& [owner, file] : files) file.attempts_left = kFillAttempts;
-    fill_unfilled();
+  Losses fill_all() {
+    for (auto& [owner, file] : files) file.attempts_left = file.cannot_run ? 0 : kFillAttempts;
+    return fill_unfilled();
   }
 
-  // Returns null, or why it could not.
-  const char* try_fill(File& file) {
+  Losses fill_unfilled() {
+    Losses losses;
+    for (auto& [owner, file] : files) try_fill(file, losses);
+    unfilled =
+        std::ranges::any_of(files, [&](const auto& entry) { return awaits_fill(entry.second); });
+    return losses;
+  }
+
+  bool awaits_fill(const File& file) const {
+    return gpu != nullptr && file.fill != nullptr && file.attempts_left != 0;
+  }
+
+  void try_fill(File& file, Losses& losses) {
+    if (!awaits_fill(file)) return;
     const char* problem = nullptr;
     gpu->run_with([&](void* stream) { problem = file.fill(&view, stream); });
-    if (problem == nullptr) file.attempts_left = 0;
-    return problem;
+    file.attempts_left = problem == nullptr || means_no_code(problem) ? 0 : file.attempts_left - 1;
+    file.cannot_run = problem != nullptr && file.attempts_left == 0;
+    if (file.cannot_run) losses = {losses.count + 1, problem};
   }
 
-  void fill_unfilled() {
-    if (gpu == nullptr) return;
-    bool again = false;
-    for (auto& [owner, file] : files) {
-      if (file.fill == nullptr || file.attempts_left == 0) continue;
-      if (const char* problem = try_fill(file); problem != nullptr && --file.attempts_left == 0) {
-        print_line(
-            concat(reporting_name(), ": one file's kernels cannot run on this GPU: ", problem));
-      }
-      again |= file.attempts_left != 0;
-    }
-    unfilled = again;
+  std::string explain(const Losses& losses) const {
+    return concat(" kernels cannot run on this GPU: ", losses.problem,
+                  advise_on_program_code(*gpu));
+  }
+
+  void report(const Losses& losses) const {
+    if (losses.count == 0) return;
+    print_line(concat(reporting_name(), ": ",
+                      losses.count == 1 ? "one file's" : concat(losses.count, " files'"),
+                      explain(losses)));
   }
 };
 
@@ -68,11 +87,12 @@ void enrol(const Enrolment* owner, File file) noexcept {
   guarded({"loading kernels"}, [&] {
     const std::scoped_lock lock(registry().mutex);
     File& added = registry().files.emplace(owner, file).first->second;
-    // This try does not count: the rest of its shared object may not have started yet.
-    if (registry().gpu != nullptr && added.fill != nullptr &&
-        registry().try_fill(added) != nullptr) {
-      registry().unfilled = true;
-    }
+    ++added
+          .attempts_left;  // This try is extra: the rest of its shared object may not have started.
+    Losses losses;
+    registry().try_fill(added, losses);
+    registry().report(losses);
+    if (registry().awaits_fill(added)) registry().unfilled = true;
   });
 }
 
@@ -94,7 +114,7 @@ void library::fill_late_files() {
   if (!registry().unfilled) return;
   guarded({"loading kernels"}, [] {
     const std::scoped_lock lock(registry().mutex);
-    registry().fill_unfilled();
+    registry().report(registry().fill_unfilled());
   });
 }
 
@@ -110,7 +130,12 @@ void publish(Gpu& gpu, const GpuView& view) {
   const std::scoped_lock lock(registry().mutex);
   registry().gpu = &gpu;
   registry().view = view;
-  registry().fill_all();
+  // An earlier init may have had another GPU.
+  for (auto& [owner, file] : registry().files) file.cannot_run = false;
+  const Losses losses = registry().fill_all();
+  if (losses.count != 0 && losses.count == registry().files.size())
+    throw Error("the program's", registry().explain(losses));
+  registry().report(losses);
 }
 
 void withdraw() {

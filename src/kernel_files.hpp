@@ -9,7 +9,8 @@ namespace anyshmem::kernel_files {
 
 bool any_for(library::Enrolment::Target target);
 
-// Fills every block, and those of files that are loaded later.
+// Fills every block, and those of files that are loaded later. Throws if no file has code for
+// this GPU, and prints a line if only some have none.
 void publish(Gpu& gpu, const GpuView& view);
 
 // Empties every block, so that a kernel launched after finalize traps.
