@@ -3,15 +3,16 @@ set(ROCSHMEM_PROFILE ${PROFILE})
 configure_file(../include/rocshmem/rocshmem_config.h.in ${generated}/rocshmem/rocshmem_config.h @ONLY)
 
 add_library(anyshmem_objects OBJECT
-  agreement.cpp api_heap.cpp api_setup.cpp api_teams.cpp host_collectives.cpp host_reduction.cpp
-  job.cpp kernel_files.cpp library.cpp memory.cpp modules.cpp queue_reader.cpp runtime.cpp
-  service.cpp settings.cpp statistics.cpp streams.cpp teams.cpp
+  api_heap.cpp api_setup.cpp api_teams.cpp host_collectives.cpp host_reduction.cpp
+  job.cpp kernel_files.cpp ledger.cpp library.cpp memory.cpp modules.cpp postponer.cpp queue_reader.cpp
+  runtime.cpp service.cpp settings.cpp statistics.cpp streams.cpp teams.cpp trace.cpp
   bootstrap/channel.cpp bootstrap/door.cpp bootstrap/launcher.cpp bootstrap/mesh.cpp bootstrap/mpi.cpp
   bootstrap/pmix.cpp bootstrap/rendezvous.cpp bootstrap/sockets.cpp bootstrap/ticket.cpp
   gpu/absent.cpp gpu/emulated.cpp gpu/gpu_path.cpp gpu/ring.cpp gpu/ring_keeper.cpp gpu/staging.cpp
   heap/allocator.cpp heap/fault_guard.cpp heap/heap.cpp heap/host_aliases.cpp
   heap/host_memory.cpp heap/machine_memory.cpp heap/regions.cpp
-  net/collectives.cpp net/copier.cpp net/host_calls.cpp net/network.cpp net/responder.cpp net/ucx.cpp)
+  net/collectives.cpp net/copier.cpp net/host_calls.cpp net/network.cpp net/responder.cpp net/ucx.cpp
+  watch/own_waits.cpp watch/report.cpp watch/watchdog.cpp)
 target_include_directories(anyshmem_objects PRIVATE . ../include ${generated})
 set_target_properties(anyshmem_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)

@@ -12,6 +12,8 @@ using namespace anyshmem;
 // Gives null, and one line for the job, if every PE is refused.
 template <class Ask>
 void* or_null(Call call, const char* verb, std::size_t bytes, Ask ask) {
+  const TraceSpan span(call);
+  if (traces()) library::annotate_span(-1, bytes);
   return guarded(call, [&]() -> void* {
     try {
       return ask(runtime(call).memory());
@@ -58,6 +60,7 @@ void* rocshmem_realloc(void* ptr, std::size_t size) {
 
 void rocshmem_free(void* ptr) {
   const Call call{__func__};
+  const TraceSpan span(call);
   guarded(call, [&] { runtime(call).memory().release(call, ptr); });
 }
 
@@ -80,6 +83,7 @@ void* rocshmem_buffer_register_symmetric(void* addr, std::size_t length) {
 
 int rocshmem_buffer_unregister_symmetric(void* addr) {
   const Call call{__func__};
+  const TraceSpan span(call);
   return guarded(call,
                  [&] { return status_of(runtime(call).memory().unregister_buffer(call, addr)); });
 }

@@ -15,6 +15,7 @@ bool names_contexts(long mask) { return (mask & ROCSHMEM_TEAM_NUM_CONTEXTS) != 0
 // A PE with nowhere to put the team still meets the others, with a triplet that makes none.
 bool split(Call call, rocshmem_team_t parent, Triplet triplet, const rocshmem_team_config_t* config,
            long mask, rocshmem_team_t* result) {
+  const TraceSpan span(call);
   return guarded(call, [&] {
     Teams& teams = runtime(call).teams();
     std::optional<Handle> team;
@@ -30,6 +31,7 @@ bool split(Call call, rocshmem_team_t parent, Triplet triplet, const rocshmem_te
 
 int create_context(Call call, rocshmem_team_t team, rocshmem_ctx_t* ctx) {
   require_init(call);
+  const TraceSpan span(call);
   if (ctx == nullptr) return ROCSHMEM_ERROR;
   // The names below these are those of rocshmem_ctx_array.
   static std::atomic<std::uintptr_t> last_name = 2 * kMostContexts;
@@ -72,10 +74,11 @@ int rocshmem_team_split_2d(rocshmem_team_t parent_team, int xrange,
 
 void rocshmem_team_destroy(rocshmem_team_t team) {
   const Call call{__func__};
+  const TraceSpan span(call);
   if (team == ROCSHMEM_TEAM_INVALID || team == ROCSHMEM_TEAM_WORLD || team == ROCSHMEM_TEAM_SHARED)
     return;
   require_team(call, Handle::of(team));
-  guarded(call, [&] { runtime(call).teams().destroy(Handle::of(team)); });
+  guarded(call, [&] { runtime(call).teams().destroy(call, Handle::of(team)); });
 }
 
 int rocshmem_team_get_config(rocshmem_team_t team, long config_mask,
@@ -97,6 +100,7 @@ int rocshmem_team_create_ctx(rocshmem_team_t team, long /*options*/, rocshmem_ct
 }
 
 void rocshmem_ctx_destroy(rocshmem_ctx_t ctx) {
+  const TraceSpan span({__func__});
   quiet({__func__, 0, is_live(ctx) ? address_of(ctx.ctx_opaque) : kDefaultContext});
 }
 

@@ -5,6 +5,7 @@
 
 #include "any_reduction.hpp"
 #include "host_reduction.hpp"
+#include "ledger.hpp"
 #include "net/collectives.hpp"
 #include "runtime.hpp"
 #include "streams.hpp"
@@ -139,6 +140,15 @@ template <Collective::Kind Kind>
                        });
 }
 
+Intent intent_of(const Collective& request, ReductionId reduction) {
+  return {.kind = Intent::moves,
+          .variant = static_cast<std::uint8_t>(request.kind),
+          .type = static_cast<std::uint8_t>(reduction.type),
+          .op = static_cast<std::uint8_t>(reduction.op),
+          .root = static_cast<std::uint32_t>(request.root),
+          .bytes = request.kind == Collective::collect ? 0 : block_bytes(request)};
+}
+
 void run_admitted(Call call, const Collective& request, ReductionId reduction) {
   if (is_empty(request)) return;
   if (const Handle team = Handle::of(request.team);
@@ -183,6 +193,10 @@ Members members_of(ActiveSet set) {
 int library::run_collective(Call call, OnFault on_fault, const Collective& request,
                             ReductionId reduction) {
   if (!admit(call, on_fault, request)) return rocshmem::ROCSHMEM_ERROR;
+  const Team team(Handle::of(request.team));
+  const TeamClaim claim(call, Thread{}, team);
+  enter(call, team, intent_of(request, reduction));
+  if (traces()) annotate_span(-1, block_bytes(request));
   guarded(call, [&] { run_admitted(call, request, reduction); });
   return rocshmem::ROCSHMEM_SUCCESS;
 }
@@ -194,6 +208,7 @@ void library::run_on_active_set(Call call, ActiveSet members, Collective request
     const Handle team = teams.gather_active_set(call, members_of(members));
     request.team = team.team();
     admit(call, OnFault::end_job, request);
+    enter(call, Team(team), intent_of(request, reduction));
     if (request.kind != Collective::broadcast) return run_admitted(call, request, reduction);
     if (is_empty(request)) return;
     if (Team(team).has_far_members())

@@ -15,13 +15,15 @@
 #include <mutex>
 #include <rocshmem/rocshmem_common.hpp>
 
+#include "trace.hpp"
+
 namespace anyshmem {
 namespace {
 
 enum class State : std::uint8_t { running, finalized, exited };
 
 std::atomic<Job*> current_job = nullptr;
-std::atomic<bool> is_exiting = false;
+std::atomic<bool> in_exit_handlers = false;
 std::atomic<int> reporting_pe = -1;
 
 // Skips exit handlers, which could wait for a kernel that never ends. Flushing can block too, on a
@@ -42,15 +44,24 @@ std::atomic<int> reporting_pe = -1;
 
   std::cout.flush();
   std::fflush(nullptr);
+  if (current_job != nullptr) trace::flush(trace::Patience::full);
   if (status == 0) leave_pmix();  // Otherwise the launcher would call this a failure.
   _exit(status);
 }
 
+void send_if_there(const Channel& lifeline, std::string_view message) {
+  try {
+    lifeline.send(message);
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): reading it will tell.
+  }
+}
+
 }  // namespace
 
-// For other machines: the verdict, or an early exit.
+// For other machines: the verdict, an early exit, or what comes before news.
 struct Job::Notice {
   static constexpr int kEarlyExit = -1;
+  static constexpr int kNews = -2;
 
   int status;
   int pe;
@@ -67,12 +78,10 @@ struct Job::Board {
   std::array<std::atomic<State>, kMaxNearPes> states;
 };
 
-Job::Job(Mesh& mesh) : mesh_(mesh), far_lifelines_(mesh.take_lifelines()) {
-  const Descriptor file = mesh.share_file("anyshmem-job", sizeof(Board));
-  void* board =
-      checked_mmap(nullptr, sizeof(Board), PROT_READ | PROT_WRITE, MAP_SHARED, file.get());
-  board_ = {static_cast<Board*>(board), Unmap{sizeof(Board)}};
-
+Job::Job(Mesh& mesh)
+    : mesh_(mesh),
+      board_(mesh.share<Board>("anyshmem-job")),
+      far_lifelines_(mesh.take_lifelines()) {
   std::array<int, 2> ends{};
   check(pipe2(ends.data(), O_CLOEXEC), "pipe");
   own_lifeline_ = Descriptor(ends[1]);
@@ -104,7 +113,7 @@ void Job::install_process_hooks() {
 void Job::at_exit(int status, void* /*unused*/) {
   const Job* job = current_job;
   if (job == nullptr) return;
-  is_exiting = true;
+  in_exit_handlers = true;
   if (status == 0 || job->mesh_.n_pes() == 1) {
     job->board_->states[job->mesh_.near_rank()] = State::exited;
   } else {
@@ -120,7 +129,7 @@ int Job::post_verdict(int status, std::string_view message) const {
   }
   if (!message.empty()) print_line(message);
   Notice& notice = board_->notice = {status & 0xff, mesh_.my_pe(), {}};
-  message.copy(notice.line.data(), notice.line.size() - 1);
+  message.substr(0, message.find('\n')).copy(notice.line.data(), notice.line.size() - 1);
   board_->has_notice = true;
   return status;
 }
@@ -133,26 +142,30 @@ std::vector<int> Job::lifelines() const {
   return fds;
 }
 
-// A PE that is on its way out is left to finish its exit handlers.
-bool Job::examine(std::size_t lifeline) const {
-  if (is_exiting) return false;
-  if (lifeline >= near_lifelines_.size()) return examine_far(lifeline - near_lifelines_.size());
-  examine_near(static_cast<int>(lifeline));
-  return false;
+bool Job::is_exiting() { return in_exit_handlers; }
+
+// A PE that is on its way out is left to finish its exit handlers, unless one of them waits.
+bool Job::examine(std::size_t lifeline, const Listener& listener) const {
+  if (lifeline < near_lifelines_.size()) {
+    examine_near(static_cast<int>(lifeline));
+    return false;
+  }
+  return !is_exiting() && examine_far(lifeline - near_lifelines_.size(), listener);
 }
 
 void Job::examine_near(int rank) const {
   const int pe = mesh_.own_machine().first + rank;
   const State state = board_->states[rank];
-  if (state == State::running) end_for_death(pe);
-  if (state == State::exited) note_early_exit(pe);
+  if (state == State::finalized) return;
+  exited_.insert(pe);
+  if (!is_exiting()) state == State::running ? end_for_death(pe) : note_early_exit(pe);
 }
 
-bool Job::examine_far(std::size_t index) const {
+bool Job::examine_far(std::size_t index, const Listener& listener) const {
   const int sender = mesh_.my_pe() == 0 ? mesh_.machines()[index + 1].first : 0;
-  Notice notice{};
+  std::string message;
   try {
-    notice = from_message<Notice>(far_lifelines_[index].receive(), 1)[0];
+    message = far_lifelines_[index].receive();
   } catch (const LinkLost&) {
     end_job(kBystanderStatus,
             concat("the link to ", mesh_.name_of(sender), " is down, so the job ends (seen by ",
@@ -161,6 +174,11 @@ bool Job::examine_far(std::size_t index) const {
     // Nobody gets through finalize before all have got this far.
     if (board_->states[mesh_.near_rank()] == State::finalized) return false;
     end_for_death(sender);
+  }
+  const Notice notice = from_message<Notice>(message.substr(0, sizeof notice), 1)[0];
+  if (notice.status == Notice::kNews) {
+    listener(sender, std::string_view(message).substr(sizeof notice));
+    return true;
   }
   if (notice.status == Notice::kEarlyExit) {
     note_early_exit(notice.pe);
@@ -190,21 +208,17 @@ void Job::note_early_exit(int pe) const {
 
 std::optional<int> Job::early_exit() const {
   const int pe = board_->early_exit - 1;
-  return pe < 0 || is_exiting ? std::nullopt : std::optional(pe);
+  return pe < 0 || is_exiting() ? std::nullopt : std::optional(pe);
 }
 
-void Job::end_for_early_exit(int pe) const {
-  end_job(1, concat(mesh_.name_of(pe), " exited without rocshmem_finalize, and PE ", mesh_.my_pe(),
-                    " is still waiting"));
+void Job::send_news(int pe, std::string_view news) const {
+  const std::size_t index = pe == 0 ? 0 : &machine_of(mesh_.machines(), pe) - &mesh_.machines()[1];
+  send_if_there(far_lifelines_[index],
+                to_message(Notice{Notice::kNews, mesh_.my_pe(), {}}).append(news));
 }
 
 void Job::tell_other_machines(const Notice& notice) const {
-  for (const Channel& lifeline : far_lifelines_) {
-    try {
-      lifeline.send(to_message(notice));
-    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): that one knows already.
-    }
-  }
+  for (const Channel& lifeline : far_lifelines_) send_if_there(lifeline, to_message(notice));
 }
 
 void Job::cut_lifeline() const {

@@ -7,6 +7,8 @@
 #pragma once
 
 #include <anyshmem/request.hpp>
+#include <functional>
+#include <set>
 #include <string_view>
 #include <vector>
 
@@ -30,11 +32,17 @@ class Job {
 
   // For a lifeline that is ready. Ends the job unless its PE finalized or exited with status 0.
   // Returns whether it is still worth watching.
-  bool examine(std::size_t lifeline) const;
+  using Listener = std::function<void(int sender, std::string_view news)>;
+  bool examine(std::size_t lifeline, const Listener& listener) const;
 
-  // A PE that has exited with status 0 and no finalize.
+  // Between PE 0 and the first PE of another machine, for the other end's Listener.
+  void send_news(int pe, std::string_view news) const;
+
+  // For PEs that have exited with status 0 and no finalize: the first, and whether a near one has.
   std::optional<int> early_exit() const;
-  [[noreturn]] void end_for_early_exit(int pe) const;
+  bool has_exited(int pe) const { return exited_.contains(pe); }
+  // Whether this process is in its exit handlers.
+  static bool is_exiting();
 
   // This PE may now go without ending the job.
   void mark_finalized() const;
@@ -54,7 +62,7 @@ class Job {
   static void install_process_hooks();
 
   void examine_near(int rank) const;
-  bool examine_far(std::size_t index) const;
+  bool examine_far(std::size_t index, const Listener& listener) const;
   void note_early_exit(int pe) const;
   void tell_other_machines(const Notice& notice) const;
   [[noreturn]] void end_for_death(int pe) const;
@@ -64,10 +72,12 @@ class Job {
   Descriptor own_lifeline_;
   std::vector<Descriptor> near_lifelines_;
   std::vector<Channel> far_lifelines_;
+  mutable std::set<int> exited_;
   mutable bool has_told_of_exit_ = false;
 };
 
 // Ends this PE and, after init, the others. Only the job's first such call prints and sets status.
+// Other machines print only the first line of the message.
 [[noreturn]] void end_job(int status, std::string_view message);
 
 // Ends the job with a line that names the PE and the call.

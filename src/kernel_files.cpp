@@ -146,6 +146,12 @@ void withdraw() {
   registry().unfilled = false;
 }
 
+void wait_for_kernels(Gpu* gpu) {
+  for (Launcher* launcher : {cpu_launcher(), gpu != nullptr ? gpu->launcher() : nullptr}) {
+    if (launcher != nullptr) launcher->wait_for_device();
+  }
+}
+
 Launcher* cpu_launcher() { return registry().cpu_launcher; }
 
 }  // namespace kernel_files

@@ -19,4 +19,7 @@ void withdraw();
 // Null unless the CPU target is loaded.
 Launcher* cpu_launcher();
 
+// The CPU target's, and those on `gpu`, which may be null.
+void wait_for_kernels(Gpu* gpu);
+
 }  // namespace anyshmem::kernel_files

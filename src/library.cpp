@@ -1,12 +1,13 @@
 // The out-of-line halves of inline host code.
 #include <anyshmem/library.hpp>
 #include <anyshmem/strided.hpp>
-#include <atomic>
+#include <array>
 #include <chrono>
 #include <thread>
 #include <vector>
 
 #include "kernel_files.hpp"
+#include "pe_names.hpp"
 #include "runtime.hpp"
 #include "streams.hpp"
 
@@ -20,7 +21,17 @@ constexpr auto kYieldTime = 10ms;
 // A wait on the network keeps its core for this long after the last message.
 constexpr auto kRoundTrip = 30us;
 constexpr auto kSleep = 50us;
-constexpr auto kLongWait = 500ms;
+
+std::string explain_disagreement(const Misuse& misuse) {
+  constexpr std::array kNames{"dest",        "source",   "the size in bytes", "the PE",
+                              "the context", "the team", "the root",          "the signal"};
+  const auto show = [](std::uint64_t value) {
+    const auto number = static_cast<std::int64_t>(value);
+    return number > UINT32_MAX ? concat(reinterpret_cast<const void*>(value)) : concat(number);
+  };
+  return concat("the threads of the call disagree in ", kNames.at(misuse.pe), ": one passes ",
+                show(misuse.value), ", and the first ", show(misuse.bytes));
+}
 
 std::string explain(Call call, const Misuse& misuse) {
   const auto* address = reinterpret_cast<const void*>(misuse.value);
@@ -55,10 +66,21 @@ std::string explain(Call call, const Misuse& misuse) {
     case Misuse::too_much_sent:
       return concat(misuse.bytes, " bytes are for rank ", misuse.pe,
                     ", whose dest_nelems has room for ", misuse.value);
+    case Misuse::open_barrier:
+      return concat(
+          "a barrier on ", name_of(Handle{misuse.value}),
+          " has timed out and is still open; call rocshmem_barrier_timed until it succeeds");
+    case Misuse::team_in_use:
+      return concat(
+          "another collective on ", name_of(Handle{misuse.value}),
+          " is under way on this PE; give each thread, stream or work-group a team of its own");
+    case Misuse::disagreement:
+      return explain_disagreement(misuse);
     case Misuse::split_barrier:
       return "a work-group's threads are stuck in different barriers; every thread of a wave or "
              "work-group must reach its __syncthreads, shuffles, and _wave or _wg calls";
     case Misuse::none:
+    case Misuse::outside_block:
     case Misuse::unreachable:
       break;
   }
@@ -79,13 +101,18 @@ HostView view;
 
 void refuse(Call call, Misuse misuse) { fail(call, explain(call, misuse)); }
 
+void check_block(Call call, const void* start, std::size_t bytes) {
+  guarded(call, [&] { running().memory().check_block(start, bytes); });
+}
+
+std::uint64_t nanoseconds() {
+  return std::chrono::nanoseconds(Service::Clock::now().time_since_epoch()).count();
+}
+
 void idle(Call call, std::int64_t& since) {
   const Service::Clock::time_point now = Service::Clock::now();
   if (since == 0) since = now.time_since_epoch().count();
   const auto waited = now.time_since_epoch() - Service::Clock::duration(since);
-  if (waited > kLongWait && view.mailbox != nullptr) {
-    std::atomic_ref(view.mailbox->long_wait).store(1, std::memory_order_relaxed);
-  }
   if (view.has_network) {
     Service& service = running().service();
     const auto silence = std::min(waited, now - service.last_work());

@@ -14,10 +14,6 @@ namespace {
 
 using rocshmem::rocshmem_ctx_t;
 
-std::size_t whole_blocks(std::size_t bytes) {
-  return round_up(std::min(bytes, SIZE_MAX / 2), Heap::kBlockAlignment);
-}
-
 JobSize size_of_job(const Mesh& mesh) {
   return {static_cast<unsigned>(mesh.n_pes()),
           static_cast<unsigned>(std::ranges::max(mesh.machines(), {}, &Machine::size).size)};
@@ -47,7 +43,7 @@ Memory::Memory(const Mesh& mesh, const Settings& settings, Gpu* gpu, bool gpu_he
 
   // The first chunk of host memory takes pages only as they are touched, and no GPU can reach it.
   const std::size_t host_share =
-      whole_blocks(sizeof(HostState)) +
+      whole_blocks(sizeof(Teams::Board)) +
       offset_of_slot(host_teams_, mesh.has_network() ? errand_slot(slots_) : slots_);
   const std::size_t kernel_share =
       offset_of_slot(kernel_teams_, slots_) + whole_blocks(contexts * sizeof(rocshmem_ctx_t));
@@ -56,8 +52,8 @@ Memory::Memory(const Mesh& mesh, const Settings& settings, Gpu* gpu, bool gpu_he
   heaps_[kHostHeap] = std::make_unique<Heap>(
       mesh, std::make_unique<HostMemory>(mesh, gpu, first_chunk), first_chunk);
   char* share = heaps_[kHostHeap]->base();
-  host_state_ = reinterpret_cast<HostState*>(share);
-  host_teams_.slots = share + whole_blocks(sizeof(HostState));
+  team_board_ = reinterpret_cast<Teams::Board*>(share);
+  host_teams_.slots = share + whole_blocks(sizeof(Teams::Board));
 
   kernel_teams_.segment = default_heap_;
   if (gpu_heap) {
@@ -68,7 +64,7 @@ Memory::Memory(const Mesh& mesh, const Settings& settings, Gpu* gpu, bool gpu_he
     clear(kGpuHeap, kernel_teams_.slots, kernel_share);
   } else if (gpu != nullptr) {
     kernel_teams_.slots =
-        static_cast<char*>(heaps_[kHostHeap]->allocate(kernel_share, Heap::kBlockAlignment));
+        static_cast<char*>(heaps_[kHostHeap]->allocate(kernel_share, kBlockAlignment));
   } else {
     kernel_teams_.slots = share + host_share;
   }
@@ -117,10 +113,14 @@ void Memory::describe(GpuView& view) const { describe(view, &Heap::capacity); }
 void* Memory::allocate(Call call, Allocation allocation) {
   const SegmentId segment = allocation.on_host ? kHostHeap : default_heap_;
   const std::size_t bytes = whole_blocks(allocation.bytes);
-  const std::size_t alignment = std::max(allocation.alignment, Heap::kBlockAlignment);
+  const std::size_t alignment = std::max(allocation.alignment, kBlockAlignment);
   // This is the call's barrier too, unless there is growing or clearing to wait for.
-  meet(call, {Intent::allocate, static_cast<std::uint32_t>(segment), bytes, alignment,
-              allocation.zeroed ? 1U : 0U});
+  meet(call, world(),
+       {.kind = Intent::allocate,
+        .variant = static_cast<std::uint8_t>(segment),
+        .type = allocation.zeroed,
+        .bytes = allocation.bytes,
+        .detail = alignment});
   if (bytes == 0) return nullptr;
 
   void* block = take(segment, bytes, alignment);
@@ -139,12 +139,15 @@ void* Memory::reallocate(Call call, void* block, std::size_t bytes) {
   }
   const SegmentId segment = heap_of(block);
   Heap& heap = *heaps_[segment];
+  meet(call, world(),
+       {.kind = Intent::reallocate,
+        .variant = static_cast<std::uint8_t>(segment),
+        .bytes = bytes,
+        .detail = heap.offset_of(block)});
   bytes = whole_blocks(bytes);
-  meet(call,
-       {Intent::reallocate, static_cast<std::uint32_t>(segment), heap.offset_of(block), bytes});
   if (heap.resize(block, bytes)) return block;
 
-  void* moved = take(segment, bytes, Heap::kBlockAlignment);
+  void* moved = take(segment, bytes, kBlockAlignment);
   copy(segment, moved, block, heap.size_of(block));
   heap.release(block);
   barrier_all(call);  // No peer writes to the new block before it has its contents.
@@ -152,16 +155,17 @@ void* Memory::reallocate(Call call, void* block, std::size_t bytes) {
 }
 
 void Memory::release(Call call, void* block) {
-  if (block == nullptr) return meet(call, {.kind = Intent::release_null});
+  if (block == nullptr) return meet(call, world(), {.kind = Intent::release_null});
   const SegmentId segment = heap_of(block);
-  meet(call, {.kind = Intent::release,
-              .segment = static_cast<std::uint32_t>(segment),
-              .amount = heaps_[segment]->offset_of(block)});
+  meet(call, world(),
+       {.kind = Intent::release,
+        .variant = static_cast<std::uint8_t>(segment),
+        .detail = heaps_[segment]->offset_of(block)});
   heaps_[segment]->release(block);
 }
 
 void* Memory::register_buffer(Call call, void* buffer, std::size_t bytes) {
-  meet(call, {.kind = Intent::register_buffer, .amount = bytes});
+  meet(call, world(), {.kind = Intent::register_buffer, .bytes = bytes});
   if (no_regions_) throw Refused(*no_regions_);
   if (!regions_) {
     make_regions();
@@ -175,7 +179,7 @@ void* Memory::register_buffer(Call call, void* buffer, std::size_t bytes) {
 
 bool Memory::unregister_buffer(Call call, const void* address) {
   const std::optional<std::size_t> offset = regions_ ? regions_->offset_of(address) : std::nullopt;
-  meet(call, {.kind = Intent::unregister_buffer, .amount = offset.value_or(SIZE_MAX)});
+  meet(call, world(), {.kind = Intent::unregister_buffer, .detail = offset.value_or(SIZE_MAX)});
   if (offset) regions_->remove(address);
   return offset.has_value();
 }
@@ -201,10 +205,33 @@ void* Memory::take(SegmentId segment, std::size_t bytes, std::size_t alignment) 
 
 SegmentId Memory::heap_of(const void* block) const {
   const auto [is_mapped, segment, address] = locate(block, 1, mesh_.my_pe());
-  if (!is_mapped || segment == kRegistered || !heaps_[segment]->is_block(block)) {
-    throw Error(block, " is not a block of the symmetric heap, or was already freed");
+  if (!is_mapped || segment == kRegistered) {
+    throw Error(block,
+                " is not a block of the symmetric heap: it did not come from rocshmem_malloc");
+  }
+  const std::span<const char> holder = heaps_[segment]->block_at(block);
+  if (holder.empty()) throw Error(block, " was already freed, or was never a block");
+  if (holder.data() != block) {
+    throw Error(block, " is not a block of the symmetric heap: it is ",
+                address_of(block) - address_of(holder.data()), " bytes into the one at ",
+                static_cast<const void*>(holder.data()));
   }
   return segment;
+}
+
+void Memory::check_block(const void* start, std::size_t bytes) const {
+  const SegmentId segment = locate(start, 1, mesh_.my_pe()).segment;
+  const std::span<const char> block = segment != kRegistered   ? heaps_[segment]->block_at(start)
+                                      : is_symmetric(start, 1) ? regions_->block_at(start)
+                                                               : std::span<const char>{};
+  if (block.empty())
+    throw Error("address ", start, " is in no live block: it was freed, or never allocated");
+  if (const std::size_t room = address_of(block.data()) + block.size() - address_of(start);
+      bytes > room) {
+    throw Error(bytes, " bytes at ", start, " run ", bytes - room,
+                " past the end of their block, which has ", block.size(), " bytes at ",
+                static_cast<const void*>(block.data()));
+  }
 }
 
 void Memory::clear_team_slot(unsigned slot) {

@@ -6,7 +6,6 @@
 #include <array>
 #include <memory>
 
-#include "agreement.hpp"
 #include "gpu/gpu.hpp"
 #include "heap/fault_guard.hpp"
 #include "heap/heap.hpp"
@@ -19,7 +18,7 @@ namespace anyshmem {
 
 struct Allocation {
   std::size_t bytes;
-  std::size_t alignment = Heap::kBlockAlignment;
+  std::size_t alignment = kBlockAlignment;
   bool on_host = false;
   bool zeroed = false;
 };
@@ -37,15 +36,15 @@ class Memory {
   // False for an address that register_buffer did not give.
   bool unregister_buffer(Call call, const void* address);
 
-  // Collective.
-  void meet(Call call, Intent intent) { host_state_->agreement.meet(call, intent); }
+  // Throws Error unless the symmetric range lies in one live block. Any thread may ask.
+  void check_block(const void* start, std::size_t bytes) const;
 
   SegmentId default_heap() const { return default_heap_; }
   bool needs_gpu(const void* address) const;
   // For an address that a kernel has passed. The driver does not know what a kernel's own malloc
   // has given, so it would pass for host memory.
   void note_kernel_buffer(const void* start, std::size_t bytes);
-  Teams::Board& team_board() { return host_state_->teams; }
+  Teams::Board& team_board() { return *team_board_; }
   // In every pool. Returns when it is zeros.
   void clear_team_slot(unsigned slot);
   // The slot of the host's pool in which it runs the errands of that team's kernels.
@@ -56,11 +55,6 @@ class Memory {
   void describe(GpuView& view) const;
 
  private:
-  struct HostState {
-    Agreement agreement;
-    Teams::Board teams;
-  };
-
   template <int MaxPes>
   void describe(BasicView<MaxPes>& view, std::size_t (Heap::*size)() const) const;
   void make_contexts(std::size_t count);
@@ -78,7 +72,7 @@ class Memory {
   std::unique_ptr<Regions> regions_;
   std::optional<std::string> no_regions_;  // Why a GPU cannot have them.
   PageSet kernels_own_;
-  HostState* host_state_ = nullptr;
+  Teams::Board* team_board_ = nullptr;
   unsigned slots_;
   TeamPool host_teams_;
   TeamPool kernel_teams_;

@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstring>
 
+#include "ledger.hpp"
 #include "sizes.hpp"
 
 namespace anyshmem {
@@ -36,7 +37,9 @@ inline TeamPool shape_kernel_pool(JobSize job) {
 // Each member has a cache line of its own.
 inline TeamPool shape_host_pool(JobSize job) {
   const TeamPool::Size size{0, std::max(128U, 4 * std::bit_ceil(job.most_near)), 128};
-  return shape_pool(job, size, size);
+  TeamPool pool = shape_pool(job, size, size);
+  pool.large.bytes = pool.small.bytes += sizeof(Ledger);
+  return pool;
 }
 
 // For a pool in host memory. Pages that the team has not used stay untouched.
@@ -45,6 +48,11 @@ inline void clear_slot(const TeamPool& pool, unsigned slot) {
   const auto& header = *reinterpret_cast<const SlotLayout::Header*>(start);
   const SlotLayout layout{pool.ranks, size_of_slot(pool, slot)};
   const bool has_messages = header.rounds != 0 || header.tape_place.used != 0;
+  // Only a slot that has a ledger counts calls.
+  if (const std::size_t entries = header.calls; entries != 0) {
+    std::memset(start + layout.size.bytes - sizeof(Ledger), 0,
+                std::min((entries + 1) * sizeof(Ledger::Entry), sizeof(Ledger)));
+  }
   std::memset(start, 0, has_messages ? layout.notes() : layout.inbox(0));
 }
 

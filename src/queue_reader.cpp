@@ -55,6 +55,10 @@ void QueueReader::serve(QueueSlot& slot, const Waiter& answer) {
   switch (slot.kind) {
     case QueueSlot::report:
       library::refuse({slot.data, slot.what_failed.team}, slot.what_failed.misuse);
+    case QueueSlot::check:
+      return library::check_block({slot.data},
+                                  reinterpret_cast<const void*>(slot.what_failed.misuse.value),
+                                  slot.what_failed.misuse.bytes);
     case QueueSlot::atomic:
       return serve_atomic(slot, answer);
     case QueueSlot::put:
@@ -116,9 +120,13 @@ void QueueReader::serve_transfer(QueueSlot& slot, const Waiter& answer) {
 void QueueReader::start_errand(QueueSlot& slot) {
   Errand errand = slot.errand_request;
   const Handle team = Handle::of(errand.request.team);
+  const Call call{errand.is_barrier ? "a barrier in a kernel" : "a collective in a kernel"};
   std::uint64_t& count = mailbox_.errands_done[team.slot()];
-  slot.reply = count + 1;
-  Waiter done = store_when_done(count, count + 1);
+  slot.reply = ++errands_started_[team.slot()];
+  if (slot.reply != target::load_acquire(&count) + 1) {
+    library::refuse(call, {Misuse::team_in_use, 0, team.bits, 0});
+  }
+  Waiter done = store_when_done(count, slot.reply);
   if (!Team(team).has_far_members()) return network_->quiet(kEveryContext, done);
 
   if (!errand.is_barrier && !errand.is_uploaded && errand.request.source != nullptr) {
@@ -127,14 +135,15 @@ void QueueReader::start_errand(QueueSlot& slot) {
   }
   std::vector<char> upload;
   if (errand.is_uploaded) upload = std::move(uploads_.extract(team.slot()).mapped());
-  runners_.start([errand, team, upload = std::move(upload), done = std::move(done)]() mutable {
-    const Call call{errand.is_barrier ? "a barrier in a kernel" : "a collective in a kernel"};
-    if (errand.is_uploaded) errand.request.source = upload.data();
-    guarded(call, [&] {
-      const FarTeam members(call, team, FarTeam::Caller::kernel);
-      errand.is_barrier ? members.barrier() : members.run(errand.request, errand.reduction);
-    });
-  });
+  running().runners().start(
+      [call, errand, team, upload = std::move(upload), done = std::move(done)]() mutable {
+        const WaitsAs role(errand.is_timed ? WaitsAs::timed_errand : WaitsAs::errand);
+        if (errand.is_uploaded) errand.request.source = upload.data();
+        guarded(call, [&] {
+          const FarTeam members(call, team, FarTeam::Caller::kernel);
+          errand.is_barrier ? members.barrier() : members.run(errand.request, errand.reduction);
+        });
+      });
 }
 
 }  // namespace anyshmem

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "net/network.hpp"
-#include "net/runners.hpp"
 
 namespace anyshmem {
 
@@ -27,8 +26,8 @@ class QueueReader {
   Mailbox& mailbox_;
   Network* network_;
   std::uint32_t taken_ = 0;
-  std::map<unsigned, std::vector<char>> uploads_;  // By the team's slot.
-  Runners runners_;
+  std::map<unsigned, std::vector<char>> uploads_;      // By the team's slot.
+  std::map<unsigned, std::uint64_t> errands_started_;  // The same.
 };
 
 }  // namespace anyshmem

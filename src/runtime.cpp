@@ -7,6 +7,8 @@
 #include <set>
 
 #include "kernel_files.hpp"
+#include "ledger.hpp"
+#include "trace.hpp"
 
 namespace anyshmem {
 namespace {
@@ -91,8 +93,12 @@ void Runtime::start() {
   crowded_ = more_pes_than_cores(mesh_);
   statistics_ = std::make_unique<Statistics>(gpu_.get());
   make_memory();
+  if (settings_.reorder_seed)
+    postponer_ = std::make_unique<Postponer>(*settings_.reorder_seed, mesh_.my_pe());
+  trace::start(mesh_, settings_.trace_file);
   publish_views();
   mesh_.barrier();  // No PE is asked for anything before it has its view.
+  service_->start_watchdog();
 
   if (settings_.verbosity >= Verbosity::info) {
     print_line(concat(ROCSHMEM_VENDOR_STRING ": PE ", mesh_.my_pe(), " of ", mesh_.n_pes(), " has ",
@@ -112,6 +118,11 @@ void Runtime::check_layout() const {
   if (mesh_.has_network() && gpu_ && gpu_->launcher() != nullptr &&
       kernel_files::any_for(Enrolment::cpu)) {
     throw Error("a program with kernels for both a GPU and the CPU target cannot use the network");
+  }
+  if (settings_.reorder_seed && (gpu_ || mesh_.has_network())) {
+    throw Error(
+        "ROCSHMEM_REORDER is for the host and the CPU target on one machine, but this job has ",
+        gpu_ ? "a GPU" : "a network");
   }
   const std::vector<Machine>& machines = mesh_.machines();
   if (settings_.forbids_network && mesh_.has_network()) {
@@ -136,7 +147,8 @@ void Runtime::start_service() {
     const BlockedSignals blocked;  // UCX starts a thread.
     network = std::make_unique<Network>(mesh_, staging_.get(), settings_.network_timeout);
   }
-  service_ = std::make_unique<Service>(job_, *mailbox_, gpu_.get(), std::move(network));
+  watchdog_ = std::make_unique<Watchdog>(mesh_, job_, settings_, *mailbox_, gpu_.get());
+  service_ = std::make_unique<Service>(job_, *watchdog_, *mailbox_, gpu_.get(), std::move(network));
 }
 
 void Runtime::make_mailbox() {
@@ -178,6 +190,11 @@ void Runtime::describe(BasicView<MaxPes>& view, Counter* kernel_counters) {
   view.n_pes = mesh_.n_pes();
   view.first_near = mesh_.own_machine().first;
   view.n_near = mesh_.n_near();
+  view.is_checked = settings_.is_checked;
+  view.reorders = postponer_ != nullptr;
+  view.traces = !settings_.trace_file.empty();
+  view.n_usual = view.is_checked || view.reorders || view.traces ? 0 : view.n_near;
+  view.nanoseconds_per_tick = gpu_ ? gpu_->nanoseconds_per_tick() : 1;
   view.has_network = mesh_.has_network();
   view.shared_team =
       Handle::make(kSharedSlot, {view.first_near, 1, view.n_near}, mesh_.near_rank()).bits;
@@ -209,15 +226,21 @@ void Runtime::publish_views() {
 }
 
 void Runtime::finalize(Call call) {
-  // No kernel may be left running on a heap that is about to go.
-  for (Launcher* launcher : {kernel_files::cpu_launcher(), gpu_ ? gpu_->launcher() : nullptr}) {
-    if (launcher != nullptr) launcher->wait_for_device();
+  {
+    const TraceSpan span(call);
+    // No kernel may be left running on a heap that is about to go.
+    kernel_files::wait_for_kernels(gpu_.get());
+    teams_->close_ledgers(call);
+    meet(call, world(), {Intent::finalize});
   }
-  memory_->meet(call, {.kind = Intent::finalize});
+  trace::stop();
+  postponer_.reset();
   if (mesh_.has_network()) service_->drain();
   job_.mark_finalized();
   if (mesh_.has_network()) mesh_.barrier();  // No PE is waiting for this one's replies.
   service_.reset();
+  runners_.reset();
+  watchdog_.reset();
   staging_.reset();
   if (gpu_ && gpu_->launcher() != nullptr)
     gpu_->launcher()->wait_for_device();  // The library's own.
@@ -226,7 +249,10 @@ void Runtime::finalize(Call call) {
 }
 
 void Runtime::leave() {
-  if (!mesh_.has_network() || getpid() != process_) return;
+  if (getpid() != process_) return;
+  if (postponer_) postponer_->quiet(kEveryContext);
+  trace::flush(trace::Patience::full);
+  if (!mesh_.has_network()) return;
   guarded({"exit"}, [&] { service_->drain(Service::Clock::now() + kTimeToLeave); });
   job_.say_goodbye();
   service_->fall_silent();

@@ -10,6 +10,8 @@
 #include "job.hpp"
 #include "memory.hpp"
 #include "modules.hpp"
+#include "net/runners.hpp"
+#include "postponer.hpp"
 #include "service.hpp"
 #include "settings.hpp"
 #include "statistics.hpp"
@@ -30,6 +32,9 @@ class Runtime {
 
   const Mesh& mesh() const { return mesh_; }
   Service& service() { return *service_; }
+  Runners& runners() { return *runners_; }
+  // Only under ROCSHMEM_REORDER.
+  Postponer& postponer() { return *postponer_; }
   Memory& memory() { return *memory_; }
   Teams& teams() { return *teams_; }
   LocalBuffers& local_buffers() { return local_buffers_; }
@@ -73,9 +78,12 @@ class Runtime {
   std::unique_ptr<Staging> staging_;
   Gpu::Buffer module_image_;
   std::unique_ptr<Statistics> statistics_;
+  std::unique_ptr<Watchdog> watchdog_;
+  std::unique_ptr<Runners> runners_ = std::make_unique<Runners>();
   std::unique_ptr<Service> service_;
   std::unique_ptr<Memory> memory_;
   std::unique_ptr<Teams> teams_;
+  std::unique_ptr<Postponer> postponer_;
   LocalBuffers local_buffers_;
 
   pid_t process_ = getpid();

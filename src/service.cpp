@@ -6,6 +6,7 @@
 
 #include "blocked_signals.hpp"
 #include "kernel_files.hpp"
+#include "trace.hpp"
 
 namespace anyshmem {
 namespace {
@@ -28,9 +29,10 @@ enum Watched { kBell, kLink, kFirstLifeline };
 
 }  // namespace
 
-Service::Service(const Job& job, Mailbox& mailbox, Gpu* gpu, std::unique_ptr<Network> network)
+Service::Service(const Job& job, Watchdog& watchdog, Mailbox& mailbox, Gpu* gpu,
+                 std::unique_ptr<Network> network)
     : job_(job),
-      mailbox_(mailbox),
+      watchdog_(watchdog),
       gpu_(gpu),
       network_(std::move(network)),
       queue_(mailbox, network_.get()),
@@ -82,6 +84,7 @@ void Service::run() {
     }
     watch(prepare_to_sleep(silence, is_helped));
     last_watch = now;
+    if (Clock::now() >= next_look_) run_watchdog();
   }
 }
 
@@ -99,27 +102,22 @@ bool Service::work() {
   return has_worked;
 }
 
-std::optional<Service::Clock::duration> Service::prepare_to_sleep(Clock::duration silence,
-                                                                  bool is_helped) {
-  std::optional<Clock::duration> time;
-  const auto at_most = [&](Clock::duration limit) { time = std::min(time.value_or(limit), limit); };
+Service::Clock::duration Service::prepare_to_sleep(Clock::duration silence, bool is_helped) {
+  Clock::duration time = std::max<Clock::duration>(next_look_ - Clock::now(), 0s);
+  const auto at_most = [&](Clock::duration limit) { time = std::min(time, limit); };
   if (is_helped) {
     at_most(kHelpedSleep);
   } else if (polls_queue()) {
     at_most(std::min<Clock::duration>(silence / kSilencePerSleep, kLongestSleep));
   }
-  if (early_exit_) at_most(kWatchInterval);
   if (!network_) return time;
 
-  at_most(kCheckInterval);
   watched_[kLink].fd = -1;
   const Clock::duration elapsed = Clock::now() - last_check_;
   if (is_helped && elapsed < kCheckInterval) return time;
   with_network([&](Network& network) {
     if (elapsed >= kCheckInterval) {
       last_check_ += elapsed;
-      if (!early_exit_ && std::atomic_ref(mailbox_.long_wait).exchange(0) != 0)
-        network.follow_up_flags();
       // If this process was itself stopped, that time is nobody's fault.
       network.check_peers(std::min<Clock::duration>(elapsed, 2 * kCheckInterval));
     }
@@ -131,24 +129,32 @@ std::optional<Service::Clock::duration> Service::prepare_to_sleep(Clock::duratio
   return time;
 }
 
-void Service::watch(std::optional<Clock::duration> time) {
-  const timespec timeout{0, std::chrono::nanoseconds(time.value_or(0s)).count()};
-  check(TEMP_FAILURE_RETRY(
-            ppoll(watched_.data(), watched_.size(), time ? &timeout : nullptr, nullptr)),
-        "poll");
+void Service::watch(Clock::duration time) {
+  const timespec timeout{0, std::chrono::nanoseconds(time).count()};
+  check(TEMP_FAILURE_RETRY(ppoll(watched_.data(), watched_.size(), &timeout, nullptr)), "poll");
   is_listening_ = false;
   if (eventfd_t rings = 0; watched_[kBell].revents != 0) eventfd_read(bell_.get(), &rings);
 
+  const auto listen = [&](int sender, std::string_view news) { watchdog_.receive(sender, news); };
   for (std::size_t i = kFirstLifeline; i < watched_.size() && !is_stopping_; ++i) {
-    if (watched_[i].revents != 0 && !job_.examine(i - kFirstLifeline)) watched_[i].fd = -1;
+    if (watched_[i].revents != 0 && !job_.examine(i - kFirstLifeline, listen)) watched_[i].fd = -1;
   }
-  // Leaving without finalize does no harm until somebody is left waiting.
-  const std::atomic_ref long_wait(mailbox_.long_wait);
-  if (!early_exit_ && job_.early_exit()) {
-    early_exit_ = job_.early_exit();
-    long_wait = 0;
+}
+
+void Service::run_watchdog() {
+  const Clock::time_point now = Clock::now();
+  next_look_ = now + Watchdog::kInterval;
+  if (!runs_watchdog_) return;
+  trace::flush(trace::Patience::none);
+  bool is_drained = true;
+  if (network_) {
+    with_network([&](Network& network) {
+      if (has_long_wait_ && !job_.early_exit()) network.follow_up_flags();
+      is_drained = network.is_drained();
+      if (polls_queue()) watchdog_.own_waits().look_at_queue(now);
+    });
   }
-  if (early_exit_ && long_wait != 0) job_.end_for_early_exit(*early_exit_);
+  has_long_wait_ = watchdog_.look(is_drained);
 }
 
 }  // namespace anyshmem

@@ -1,6 +1,6 @@
-// Each PE's service thread. It answers the queue out of kernels, drives the network, and watches
-// the other PEs. A thread that is waiting anyway does the first two in its place, which spares both
-// a trip through the scheduler.
+// Each PE's service thread. It answers the queue out of kernels, drives the network, watches
+// the other PEs, and runs the watchdog. A thread that is waiting anyway does the first two in its
+// place, which spares both a trip through the scheduler.
 #pragma once
 
 #include <poll.h>
@@ -8,12 +8,12 @@
 #include <atomic>
 #include <chrono>
 #include <mutex>
-#include <optional>
 #include <thread>
 #include <vector>
 
 #include "job.hpp"
 #include "queue_reader.hpp"
+#include "watch/watchdog.hpp"
 
 namespace anyshmem {
 
@@ -21,8 +21,9 @@ class Service {
  public:
   using Clock = std::chrono::steady_clock;
 
-  // `gpu` and `network` may be null. With neither, the thread sleeps until a PE goes.
-  Service(const Job& job, Mailbox& mailbox, Gpu* gpu, std::unique_ptr<Network> network);
+  // `gpu` and `network` may be null.
+  Service(const Job& job, Watchdog& watchdog, Mailbox& mailbox, Gpu* gpu,
+          std::unique_ptr<Network> network);
   Service(const Service&) = delete;
   Service& operator=(const Service&) = delete;
   ~Service();
@@ -41,6 +42,9 @@ class Service {
   bool help();
   Clock::time_point last_work() const { return last_work_; }
 
+  // The watchdog reads the view, so it waits for this.
+  void start_watchdog() { runs_watchdog_ = true; }
+
   bool link_uses_gpu() const { return link_uses_gpu_; }
 
   // Waits until this PE owes the network nothing, or until the deadline.
@@ -56,13 +60,14 @@ class Service {
 
   void run();
   bool work();
-  std::optional<Clock::duration> prepare_to_sleep(Clock::duration silence, bool is_helped);
-  // Sleeps for up to `time`, or with none until something happens.
-  void watch(std::optional<Clock::duration> time);
+  Clock::duration prepare_to_sleep(Clock::duration silence, bool is_helped);
+  // Sleeps for up to `time`.
+  void watch(Clock::duration time);
+  void run_watchdog();
   bool polls_queue() const;
 
   const Job& job_;
-  Mailbox& mailbox_;
+  Watchdog& watchdog_;
   Gpu* gpu_;
   std::mutex mutex_;  // Guards the next two.
   std::unique_ptr<Network> network_;
@@ -72,11 +77,13 @@ class Service {
   std::atomic<Clock::time_point> last_work_ = Clock::now();
   std::atomic<bool> is_helped_ = false;
   std::atomic<bool> is_listening_ = false;  // Asleep until the link has something.
+  std::atomic<bool> runs_watchdog_ = false;
   std::atomic<bool> is_stopping_ = false;
   Descriptor bell_;
   std::vector<pollfd> watched_;  // The bell, the link, and the job's lifelines.
   Clock::time_point last_check_ = Clock::now();
-  std::optional<int> early_exit_;  // A PE that exited with status 0 and no finalize.
+  bool has_long_wait_ = false;
+  Clock::time_point next_look_ = Clock::now();
   std::thread thread_;
 };
 

@@ -163,6 +163,22 @@ constexpr std::array kSettings = std::to_array<Setting>({
      [](Settings& settings, Text text) { settings.bootstrap_timeout = parse_duration(text); }},
     {"ROCSHMEM_DEBUG_LEVEL", "WARN", "ERROR hides warnings; INFO describes each PE at init",
      set_verbosity},
+    {"ROCSHMEM_REPORT_AFTER", "10", "seconds after which a wait is reported",
+     [](Settings& settings, Text text) { settings.report_after = parse_duration(text); }},
+    {"ROCSHMEM_TIMEOUT", "none", "seconds after which a wait ends the job",
+     [](Settings& settings, Text text) {
+       if (!is_one_of(text, {"0", "none", "off", "never"})) settings.timeout = parse_duration(text);
+     }},
+    {"ROCSHMEM_CHECK", "0",
+     "1 checks ranges, scoped calls and teams, on the host and the CPU target",
+     [](Settings& settings, Text text) { settings.is_checked = parse_switch(text); }},
+    {"ROCSHMEM_REORDER", "off", "a seed from 1 up, to delay and reorder what the model allows",
+     [](Settings& settings, Text text) {
+       if (is_one_of(text, {"0", "none", "off", "no", "false"})) return;
+       settings.reorder_seed = is_one_of(text, {"on", "yes", "true"}) ? 1 : parse_count(text);
+     }},
+    {"ROCSHMEM_TRACE", "none", "a file to record host and stream calls in, for Perfetto",
+     [](Settings& settings, Text text) { settings.trace_file = text; }, true},
     {"ROCSHMEM_EMULATE_GPU", "0", "1 makes a PE without a GPU take the paths of one with a GPU",
      [](Settings& settings, Text text) { settings.emulate_gpu = parse_switch(text); }},
     {"ROCSHMEM_BACKEND", "auto", "ro uses the network within a machine too; ipc refuses to use it",
@@ -194,7 +210,8 @@ Settings read_settings(bool is_strict) {
     std::string text(trim(value == nullptr ? "" : value));
     if (text.empty()) continue;
     for (char& letter : text) {
-      letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+      if (!setting.keeps_case)
+        letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
     }
     try {
       setting.apply(settings, text);

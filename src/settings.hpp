@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
@@ -35,6 +36,11 @@ struct Settings {
   bool forbids_network = false;
   std::optional<std::chrono::milliseconds> bootstrap_timeout;
   std::chrono::milliseconds network_timeout = std::chrono::minutes(2);
+  std::chrono::milliseconds report_after = std::chrono::seconds(10);
+  std::optional<std::chrono::milliseconds> timeout;
+  bool is_checked = false;
+  std::optional<std::uint64_t> reorder_seed;
+  std::string trace_file;
   Interfaces interfaces;
   std::optional<int> ip_version;
   std::string host_id;
@@ -52,6 +58,7 @@ struct Setting {
   const char* meaning;
   // `text` is trimmed and in lower case. Throws Error, saying what is wrong with it.
   void (*apply)(Settings& settings, std::string_view text);
+  bool keeps_case = false;
 };
 
 std::span<const Setting> all_settings();

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 
 namespace anyshmem {
 
@@ -35,6 +36,13 @@ void for_each_piece(std::size_t rows, std::size_t run, std::size_t most, Use use
       use(Piece{row, std::min(rows - row, rows_in_piece), start, std::min(run - start, most)});
     }
   }
+}
+
+// Of the symmetric heaps' blocks.
+inline constexpr std::size_t kBlockAlignment = 128;
+
+constexpr std::size_t whole_blocks(std::size_t bytes) {
+  return round_up(std::min(bytes, SIZE_MAX / 2), kBlockAlignment);
 }
 
 }  // namespace anyshmem

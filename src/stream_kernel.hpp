@@ -19,6 +19,18 @@ ANYSHMEM_D Threads whole_grid() {
   return {blockIdx.x * block.size() + block.rank(), gridDim.x * block.size()};
 }
 
+// These kernels are compiled once, so ROCSHMEM_CHECK decides whether they claim the team.
+template <class Work>
+ANYSHMEM_D void claiming(Call call, const Team& team, unsigned steps, Work work) {
+  const auto claims = [&](Steps step) {
+    return ANYSHMEM_UNLIKELY(target::view().is_checked) && (steps & step) != 0 &&
+           WorkGroup{}.rank() == 0;
+  };
+  if (claims(kEnter)) claim_team(call, team);
+  work();
+  if (claims(kLeave)) release_team(team);
+}
+
 // Once it moves, the peers have come.
 template <class Algorithm>
 struct OnStream : Algorithm {
@@ -73,7 +85,9 @@ class OnStream<Reduce<Combiner>> : public Reduce<Combiner> {
 
 template <Collective::Kind Kind, class Combiner>
 ANYSHMEM_D void run_stream_collective(const StreamWork& work, Combiner combiner) {
-  const Call call{"a collective on a stream"};
+  const Call call{Kind == Collective::broadcast  ? "a broadcast on a stream"
+                  : Kind == Collective::alltoall ? "an alltoall on a stream"
+                                                 : "a reduce on a stream"};
   const WorkGroup block;
   Operands operands = operands_of(call, work.request);
   Threads movers = whole_grid();
@@ -88,7 +102,8 @@ ANYSHMEM_D void run_stream_collective(const StreamWork& work, Combiner combiner)
   with_algorithm<Kind>(operands, work.request, combiner, [&](auto algorithm) ANYSHMEM_IN_PLACE {
     const OnStream<decltype(algorithm)> ready(algorithm, work.steps);
     target::await_earlier_kernel();
-    run(block, movers, ready, work.steps);
+    claiming(call, operands.team, work.steps,
+             [&]() ANYSHMEM_IN_PLACE { run(block, movers, ready, work.steps); });
   });
 }
 
@@ -114,11 +129,17 @@ ANYSHMEM_D void run_stream_sum(const StreamWork& work) {
 ANYSHMEM_D void run_far_work(Call call, const StreamWork& work) {
   const FarTransfer transfer{work.to, work.from, work.bytes};
   if (work.request.team != nullptr)
-    return run_errand(call, Thread{}, {work.request, work.reduction, false, false});
+    return run_errand({"a collective on a stream"}, Thread{},
+                      {work.request, work.reduction, false, false});
   if (FarAddress::is_one(work.from))
     return queue_transfer<Direction::get>(call, transfer, Done::on_return, false);
   queue_transfer<Direction::put>(call, transfer, Done::on_return, false);
   if (work.signal.address != nullptr) send_signal(call, work.signal, work.pe);
+}
+
+ANYSHMEM_D void run_stream_barrier(WorkGroup block, const Team& team) {
+  const Call call{"a barrier on a stream"};
+  claiming(call, team, kAllSteps, [&]() ANYSHMEM_IN_PLACE { barrier(call, block, team); });
 }
 
 // The rest, apart so that they take few registers and fit beside the program's kernels.
@@ -129,6 +150,7 @@ ANYSHMEM_D void run_stream_work(const StreamWork& work) {
   target::await_earlier_kernel();
   switch (work.kind) {
     case StreamWork::put:
+      if (reorders()) finish_far(call);  // What a fence has put before this.
       if (work.signal.address == nullptr) target::admit_next_kernel();
       copy<Direction::put>(whole_grid(), work.to, work.from, work.bytes);
       if (work.signal.address == nullptr) return;
@@ -140,7 +162,7 @@ ANYSHMEM_D void run_stream_work(const StreamWork& work) {
       return copy<Direction::get>(whole_grid(), work.to, work.from, work.bytes);
     case StreamWork::wait:
       return Watch<std::uint64_t, std::uint64_t>{
-          call,
+          {"rocshmem_signal_wait_until_on_stream"},
           {reinterpret_cast<char*>(work.signal.address), Path::direct},
           1,
           nullptr,
@@ -148,12 +170,12 @@ ANYSHMEM_D void run_stream_work(const StreamWork& work) {
           work.signal.value}
           .wait_for_all();
     case StreamWork::quiet:
-      if (target::view().has_network) finish_far({call.name, 0, kEveryContext});
+      if (uses_network()) finish_far({call.name, 0, kEveryContext});
       return target::fence_seq_cst();  // Earlier kernels' stores before all that follows.
     case StreamWork::far:
       return run_far_work(call, work);
     case StreamWork::barrier:
-      return barrier(call, block, Team(Handle::of(work.request.team)));
+      return run_stream_barrier(block, Team(Handle::of(work.request.team)));
     case StreamWork::strided:
       return copy_elements<Direction::put>(whole_grid(), work.to, work.from, work.elements,
                                            work.bytes);

@@ -7,6 +7,7 @@
 #include <iomanip>
 
 #include "runtime.hpp"
+#include "trace.hpp"
 
 namespace anyshmem {
 namespace {
@@ -41,7 +42,9 @@ template <class OnStream, class OnHost>
 void serve(Call call, StreamHandle stream, OnStream on_stream, OnHost on_host) {
   guarded(call, [&] {
     Launcher* launcher = runtime(call).launcher_for(stream);
-    launcher != nullptr ? on_stream(*launcher) : on_host();
+    if (launcher == nullptr) return on_host();
+    if (!traces()) return on_stream(*launcher);
+    trace::on_stream(call, *launcher, stream.stream, [&] { on_stream(*launcher); });
   });
 }
 
@@ -98,8 +101,7 @@ void launch_collective(Launcher& launcher, void* stream, Collective request,
   const bool takes_whole_gpu = lanes == 1 && load_of(request) > kMostForBlock;
 
   // A kernel stages a source that is not symmetric, but with one block, and only if it can read it.
-  const bool reads_source = request.kind != Collective::broadcast || team.rank == request.root;
-  if (reads_source && !is_symmetric(request.source, bytes)) {
+  if (reads_source(request, team) && !is_symmetric(request.source, bytes)) {
     const bool is_reached = launcher.reaches(request.source);
     if (request.kind == Collective::alltoall) {
       if (!is_reached)
@@ -168,7 +170,7 @@ void enqueue_strided(Launcher& launcher, void* stream, char* to, const char* fro
 void library::enqueue_transfer(Call call, StreamHandle stream, const StreamTransfer& transfer) {
   const bool is_put = transfer.is_put;
   const void* local = is_put ? transfer.source : transfer.dest;
-  char* remote = route(call, Access::buffer, is_put ? transfer.dest : transfer.source,
+  char* remote = route(call, Access::stream, is_put ? transfer.dest : transfer.source,
                        transfer.bytes, transfer.pe)
                      .address;
   if (local == nullptr && transfer.bytes != 0)
@@ -188,6 +190,7 @@ void library::enqueue_transfer(Call call, StreamHandle stream, const StreamTrans
                                  : anyshmem::transfer<Direction::get, Thread>;
         move(call, {}, transfer.dest, transfer.source, transfer.bytes, transfer.pe,
              Done::on_return);
+        fence(call);
         if (transfer.has_signal) send_signal(call, transfer.signal, transfer.pe);
       });
 }
@@ -222,13 +225,14 @@ void library::enqueue_barrier(Call call, StreamHandle stream, const void* team) 
         launcher.launch(stream.stream, work, 1,
                         std::min<unsigned>(members.size, launcher.shape().threads));
       },
-      [&] { barrier(call, Thread{}, members); });
+      [&] { meet<Meeting::barrier>(call, Thread{}, members.handle); });
 }
 
 int library::enqueue_collective(Call call, StreamHandle stream, OnFault on_fault,
                                 const Collective& request, ReductionId reduction) {
   if (!admit(call, on_fault, request)) return rocshmem::ROCSHMEM_ERROR;
   if (is_empty(request)) return rocshmem::ROCSHMEM_SUCCESS;
+  if (traces()) annotate_span(-1, block_bytes(request));
   serve(
       call, stream,
       [&](Launcher& launcher) { launch_collective(launcher, stream.stream, request, reduction); },

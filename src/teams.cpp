@@ -2,6 +2,7 @@
 
 #include <anyshmem/barrier.hpp>
 #include <atomic>
+#include <span>
 #include <utility>
 
 #include "error.hpp"
@@ -30,7 +31,9 @@ std::optional<Handle> Teams::split(Call call, Handle parent_handle, Triplet trip
   const bool is_valid = triplet.fits(parent.size);
   if (triplet.size == 1) triplet.stride = 1;
 
-  offer(parent, parent_handle, triplet);
+  const TeamClaim claim(call, Thread{}, parent);
+  enter(call, parent, {Intent::split});
+  offer(triplet);
   barrier<Meeting::sync>(call, Thread{}, parent);
   const Members ranks{triplet.start, triplet.stride, triplet.size};
   const int rank = is_valid ? ranks.rank_of(parent.rank) : -1;
@@ -40,7 +43,6 @@ std::optional<Handle> Teams::split(Call call, Handle parent_handle, Triplet trip
                ranks.size};
   }
   if (rank == 0) choose_slot(call, members);
-  if (rank > 0) require_same_split(peers_copy(call, board_.offer, members.start), members.start);
   barrier<Meeting::sync>(call, Thread{}, parent);  // Nobody is still reading an offer.
 
   if (is_valid && rank < 0) return Handle{0};
@@ -54,12 +56,12 @@ std::optional<Handle> Teams::split(Call call, Handle parent_handle, Triplet trip
   return team;
 }
 
-void Teams::offer(const Team& parent, Handle handle, Triplet triplet) {
+void Teams::offer(Triplet triplet) {
   const std::scoped_lock lock(mutex_);
   for (const unsigned slot : std::exchange(used_slots_, {})) {
     clear_slot_(slot);
   }
-  board_.offer = {handle.slot(), parent.entered()[0] + 1, triplet, taken_.count() < limit_, taken_};
+  board_.offer = {triplet, taken_.count() < limit_, taken_};
   board_.choice = 0;
 }
 
@@ -73,7 +75,6 @@ void Teams::choose_slot(Call call, Members members) const {
   std::bitset<kMostTeams> taken;
   bool agreed = true;
   for (int rank = 0; rank < members.size; ++rank) {
-    require_same_split(offers[rank], members.pe(rank));
     agreed &= offers[rank].triplet == board_.offer.triplet && offers[rank].has_room;
     taken |= offers[rank].taken;
   }
@@ -84,13 +85,15 @@ void Teams::choose_slot(Call call, Members members) const {
   }
 }
 
-void Teams::require_same_split(const Offer& theirs, int pe) const {
-  if (theirs.parent != board_.offer.parent || theirs.epoch != board_.offer.epoch) {
-    throw Error("this PE splits a team, but PE ", pe, " is in another collective of it");
+void Teams::close_ledgers(Call call) const {
+  close_ledger(call, Team(Handle{library::view.shared_team}));
+  for (const std::uint64_t team : std::span(live_).subspan(kActiveSetSlot)) {
+    if (team != 0) close_ledger(call, Team(Handle{team}));
   }
 }
 
-void Teams::destroy(Handle team) {
+void Teams::destroy(Call call, Handle team) {
+  close_ledger(call, Team(team));
   set_live(team.slot(), {0});
   const std::scoped_lock lock(mutex_);
   taken_.reset(team.slot() - kFirstSplitSlot);
@@ -106,11 +109,13 @@ Handle Teams::gather_active_set(Call call, Members members) {
     const int pe = members.pe(rank);
     write_to_peer(call, board_.met[me], ++sets_shared_[pe], pe);
   }
+  const Handle team = Handle::make(kActiveSetSlot, members, members.rank_of(me));
   for (int rank = 0; rank < members.size; ++rank) {
     const int pe = members.pe(rank);
-    spin_until(call, [&] { return target::load_acquire(&board_.met[pe]) >= sets_shared_[pe]; });
+    spin_until(
+        call, [&] { return target::load_acquire(&board_.met[pe]) >= sets_shared_[pe]; },
+        [&] { return Awaited{Awaited::members, pe, team.bits}; });
   }
-  const Handle team = Handle::make(kActiveSetSlot, members, members.rank_of(me));
   set_live(kActiveSetSlot, team);
   return team;
 }

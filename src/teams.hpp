@@ -34,8 +34,6 @@ class Teams {
  public:
   // What a PE asks of a split.
   struct Offer {
-    std::uint64_t parent;
-    std::uint64_t epoch;
     Triplet triplet;
     bool has_room;
     std::bitset<kMostTeams> taken;
@@ -60,16 +58,17 @@ class Teams {
   // nothing if the team cannot be made.
   std::optional<Handle> split(Call call, Handle parent_handle, Triplet triplet,
                               rocshmem::rocshmem_team_config_t config);
-  void destroy(Handle team);
+  void destroy(Call call, Handle team);
+  // For finalize.
+  void close_ledgers(Call call) const;
   rocshmem::rocshmem_team_config_t config(Handle team) const { return configs_[team.slot()]; }
 
   // Collective over `members`. A team for one collective on the host.
   Handle gather_active_set(Call call, Members members);
 
  private:
-  void offer(const Team& parent, Handle handle, Triplet triplet);
+  void offer(Triplet triplet);
   void choose_slot(Call call, Members members) const;
-  void require_same_split(const Offer& theirs, int pe) const;
   void set_live(unsigned slot, Handle team);
 
   Board& board_;

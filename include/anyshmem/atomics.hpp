@@ -12,7 +12,7 @@ ANYSHMEM_HD std::uint64_t delegate(Call call, [[maybe_unused]] Path path, Atomic
                                    Done done) {
 #if !ANYSHMEM_GPU_PASS
   if (path == Path::through_gpu) return library::atomic_through_gpu(call, request, done);
-  if (!target::in_kernel()) return library::atomic_far(call, request, done);
+  if (calls_network_itself()) return library::atomic_far(call, request, done);
 #endif
   return queue_atomic(call, request, done);
 }

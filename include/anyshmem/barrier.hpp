@@ -12,6 +12,18 @@ inline namespace ANYSHMEM_TARGET {
 // A PE that is alone meets itself.
 ANYSHMEM_HD unsigned peers_in(const Team& team) { return team.size > 1 ? team.size - 1 : 1; }
 
+// On the host a flag has the team's signature below its epoch.
+ANYSHMEM_HD std::uint64_t flag_for(const Team& team, std::uint64_t epoch) {
+  return target::in_kernel() ? epoch : epoch << 32 | team.header().signature;
+}
+
+// A member that is a barrier ahead has compared the signatures itself.
+ANYSHMEM_HD bool has_arrived(const Team& team, const std::uint64_t* flag, std::uint64_t passed) {
+  const std::uint64_t seen = target::load_acquire(flag);
+  if (target::in_kernel()) return seen > passed;
+  return seen == flag_for(team, passed + 1) || static_cast<std::uint32_t>(passed + 2) == seen >> 32;
+}
+
 // The next three are the parts of a barrier among near PEs, for a group that has synchronised. Its
 // first members each deal with some of the peers, and only they need `passed`: the number of
 // barriers that the team has been through.
@@ -33,7 +45,7 @@ ANYSHMEM_HD void arrive(Group group, const Team& team, std::uint64_t passed) {
   const std::uint64_t epoch = target::anew(passed) + 1;
   ANYSHMEM_NO_UNROLL
   while (true) {
-    target::store_relaxed(flag, epoch);
+    target::store_relaxed(flag, flag_for(team, epoch));
     target::store_relaxed(team.entered() + i, epoch);
     i += group.size();
     if (i >= peers_in(team)) break;
@@ -46,7 +58,9 @@ ANYSHMEM_HD void await_peers(Call call, Group group, const Team& team, std::uint
   ANYSHMEM_NO_UNROLL
   for (unsigned i = group.rank(); i < peers_in(team); i += group.size()) {
     const std::uint64_t* theirs = team.arrived() + team.after_me(i + 1);
-    spin_and_serve(call, [&] { return target::load_acquire(theirs) > passed; });
+    spin_and_serve(
+        call, [&] { return has_arrived(team, theirs, passed); },
+        [&] { return team.awaits(team.after_me(i + 1), theirs); });
   }
   group.sync();  // Passes each member's acquire on to the others.
 }
@@ -65,19 +79,28 @@ enum class Meeting { sync, barrier };
 template <Meeting Kind = Meeting::barrier, class Group>
 ANYSHMEM_HD void barrier(Call call, Group group, const Team& team) {
   if (Kind == Meeting::barrier) finish_pending(call);
-  if (ANYSHMEM_UNLIKELY(target::view().has_network)) {
+  if (uses_network()) {
     if (Kind == Meeting::barrier || team.has_far_members()) barrier_far(call, group, team.handle);
     if (team.has_far_members()) return;
   }
   sync(call, group, team);
 }
 
+ANYSHMEM_HD void enter_barrier([[maybe_unused]] Call call, [[maybe_unused]] const Team& team) {
+#if !ANYSHMEM_GPU_PASS
+  if (!target::in_kernel()) library::enter_barrier(call, team.handle.bits);
+#endif
+}
+
 // The public calls, which do nothing for ROCSHMEM_TEAM_INVALID.
 template <Meeting Kind, class Group>
 ANYSHMEM_HD void meet(Call call, Group group, Handle handle) {
   if (handle.bits == 0) return require_init(call);
+  check_agreement(call, group, Argument::team, handle.bits);
   const Team team = require_team(call, handle);
   tally(group, Counter::barrier);
+  const TeamClaim claim(call, group, team);
+  enter_barrier(call, team);
   barrier<Kind>(call, group, team);
 }
 

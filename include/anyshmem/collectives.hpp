@@ -102,8 +102,18 @@ struct Whereabouts {
   }
 };
 
-// The operands of a collective, and the steps that most leave as they are.
-struct Operands {
+// The steps that most collectives leave as they are.
+struct PlainSteps {
+  template <class Group>
+  ANYSHMEM_HD void prepare(Group /*group*/) {}
+  template <class Group>
+  ANYSHMEM_HD void get_ahead(Group /*group*/) {}
+  template <class Group>
+  ANYSHMEM_HD void catch_up(Group /*group*/) {}
+  ANYSHMEM_HD bool can_move() const { return true; }
+};
+
+struct Operands : PlainSteps {
   static constexpr bool kHasMessages = true;
   static constexpr bool kHasNotes = true;
   static constexpr bool kReachesFar = false;
@@ -118,14 +128,6 @@ struct Operands {
   ANYSHMEM_HD unsigned most_by_messages() const {
     return largest_message(team.packets(), team.size);
   }
-
-  template <class Group>
-  ANYSHMEM_HD void prepare(Group /*group*/) {}
-  template <class Group>
-  ANYSHMEM_HD void get_ahead(Group /*group*/) {}
-  template <class Group>
-  ANYSHMEM_HD void catch_up(Group /*group*/) {}
-  ANYSHMEM_HD bool can_move() const { return true; }
 
   ANYSHMEM_HD SegmentId dest_segment() const { return locate(dest, 0, 0).segment; }
 
@@ -200,6 +202,7 @@ ANYSHMEM_HD std::size_t place_of_block(Call call, const Note* notes, int rank, c
   if (ANYSHMEM_UNLIKELY(bytes != 0 && !is_symmetric(dest, place + bytes))) {
     refuse(call, {Misuse::unreachable, 0, address_of(dest), place + bytes});
   }
+  if (bytes != 0) check_block(call, dest, place + bytes);
   return place;
 }
 
@@ -272,6 +275,7 @@ struct AlltoallVaried : Operands {
       if (source == nullptr) misuse.kind = Misuse::null_source;
       if (!place.is_mapped) misuse = {Misuse::unreachable, 0, address_of(dest), length};
       if (ANYSHMEM_UNLIKELY(misuse.kind != Misuse::none)) refuse(call, misuse);
+      if (movers.rank() == 0) check_block(call, dest, team.notes()[member].high + length);
       if (ANYSHMEM_UNLIKELY(!is_near(team.pe(member)))) {
         transfer_far<Direction::put>(
             call, movers,

@@ -6,8 +6,12 @@
 
 #include <rocshmem/rocshmem_config.h>
 
-#ifdef ROCSHMEM_PROFILE
+#if defined(ROCSHMEM_PROFILE) && defined(ROCSHMEM_CHECKED)
+#define ANYSHMEM_FOR(target) for_##target##_profiled_checked
+#elif defined(ROCSHMEM_PROFILE)
 #define ANYSHMEM_FOR(target) for_##target##_profiled
+#elif defined(ROCSHMEM_CHECKED)
+#define ANYSHMEM_FOR(target) for_##target##_checked
 #else
 #define ANYSHMEM_FOR(target) for_##target
 #endif

@@ -69,7 +69,7 @@ ANYSHMEM_D int create_work_group_context(rocshmem::rocshmem_team_t team,
 
 // Each thread completes its own operations, which takes no barrier.
 ANYSHMEM_D void destroy_work_group_context(Call call, const rocshmem::rocshmem_ctx_t* ctx) {
-  if (ANYSHMEM_LIKELY(!target::view().has_network) || !is_live(*ctx)) return;
+  if (!uses_network() || !is_live(*ctx)) return;
   finish_far({call.name, 0, address_of(ctx->ctx_opaque)});
 }
 #endif

@@ -29,6 +29,19 @@ ANYSHMEM_HD std::size_t source_bytes_of(const Collective& request, int members) 
   return block_bytes(request) * (deals ? members : 1);
 }
 
+// A collect has more, which its members learn later.
+ANYSHMEM_HD std::size_t dest_bytes_of(const Collective& request, int members) {
+  if (request.kind == Collective::alltoalls) {
+    return span_of(request.count * members, request.dest_stride, request.element_bytes);
+  }
+  const bool gathers = request.kind == Collective::fcollect || request.kind == Collective::alltoall;
+  return block_bytes(request) * (gathers ? members : 1);
+}
+
+ANYSHMEM_HD bool reads_source(const Collective& request, const Team& team) {
+  return request.kind != Collective::broadcast || team.rank == request.root;
+}
+
 // The first thing that is wrong with the arguments, if any is.
 ANYSHMEM_HD Misuse find_misuse(const Collective& request, OnFault on_fault) {
   const Handle handle = Handle::of(request.team);
@@ -45,25 +58,21 @@ ANYSHMEM_HD Misuse find_misuse(const Collective& request, OnFault on_fault) {
   }
   if (request.count == 0) return {};
 
-  const bool reads_source = kind != Collective::broadcast || team.rank == request.root;
   if (request.dest == nullptr) return {Misuse::null_dest, 0, 0, 0};
   // If only the root returned an error, the others would wait for it.
-  if (request.source == nullptr && (reads_source || on_fault == OnFault::return_error))
+  if (request.source == nullptr &&
+      (reads_source(request, team) || on_fault == OnFault::return_error))
     return {Misuse::null_source, 0, 0, 0};
 
   const std::size_t block = block_bytes(request);
-  const bool gathers = kind == Collective::fcollect || kind == Collective::alltoall;
-  std::size_t dest_bytes = gathers ? block * team.size : block;
+  const std::size_t dest_bytes = dest_bytes_of(request, team.size);
   const std::size_t source_bytes = source_bytes_of(request, team.size);
-  if (kind == Collective::alltoalls) {
-    dest_bytes = span_of(request.count * team.size, request.dest_stride, request.element_bytes);
-  }
   if (!is_symmetric(request.dest, dest_bytes)) {
     return {Misuse::unreachable, 0, address_of(request.dest), dest_bytes};
   }
 
   const std::size_t ahead = address_of(request.dest) - address_of(request.source);
-  if (reads_source && (ahead < source_bytes || -ahead < dest_bytes)) {
+  if (reads_source(request, team) && (ahead < source_bytes || -ahead < dest_bytes)) {
     bool in_place = ahead == 0;
     if (kind == Collective::fcollect) in_place = -ahead == team.rank * block;
     if (kind == Collective::reduce_scatter) in_place |= ahead == team.rank * block;
@@ -77,12 +86,23 @@ ANYSHMEM_HD Misuse find_misuse(const Collective& request, OnFault on_fault) {
   return {};
 }
 
+ANYSHMEM_HD_RARE void check_blocks(Call call, const Collective& request) {
+  const Team team(Handle::of(request.team));
+  check_block(call, request.dest, dest_bytes_of(request, team.size));
+  if (reads_source(request, team) && is_symmetric(request.source, 1)) {
+    check_block(call, request.source, source_bytes_of(request, team.size));
+  }
+}
+
 // Returns whether the call may go on. Buffers that overlap, and a `dest` that is not symmetric,
 // always end the job: members that pass the same arguments may not all see the fault.
 ANYSHMEM_HD bool admit(Call call, OnFault on_fault, const Collective& request) {
   require_init(call);
   const Misuse misuse = find_misuse(request, on_fault);
-  if (ANYSHMEM_LIKELY(misuse.kind == Misuse::none)) return true;
+  if (ANYSHMEM_LIKELY(misuse.kind == Misuse::none)) {
+    if (is_checked()) check_blocks(call, request);
+    return true;
+  }
   if (on_fault == OnFault::end_job || misuse.kind == Misuse::unreachable ||
       misuse.kind == Misuse::overlap)
     refuse(call, misuse);
@@ -96,7 +116,8 @@ ANYSHMEM_HD bool is_empty(const Collective& request) {
 
 ANYSHMEM_HD Operands operands_of(Call call, const Collective& request) {
   const std::size_t bytes = block_bytes(request);
-  return {call,
+  return {{},
+          call,
           Team(Handle::of(request.team)),
           static_cast<char*>(request.dest),
           static_cast<const char*>(request.source),
@@ -145,8 +166,8 @@ int collective(Call call, Thread group, const Collective& request, Combiner comb
 template <class Group>
 ANYSHMEM_D void collective_far(Call call, Group group, const Team& team, const Collective& request,
                                ReductionId reduction) {
-  const bool reads_source = request.kind != Collective::broadcast || team.rank == request.root;
-  const bool uploads = reads_source && request.count != 0 && !target::is_global(request.source);
+  const bool uploads =
+      reads_source(request, team) && request.count != 0 && !target::is_global(request.source);
   if (uploads) {
     group.sync();  // The source may be another member's work.
     transfer_far<Direction::put>(
@@ -160,10 +181,14 @@ ANYSHMEM_D void collective_far(Call call, Group group, const Team& team, const C
 
 template <Collective::Kind Kind, class Result, class Group, class Combiner>
 ANYSHMEM_D int collective(Call call, Group group, const Collective& request, Combiner combiner) {
+  check_agreement(call, group, request.dest, request.source, block_bytes(request));
+  check_agreement(call, group, Argument::team, request.team);
+  check_agreement(call, group, Argument::root, request.root);
   if (!admit(call, kOnFault<Result>, request)) return rocshmem::ROCSHMEM_ERROR;
   tally(group, Counter::collective, block_bytes(request));
   if (is_empty(request)) return rocshmem::ROCSHMEM_SUCCESS;
   const Operands operands = operands_of(call, request);
+  const TeamClaim claim(call, group, operands.team);
   if (ANYSHMEM_UNLIKELY(operands.team.has_far_members())) {
     collective_far(call, group, operands.team, request, id_of(combiner));
     return rocshmem::ROCSHMEM_SUCCESS;
@@ -179,10 +204,17 @@ template <class Group>
 ANYSHMEM_D void alltoall_varied(Call call, Group group, Handle team, void* dest,
                                 AlltoallVaried::Blocks received, const void* source,
                                 AlltoallVaried::Blocks sent, unsigned element_bytes) {
-  const Operands operands{
-      call, require_team(call, team), static_cast<char*>(dest), static_cast<const char*>(source), 0,
-      0};
+  check_agreement(call, group, dest, source, element_bytes);
+  check_agreement(call, group, Argument::team, team.bits);
+  const Operands operands{{},
+                          call,
+                          require_team(call, team),
+                          static_cast<char*>(dest),
+                          static_cast<const char*>(source),
+                          0,
+                          0};
   tally(group, Counter::collective);
+  const TeamClaim claim(call, group, operands.team);
   run(group, Threads{group.rank(), group.size()},
       AlltoallVaried{operands, received, sent, element_bytes});
 }

@@ -16,6 +16,17 @@ ANYSHMEM_HD char* upload_address(Handle team) {
   return FarAddress{0, kUploadSegment, std::size_t{team.slot()} << kUploadBits}.pointer();
 }
 
+ANYSHMEM_HD std::uint64_t errands_done(Handle team) {
+  return target::load_acquire(target::view().mailbox->errands_done + team.slot());
+}
+
+ANYSHMEM_HD void write_barrier(QueueSlot& slot, Handle team, bool is_timed) {
+  slot.errand_request.request.team = team.team();
+  slot.errand_request.is_barrier = true;
+  slot.errand_request.is_uploaded = false;
+  slot.errand_request.is_timed = is_timed;
+}
+
 // Synchronises the group on entry and on exit. The errand waits for other PEs' kernels, so it holds
 // no slot of the queue meanwhile.
 template <class Group, class Write>
@@ -23,8 +34,9 @@ ANYSHMEM_HD void hand_over(Call call, Group group, Handle team, Write write) {
   group.sync();
   if (group.rank() == 0) {
     const std::uint64_t number = submit(call, QueueSlot::errand, write);
-    const std::uint64_t* done = target::view().mailbox->errands_done + team.slot();
-    spin_and_serve(call, [&] { return target::load_acquire(done) == number; });
+    spin_and_serve(
+        call, [&] { return errands_done(team) == number; },
+        [&] { return Awaited{Awaited::errand, -1, team.bits}; });
   }
   group.sync();  // Passes the acquire on.
 }
@@ -39,13 +51,13 @@ ANYSHMEM_HD void run_errand(Call call, Group group, const Errand& errand) {
 template <class Group>
 ANYSHMEM_HD_RARE void barrier_far(Call call, Group group, Handle team) {
 #if !ANYSHMEM_GPU_PASS
-  if (!target::in_kernel()) return library::barrier_far(call, team.bits);
+  if (calls_network_itself()) {
+    group.sync();  // Every member has issued its operations.
+    if (group.rank() == 0) library::barrier_far(call, team.bits);
+    return;
+  }
 #endif
-  hand_over(call, group, team, [&](QueueSlot& slot) {
-    slot.errand_request.request.team = team.team();
-    slot.errand_request.is_barrier = true;
-    slot.errand_request.is_uploaded = false;
-  });
+  hand_over(call, group, team, [&](QueueSlot& slot) { write_barrier(slot, team, false); });
 }
 
 }  // namespace ANYSHMEM_TARGET

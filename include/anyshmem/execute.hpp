@@ -130,13 +130,26 @@ ANYSHMEM_HD void help_with_ring(Ring& ring, std::uint32_t& lock) {
 }
 
 // A wait that may depend on the ring, here or on another PE.
-template <class Poll>
-ANYSHMEM_HD void spin_and_serve(Call call, Poll poll) {
-  spin_until(call, poll, []() ANYSHMEM_IN_PLACE {
+template <class Poll, class Describe>
+ANYSHMEM_HD void spin_and_serve(Call call, Poll poll, Describe describe) {
+  spin_until(call, poll, describe, []() ANYSHMEM_IN_PLACE {
     if (target::in_kernel() && target::view().kernels_on_gpu) {
       help_with_ring(target::view().mailbox->ring, target::view().queue_turns->ring_lock);
     }
   });
+}
+
+// Returns whether `poll` came true, which has one more chance once the deadline has passed.
+template <class Poll>
+ANYSHMEM_HD bool spin_within(Call call, Deadline deadline, Poll poll) {
+  bool is_true = false;
+  const auto poll_or_give_up = [&] {
+    const bool is_last = deadline.has_passed();
+    is_true = poll();
+    return is_true || is_last;
+  };
+  spin_and_serve(call, poll_or_give_up, Unreported{});
+  return is_true;
 }
 
 }  // namespace ANYSHMEM_TARGET

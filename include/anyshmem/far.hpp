@@ -58,7 +58,8 @@ ANYSHMEM_HD void queue_transfer(Call call, FarTransfer piece, Done done, bool ca
 template <Direction Way, class Group>
 ANYSHMEM_HD_RARE void transfer_far(Call call, Group group, FarTransfer whole, Done done) {
 #if !ANYSHMEM_GPU_PASS
-  if (!target::in_kernel()) {
+  if (calls_network_itself()) {
+    if (group.rank() != 0) return;
     return Way == Direction::put ? library::put_far(call, whole, done)
                                  : library::get_far(call, whole, done);
   }
@@ -94,7 +95,7 @@ ANYSHMEM_HD_RARE void transfer_far(Call call, Group group, FarTransfer whole, Do
 template <class W>
 ANYSHMEM_HD_RARE void put_far_word(Call call, char* to, W word) {
 #if !ANYSHMEM_GPU_PASS
-  if (!target::in_kernel()) {
+  if (calls_network_itself()) {
     return library::put_far(call, {to, reinterpret_cast<const char*>(&word), sizeof word},
                             Done::on_return);
   }
@@ -109,7 +110,7 @@ template <class W>
 ANYSHMEM_HD_RARE W get_far_word(Call call, const char* from) {
   W word{};
 #if !ANYSHMEM_GPU_PASS
-  if (!target::in_kernel()) {
+  if (calls_network_itself()) {
     library::get_far(call, {reinterpret_cast<char*>(&word), from, sizeof word}, Done::on_return);
     return word;
   }

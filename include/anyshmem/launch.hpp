@@ -48,6 +48,7 @@ template <class... Parameters>
 static int launch_collectively(Call call, void (*kernel)(Parameters...), dim3 grid, dim3 block,
                                std::size_t shared_bytes, target::Stream stream,
                                Exactly<Parameters>... arguments) {
+  const TraceSpan span(call);
   int most = 0;
   if (largest_grid(call, kernel, block, shared_bytes, &most) != rocshmem::ROCSHMEM_SUCCESS ||
       library::check_grid(call, volume(grid), most) != rocshmem::ROCSHMEM_SUCCESS) {

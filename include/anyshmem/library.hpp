@@ -21,6 +21,27 @@ ANYSHMEM_API extern HostView view;
 
 // The slow path of the wait loop. `since` starts at zero and belongs to one wait.
 ANYSHMEM_API void idle(Call call, std::int64_t& since);
+ANYSHMEM_API std::uint64_t nanoseconds();
+ANYSHMEM_API void post_stall(Stall stall);
+
+// The host's ledger of a team's collectives. The second ends the job if a near member's differs.
+ANYSHMEM_API void enter_barrier(Call call, std::uint64_t team);
+ANYSHMEM_API void compare_ledgers(Call call, std::uint64_t team);
+
+// Ends the job unless the symmetric range lies in one live block.
+ANYSHMEM_API void check_block(Call call, const void* start, std::size_t bytes);
+
+// For ROCSHMEM_TRACE. A call that `begin_span` has taken is annotated at will, and then ended.
+ANYSHMEM_API bool begin_span(const char* name) noexcept;
+ANYSHMEM_API void annotate_span(int pe, std::size_t bytes) noexcept;
+ANYSHMEM_API void end_span() noexcept;
+
+// For ROCSHMEM_REORDER. A fence is for the context's puts to `dest`, or with null for all it has.
+ANYSHMEM_API void fence_postponed(Call call, const void* dest);
+// The program has an address with which it can store to a peer by itself.
+ANYSHMEM_API void expect_plain_stores();
+// The calling thread's local buffers are about to go.
+ANYSHMEM_API void release_buffers();
 
 // The path through the GPU. Operands may be in any memory.
 ANYSHMEM_API void copy_through_gpu(Call call, void* to, const void* from, std::size_t bytes,
@@ -32,12 +53,15 @@ ANYSHMEM_API void quiet_gpu(Call call);
 // A copy of GPU memory that the CPU can read, valid until this thread's next one.
 ANYSHMEM_API const void* snapshot(Call call, const void* from, std::size_t bytes);
 
-// The network, for the host. Local operands may be in any memory.
+// The network, for the host; or under ROCSHMEM_REORDER its stand-in, for kernels too. Local
+// operands may be in any memory.
 ANYSHMEM_API void put_far(Call call, const FarTransfer& transfer, Done done);
 ANYSHMEM_API void get_far(Call call, const FarTransfer& transfer, Done done);
 ANYSHMEM_API std::uint64_t atomic_far(Call call, AtomicRequest request, Done done);
 ANYSHMEM_API void quiet_far(Call call);
 ANYSHMEM_API void barrier_far(Call call, std::uint64_t team);
+// The same on another thread, which sets the team's OpenBarrier to `passed`.
+ANYSHMEM_API void start_barrier_far(Call call, std::uint64_t team);
 // Does some of the service thread's work, for a caller that has none of its own.
 ANYSHMEM_API void lend_a_hand();
 

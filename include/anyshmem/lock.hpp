@@ -15,7 +15,10 @@ class Lock {
 
   ANYSHMEM_HD void set() const {
     const std::uint32_t ticket = fetch_word<AtomicOp::add>(call_, drawn_, kHome, 1U, 0U);
-    spin_until(call_, [&] { return turn() == ticket; });
+    std::uint32_t seen = 0;
+    spin_until(
+        call_, [&] { return (seen = turn()) == ticket; },
+        [&] { return Awaited{Awaited::lock, -1, address_of(drawn_), seen, ticket}; });
   }
 
   // 0 if the lock is now the caller's.

@@ -2,6 +2,7 @@
 // have the protocols.
 #pragma once
 
+#include <anyshmem/stall.hpp>
 #include <anyshmem/work.hpp>
 
 namespace anyshmem {
@@ -20,10 +21,11 @@ struct Errand {
   ReductionId reduction;
   bool is_barrier;
   bool is_uploaded;  // The source has come ahead through the queue.
+  bool is_timed = false;
 };
 
 struct alignas(128) QueueSlot {
-  enum Kind : std::uint32_t { report, atomic, put, get, quiet, errand };
+  enum Kind : std::uint32_t { report, check, atomic, put, get, quiet, errand };
   static constexpr unsigned kDataBytes = 128;
 
   std::uint32_t sent;      // Ticket + 1, once the request is whole.
@@ -34,7 +36,7 @@ struct alignas(128) QueueSlot {
   Kind kind;
   Done done;
   union {
-    Report what_failed;
+    Report what_failed;  // Or for a check, what has if the range is in no block.
     AtomicRequest atomic_request;
     FarTransfer transfer;
     Errand errand_request;
@@ -73,7 +75,7 @@ struct Mailbox {
   Ring ring;
   QueueSlot slots[kQueueSlots];
   std::uint64_t errands_done[kMaxTeamSlots];  // How many each team has finished.
-  std::uint32_t long_wait;  // Set again and again by a wait that has lasted about half a second.
+  StallSlot stalls[StallSlot::kCount];
 };
 
 // In GPU memory, so that the threads held back by a full queue do not poll across the bus.
@@ -81,6 +83,7 @@ struct QueueTurns {
   std::uint32_t next_ticket;
   std::uint32_t turns[kQueueSlots];  // For each slot, the first ticket of the lap that may use it.
   std::uint32_t ring_lock;
+  std::uint32_t stall_periods[StallSlot::kCount];  // When each slot was last written.
 };
 
 }  // namespace anyshmem

@@ -43,14 +43,15 @@ ANYSHMEM_HD void restamp(Group group, Packet* packets, unsigned count, std::uint
   }
 }
 
-// A stamp has 32 bits for the number of its round. Twice in every 2^31 rounds a member stamps the
-// whole inbox that it has just read, so no packet keeps a number until that comes round again.
+// A stamp has 32 bits for the number of its round, or fewer on the host. Twice in half their range
+// a member stamps the whole inbox that it has just read, so no packet keeps a number until that
+// comes round again.
 template <class Group>
 ANYSHMEM_HD void refresh_inbox(Group group, const Team& team, std::uint32_t number) {
-  constexpr std::uint32_t period = 0x7ffffffe;
+  const std::uint32_t period = (1U << ((target::in_kernel() ? 32 : Team::kHostNumberBits) - 1)) - 2;
   if (ANYSHMEM_LIKELY((number & period) != period)) return;
   group.sync();
-  restamp(group, team.inbox(number), team.packets(), number);
+  restamp(group, team.inbox(number), team.packets(), team.stamp(number));
   target::fence_acq_rel();  // These before the round that lets peers write here again.
 }
 
@@ -70,18 +71,21 @@ ANYSHMEM_HD void send_messages(Group group, const Team& team, Round round, Packe
 }
 
 // Waits for each message at `place(message)`, and writes its data to `dest(message)`.
-template <class Group, class Place, class Dest>
+template <class Group, class Place, class Dest, class Describe>
 ANYSHMEM_HD void receive_messages(Call call, Group group, unsigned messages, unsigned bytes,
-                                  std::uint32_t stamp, Place place, Dest dest) {
+                                  std::uint32_t stamp, Place place, Dest dest, Describe describe) {
   Columns<Group>::for_each(group, messages, bytes, [&](unsigned message, unsigned offset) {
     const auto to = Payload<char>{dest(message), bytes}.after(offset);
     const Packet* from = place(message) + offset / kPacketData;
-    spin_and_serve(call, [&] { return Columns<Group>::receive(to, from, stamp); });
+    spin_and_serve(
+        call, [&] { return Columns<Group>::receive(to, from, stamp); },
+        [&] { return describe(message, from); });
   });
 }
 
 // A round's messages, as the terms of a reduction. Their packets may not have come yet.
 struct Inbox {
+  const Team& team;
   const Packet* packets;
   unsigned room;
   int count;
@@ -93,6 +97,13 @@ struct Inbox {
   }
   ANYSHMEM_HD bool has_come(Packet packet) const { return has_stamp(packet, stamp); }
   static ANYSHMEM_HD std::uint64_t term(Packet packet) { return unpack(packet); }
+
+  ANYSHMEM_HD Awaited awaited() const {
+    int member = 0;
+    ANYSHMEM_NO_UNROLL
+    while (member + 1 < count && has_come(load<std::uint64_t>(member, 0))) ++member;
+    return team.awaits(member, packets);
+  }
 };
 
 // Synchronises the group on entry and on exit.
@@ -104,23 +115,27 @@ ANYSHMEM_HD void exchange(Call call, Group group, const Team& team, Round round,
   target::untype(round.dest, round.source);
   const std::uint64_t rounds = team.rounds() + 1;
   const auto number = static_cast<std::uint32_t>(rounds);
+  const std::uint32_t stamp = team.stamp(number);
   const unsigned room = team.packets() >> bits_for(team.size);
   Packet* const inbox = team.inbox(number);
 
-  send_messages(group, team, round, inbox + team.rank * room, number,
+  send_messages(group, team, round, inbox + team.rank * room, stamp,
                 combines ? nullptr : round.dest + team.rank * round.dest_stride);
   group.sync();  // The source has been read before `dest` is written, and so has the count.
   if (group.rank() == 0) team.rounds() = rounds;
 
   if constexpr (combines) {
-    combiner.combine_messages(call, group, Inbox{inbox, room, team.size, number},
+    combiner.combine_messages(call, group, Inbox{team, inbox, room, team.size, stamp},
                               Payload<char>{round.dest, round.bytes});
   } else {
     receive_messages(
-        call, group, team.size - 1, round.bytes, number,
+        call, group, team.size - 1, round.bytes, stamp,
         [&](unsigned message) { return inbox + team.after_me(message + 1) * room; },
         [&](unsigned message) {
           return round.dest + team.after_me(message + 1) * round.dest_stride;
+        },
+        [&](unsigned message, const Packet* from) {
+          return team.awaits(team.after_me(message + 1), from);
         });
   }
   target::untype(round.dest, round.source);
@@ -133,6 +148,19 @@ ANYSHMEM_HD bool lasts(const Team& team) { return team.handle.slot() <= kSharedS
 
 ANYSHMEM_HD unsigned largest_announcement(const Team& team) {
   return largest_message(team.tape_packets(), lasts(team) ? 2 : team.size);
+}
+
+// Two roots would not wait for each other, but the later finds the other's message on its tape.
+ANYSHMEM_HD void expect_no_other_root([[maybe_unused]] Call call, [[maybe_unused]] const Team& team,
+                                      [[maybe_unused]] const Packet* entry,
+                                      [[maybe_unused]] std::uint32_t stamp) {
+#if !ANYSHMEM_GPU_PASS
+  if (target::in_kernel()) return;
+  const std::uint64_t found = target::load_relaxed(&entry->low) >> 32;
+  if (ANYSHMEM_UNLIKELY((found ^ stamp) % (1U << Team::kHostNumberBits) == 0)) {
+    library::compare_ledgers(call, team.handle.bits);
+  }
+#endif
 }
 
 // A broadcast that fits on the tape. The root appends it to every other member's tape, and waits
@@ -157,17 +185,22 @@ ANYSHMEM_HD void announce(Call call, Group group, const Team& team, Round round,
     }
   }
   Packet* const entry = team.tape() + place.used;
+  const std::uint32_t stamp = team.stamp(place.lap + 1);
   const bool stays_at_root =
       all_of(lasts(team), team.size > 2,
              round.bytes > largest_message(team.tape_packets() / 2, team.size));
 
   if (team.rank == root) {
-    send_messages(group, team, round, entry, place.lap + 1, round.dest, stays_at_root);
+    expect_no_other_root(call, team, entry, stamp);
+    send_messages(group, team, round, entry, stamp, round.dest, stays_at_root);
   } else {
     const Packet* const from = stays_at_root ? team.on(root, entry) : entry;
     receive_messages(
-        call, group, 1, round.bytes, place.lap + 1, [&](unsigned) { return from; },
-        [&](unsigned) { return round.dest; });
+        call, group, 1, round.bytes, stamp, [&](unsigned) { return from; },
+        [&](unsigned) { return round.dest; },
+        [&](unsigned, const Packet*) {
+          return Awaited{Awaited::root, team.pe(root), team.handle.bits};
+        });
   }
   target::untype(round.dest, round.source);
   group.sync();  // Every member has read the place.

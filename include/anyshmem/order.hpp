@@ -1,7 +1,7 @@
 // Fence and quiet.
 #pragma once
 
-#include <anyshmem/refuse.hpp>
+#include <anyshmem/path.hpp>
 #include <anyshmem/statistics.hpp>
 
 namespace anyshmem {
@@ -18,15 +18,24 @@ ANYSHMEM_HD void finish_pending([[maybe_unused]] Call call) {
 // What the call's context has in flight on the network.
 ANYSHMEM_HD_RARE void finish_far(Call call) {
 #if !ANYSHMEM_GPU_PASS
-  if (!target::in_kernel()) return library::quiet_far(call);
+  if (calls_network_itself()) return library::quiet_far(call);
 #endif
   submit(call, QueueSlot::quiet, [](QueueSlot& /*slot*/) {});
 }
 
-// The network keeps a context's operations on each PE in order by itself.
+// The network keeps a context's operations on each PE in order by itself, but its stand-in does
+// not.
+ANYSHMEM_HD void fence_postponed([[maybe_unused]] Call call,
+                                 [[maybe_unused]] const void* dest = nullptr) {
+#if !ANYSHMEM_GPU_PASS
+  if (reorders()) library::fence_postponed(call, dest);
+#endif
+}
+
 ANYSHMEM_HD void fence(Call call) {
   tally(Thread{}, Counter::fence);
   finish_pending(call);
+  fence_postponed(call);
   target::fence_acq_rel();  // Earlier puts and atomics before later ones.
   target::yield_lane();
 }
@@ -34,7 +43,7 @@ ANYSHMEM_HD void fence(Call call) {
 ANYSHMEM_HD void quiet(Call call) {
   tally(Thread{}, Counter::quiet);
   finish_pending(call);
-  if (ANYSHMEM_UNLIKELY(target::view().has_network)) finish_far(call);
+  if (uses_network()) finish_far(call);
   target::fence_seq_cst();  // Earlier puts and atomics before everything later, gets included.
   target::yield_lane();
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <anyshmem/handle.hpp>
-#include <anyshmem/refuse.hpp>
+#include <anyshmem/modes.hpp>
 
 namespace anyshmem {
 inline namespace ANYSHMEM_TARGET {
@@ -41,6 +41,13 @@ struct FarAddress {
 ANYSHMEM_HD bool is_near(int pe) {
   const auto& view = target::view();
   return static_cast<unsigned>(pe) - view.first_near < static_cast<unsigned>(view.n_near);
+}
+
+ANYSHMEM_HD bool is_usual(int pe) {
+  const auto& view = target::view();
+  return !kIsCompiledChecked &&
+         static_cast<unsigned>(pe) - view.first_near <
+             static_cast<unsigned>(ANYSHMEM_GPU_PASS != 0 ? view.n_near : view.n_usual);
 }
 
 ANYSHMEM_HD bool is_pe(int pe) {
@@ -90,7 +97,9 @@ ANYSHMEM_HD Place locate(const void* symmetric, std::size_t bytes, int pe) {
 enum class Access {
   value,   // A load or store of a value that the caller holds.
   buffer,  // A copy, whose local end may be in any memory.
-  atomic
+  atomic,
+  watch,  // Loads from the caller's own copy.
+  stream  // A copy by a stream.
 };
 
 enum class Path {
@@ -99,6 +108,13 @@ enum class Path {
   queued,       // A kernel's, by the service thread.
   network  // To a far address: a kernel's by way of the queue, the host's by way of the library.
 };
+
+// ROCSHMEM_REORDER sends near PEs' operations the network's way too, to a stand-in for it.
+ANYSHMEM_HD bool uses_network() {
+  return ANYSHMEM_UNLIKELY(target::view().has_network) || reorders();
+}
+
+ANYSHMEM_HD bool calls_network_itself() { return !target::in_kernel() || reorders(); }
 
 // For a near PE.
 //
@@ -144,7 +160,13 @@ ANYSHMEM_HD_RARE Route rare_route(Call call, Access access, const void* symmetri
                   bytes});
   }
   if (bytes == 0) return {place.address, Path::direct};
-  if (!is_near(pe)) return {far_address(place.segment, symmetric, pe), Path::network};
+  check_block(call, symmetric, bytes);
+#if !ANYSHMEM_GPU_PASS
+  if (traces()) library::annotate_span(pe, bytes);
+#endif
+  if (!is_near(pe) || (reorders() && access != Access::watch && access != Access::stream)) {
+    return {far_address(place.segment, symmetric, pe), Path::network};
+  }
   return {place.address, choose_path(access, place.segment)};
 }
 
@@ -153,7 +175,7 @@ ANYSHMEM_HD_RARE Route rare_route(Call call, Access access, const void* symmetri
 // after it.
 struct UsualRoute {
   bool holds;
-  Route route;
+  char* address;
 };
 
 ANYSHMEM_HD UsualRoute usual_route(Call call, Access access, const void* symmetric,
@@ -164,9 +186,9 @@ ANYSHMEM_HD UsualRoute usual_route(Call call, Access access, const void* symmetr
       reinterpret_cast<char*>(target::anew(address_of(translate(kUsualHeap, symmetric, pe))));
   // A GPU faults on a misaligned atomic by itself.
   return {
-      all_of(ANYSHMEM_GPU_PASS != 0 || is_aligned(access, symmetric, bytes), is_near(pe),
+      all_of(ANYSHMEM_GPU_PASS != 0 || is_aligned(access, symmetric, bytes), is_usual(pe),
              is_in(kUsualHeap, symmetric, bytes), choose_path(access, kUsualHeap) == Path::direct),
-      {address, Path::direct}};
+      address};
 }
 
 template <class Work>
@@ -181,7 +203,7 @@ template <class Use>
 ANYSHMEM_HD auto with_route(Call call, Access access, const void* symmetric, std::size_t bytes,
                             int rank, Use use) {
   const UsualRoute usual = usual_route(call, access, symmetric, bytes, rank);
-  if (ANYSHMEM_LIKELY(usual.holds)) return use(usual.route);
+  if (ANYSHMEM_LIKELY(usual.holds)) return use(Route{usual.address, Path::direct});
   return rarely(
       [=]() ANYSHMEM_IN_PLACE { return use(rare_route(call, access, symmetric, bytes, rank)); });
 }

@@ -31,8 +31,9 @@ ANYSHMEM_HD bool is_answered(std::uint32_t ticket) {
 template <class Write>
 ANYSHMEM_HD std::uint32_t send_request(Call call, QueueSlot::Kind kind, Write write) {
   const Tickets tickets = target::draw_tickets(&target::view().queue_turns->next_ticket);
-  spin_until(call,
-             [&] { return target::load_acquire(&turn_of(tickets.mine)) == lap_of(tickets.mine); });
+  spin_until(
+      call, [&] { return target::load_acquire(&turn_of(tickets.mine)) == lap_of(tickets.mine); },
+      Unreported{});
   QueueSlot& slot = slot_of(tickets.mine);
   slot.context = call.context;
   slot.burst = tickets.first;
@@ -48,7 +49,7 @@ ANYSHMEM_HD std::uint32_t send_request(Call call, QueueSlot::Kind kind, Write wr
 template <class Write, class Read>
 ANYSHMEM_HD void submit(Call call, QueueSlot::Kind kind, Write write, Read read) {
   const std::uint32_t ticket = send_request(call, kind, write);
-  spin_and_serve(call, [&] { return is_answered(ticket); });
+  spin_and_serve(call, [&] { return is_answered(ticket); }, Unreported{});
   read(slot_of(ticket));
   target::fence_acq_rel();  // The answer is read before the next lap can overwrite it.
   target::store_relaxed(&turn_of(ticket), lap_of(ticket) + kQueueSlots);
@@ -69,18 +70,16 @@ ANYSHMEM_HD std::uint64_t queue_atomic(Call call, AtomicRequest request, Done do
   });
 }
 
+ANYSHMEM_HD void write_report(QueueSlot& slot, Call call, Misuse misuse) {
+  slot.what_failed = {misuse, call.team};
+  copy_name(slot.data, call.name);
+}
+
 // The service thread prints the report and ends the job.
 ANYSHMEM_HD void queue_report(Call call, Misuse misuse) {
-  const std::uint32_t ticket = send_request(call, QueueSlot::report, [&](QueueSlot& slot) {
-    slot.what_failed = {misuse, call.team};
-    std::size_t length = 0;
-    ANYSHMEM_NO_UNROLL
-    for (; call.name[length] != '\0' && length + 1 < sizeof slot.data; ++length) {
-      slot.data[length] = call.name[length];
-    }
-    slot.data[length] = '\0';
-  });
-  spin_until(call, [&] { return is_answered(ticket); });
+  const std::uint32_t ticket = send_request(
+      call, QueueSlot::report, [&](QueueSlot& slot) { write_report(slot, call, misuse); });
+  spin_until(call, [&] { return is_answered(ticket); }, Unreported{});
 }
 
 }  // namespace ANYSHMEM_TARGET

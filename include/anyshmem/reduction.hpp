@@ -201,7 +201,8 @@ struct Reduction {
   ANYSHMEM_HD void combine_messages(Call call, Group group, Messages messages,
                                     Payload<char> to) const {
     for_each_pair<std::uint64_t>(group, 0, to.bytes, [&](Pair<std::uint64_t> pair) {
-      spin_and_serve(call, [&] { return pair.add_all(messages); });
+      spin_and_serve(
+          call, [&] { return pair.add_all(messages); }, [&] { return messages.awaited(); });
       to.after(pair.offset).write(pair.near.word());
       if (pair.gap != 0) to.after(pair.offset + pair.gap).write(pair.far.word());
     });

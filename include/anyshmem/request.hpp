@@ -50,6 +50,9 @@ struct Signal {
   int op;
 };
 
+// What the threads of a wave or work-group must agree in.
+enum class Argument { dest, source, size, pe, context, team, root, signal };
+
 struct Misuse {
   enum Kind : std::uint32_t {
     none,
@@ -67,13 +70,17 @@ struct Misuse {
     null_source,
     overlap,
     too_much_sent,
+    open_barrier,
+    outside_block,  // These three are checked mode's.
+    disagreement,
+    team_in_use,
     split_barrier  // Only the CPU target can tell.
   };
 
   Kind kind;
-  int pe;
+  int pe;               // In a disagreement, the Argument.
   std::uint64_t value;  // The address or argument at fault.
-  std::uint64_t bytes;
+  std::uint64_t bytes;  // In a disagreement, the first thread's argument.
 };
 
 }  // namespace anyshmem

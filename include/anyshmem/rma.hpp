@@ -48,8 +48,10 @@ ANYSHMEM_HD void transfer(Call call, Group group, void* dest, const void* source
   }
 #endif
   const UsualRoute usual = usual_route(call, Access::buffer, symmetric, bytes, pe);
-  Route remote = usual.route;
+  Route remote{usual.address, Path::direct};
   if (ANYSHMEM_UNLIKELY(!usual.holds)) {
+    check_agreement(call, group, dest, source, bytes);
+    check_agreement(call, group, Argument::pe, pe);
     remote = rare_route(call, Access::buffer, symmetric, bytes, pe);
     if (remote.path == Path::network) {
       group.sync();  // As below.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <anyshmem/atomics.hpp>
+#include <anyshmem/order.hpp>
 #include <anyshmem/rma.hpp>
 #include <rocshmem/rocshmem_common.hpp>
 
@@ -29,7 +30,13 @@ template <class Group>
 ANYSHMEM_D void put_signal(Call call, Group group, void* dest, const void* source,
                            std::size_t bytes, Signal signal, int pe, Done done) {
   transfer<Direction::put>(call, group, dest, source, bytes, pe, done);
-  if (group.rank() == 0) send_signal(call, signal, pe);
+  check_agreement(call, group, Argument::signal, signal.address);
+  check_agreement(call, group, Argument::signal, signal.value);
+  check_agreement(call, group, Argument::signal, signal.op);
+  if (group.rank() == 0) {
+    if (bytes != 0) fence_postponed(call, dest);
+    send_signal(call, signal, pe);
+  }
   group.sync();  // Any member's fence or quiet now covers the signal too.
 }
 

@@ -16,6 +16,7 @@
 //   leading_zeros(n); on GPUs widen_half(bits), narrow_to_half(f)
 // The caller.
 //   view(), size_of(segment), in_kernel()
+//   nanoseconds()                          a clock that only goes forward
 //   Backoff::pause(call, chore)            between the polls of a wait
 //   give_way()                             after a failed test
 //   yield_lane()                           lets the other lanes run, where they take turns

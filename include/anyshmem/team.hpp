@@ -36,6 +36,10 @@ struct alignas(8) TapePlace {
   std::uint32_t lap;
 };
 
+// What a timed barrier has left. For a kernel with far members, any value but the first is the
+// number of its errand, doubled, plus one.
+enum OpenBarrier : std::uint32_t { kNoneOpen, kWaiting, kPassed };
+
 // Parts that peers write lie apart from those that this PE does, in cache lines of their own.
 struct SlotLayout {
   static constexpr unsigned kLine = 128;
@@ -44,7 +48,12 @@ struct SlotLayout {
     // How far messages have got. While these are zeros, so are the tape and the inboxes.
     TapePlace tape_place;
     std::uint64_t rounds;
-    // For each step of the barrier among machines, the epochs of the last two that have come.
+    // The host's collectives so far, and a hash of them and their arguments.
+    std::uint32_t calls;
+    std::uint32_t signature;
+    std::uint32_t open_barrier;
+    std::uint32_t is_claimed;  // In checked mode.
+    // For each step of the barrier among machines, the stamps of the last two that have come.
     std::uint32_t far_arrived[2][Handle::kFieldBits];
   };
   static_assert(sizeof(Header) <= kLine);
@@ -95,14 +104,28 @@ class Team : public Members {
     return reinterpret_cast<T*>(translate(pool().segment, part, pe(member)));
   }
 
-  // The rounds of messages that this PE has finished.
-  ANYSHMEM_HD std::uint64_t& rounds() const { return at<SlotLayout::Header>(0)->rounds; }
-  ANYSHMEM_HD std::uint32_t* far_arrived(unsigned parity) const {
-    return at<SlotLayout::Header>(0)->far_arrived[parity];
+  ANYSHMEM_HD SlotLayout::Header& header() const { return *at<SlotLayout::Header>(0); }
+
+  // The host's flags and packets carry the signature, so members that disagree never hear each
+  // other. Their long wait then finds out why (ledger.hpp), and agreeing costs nothing.
+  static constexpr unsigned kHostNumberBits = 12;
+  ANYSHMEM_HD std::uint32_t stamp(std::uint32_t number) const {
+    if (target::in_kernel()) return number;
+    return header().signature << kHostNumberBits | number % (1U << kHostNumberBits);
   }
+
+  // For a wait that polls `part` of the slot. A GPU has no registers to spare for more than that.
+  ANYSHMEM_HD Awaited awaits(int member, const void* part) const {
+    if (ANYSHMEM_GPU_PASS != 0) return {Awaited::members, -1, address_of(part)};
+    return {Awaited::members, pe(member), handle.bits};
+  }
+
+  // The rounds of messages that this PE has finished.
+  ANYSHMEM_HD std::uint64_t& rounds() const { return header().rounds; }
   // For each peer, the last barrier that this PE has told it of.
   ANYSHMEM_HD std::uint64_t* entered() const { return at<std::uint64_t>(layout().entered()); }
-  // By rank, the last barrier that each member has entered, and its note. They write these.
+  // By rank, the flag of the last barrier that each member has entered, and its note. They write
+  // these.
   ANYSHMEM_HD std::uint64_t* arrived() const { return at<std::uint64_t>(layout().arrived()); }
   ANYSHMEM_HD Note* notes() const { return at<Note>(layout().notes()); }
   ANYSHMEM_HD Chunk* inbox(std::uint32_t round) const {
@@ -110,7 +133,9 @@ class Team : public Members {
   }
   // Small broadcasts, one after another.
   ANYSHMEM_HD Chunk* tape() const { return at<Chunk>(layout().tape()); }
-  ANYSHMEM_HD TapePlace& tape_place() const { return at<SlotLayout::Header>(0)->tape_place; }
+  ANYSHMEM_HD TapePlace& tape_place() const { return header().tape_place; }
+
+  char* end_of_slot() const { return state_ + size_.bytes; }
 
   int rank;
   Handle handle;
@@ -144,6 +169,42 @@ ANYSHMEM_HD Team require_team(Call call, Handle handle) {
   if (ANYSHMEM_UNLIKELY(!is_team(handle))) refuse(call, {Misuse::bad_team, 0, handle.bits, 0});
   return Team(handle);
 }
+
+// One thread says that a collective of the team is under way, or ends the job if one was.
+ANYSHMEM_HD void claim_team(Call call, const Team& team) {
+  if (target::fetch_atomic<AtomicOp::swap>(&team.header().is_claimed, 1U, 0U) != 0) {
+    refuse(call, {Misuse::team_in_use, 0, team.handle.bits, 0});
+  }
+}
+
+ANYSHMEM_HD void release_team(const Team& team) {
+  target::fetch_atomic<AtomicOp::swap>(&team.header().is_claimed, 0U, 0U);
+}
+
+// Lasts for a collective. It does nothing outside checked mode.
+template <class Group>
+class TeamClaim {
+ public:
+  ANYSHMEM_HD TeamClaim(Call call, Group group, const Team& team, bool resumes_barrier = false)
+      : group_(group), team_(team) {
+    if (!is_checked() || group.rank() != 0) return;
+    claim_team(call, team);
+    if (!resumes_barrier && team.header().open_barrier != kNoneOpen) {
+      refuse(call, {Misuse::open_barrier, 0, team.handle.bits, 0});
+    }
+  }
+  TeamClaim(const TeamClaim&) = delete;
+  TeamClaim& operator=(const TeamClaim&) = delete;
+  ANYSHMEM_HD ~TeamClaim() {
+    if (!is_checked()) return;
+    if (group_.rank() == 0) release_team(team_);
+    group_.sync();  // Any member may now hand the team on.
+  }
+
+ private:
+  Group group_;
+  const Team& team_;
+};
 
 // These three give -1 for what is no team, and for a PE that is not in it.
 

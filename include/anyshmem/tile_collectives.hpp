@@ -10,7 +10,7 @@ inline namespace ANYSHMEM_TARGET {
 #if ANYSHMEM_HAS_KERNELS
 
 template <int Rank>
-struct TileOperands {
+struct TileOperands : PlainSteps {
   static constexpr bool kHasMessages = false;
   static constexpr bool kHasNotes = false;
   static constexpr bool kReachesFar = true;
@@ -20,11 +20,6 @@ struct TileOperands {
   Tile<Rank> tile;
   int root;
 
-  template <class Group>
-  ANYSHMEM_D void get_ahead(Group /*group*/) {}
-  template <class Group>
-  ANYSHMEM_D void catch_up(Group /*group*/) {}
-  ANYSHMEM_D bool can_move() const { return true; }
   ANYSHMEM_D bool is_root() const { return team.rank == root; }
 
   // To the first `members` after this one, in turn. The far ones among them get it together, once
@@ -59,8 +54,6 @@ struct TileBroadcast : TileOperands<Rank> {
     return true;
   }
 
-  template <class Group>
-  ANYSHMEM_D void prepare(Group /*group*/) const {}
   ANYSHMEM_D Note note_for(int /*member*/) const {
     const Extent source = this->tile.template remote_end<Direction::get>();
     Note note = Whereabouts::of(source.lowest, source.bytes);
@@ -72,12 +65,14 @@ struct TileBroadcast : TileOperands<Rank> {
     const Team& team = this->team;
     Tile<Rank> tile = this->tile;
     if (const Note note = team.notes()[this->root]; Whereabouts::is_known(note)) {
+      if (this->is_root()) tile.template check_remote_end<Direction::get>(this->call);
       tile.from =
           near_or_far(Whereabouts::segment(note), Whereabouts::here(note), team.pe(this->root));
       if (!this->is_root()) copy_tile<Direction::get>(this->call, movers, tile);
     } else if (this->is_root()) {
       const Place place = tile.template locate_remote_end<Direction::put>(0);
       if (!place.is_mapped) refuse(this->call, {Misuse::unreachable, 0, address_of(tile.to), 1});
+      tile.template check_remote_end<Direction::put>(this->call);
       this->put_to(team.size - 1, movers, tile, place.segment);
     }
   }
@@ -90,15 +85,19 @@ struct TileAllgather : TileOperands<Rank> {
     part.to += static_cast<std::ptrdiff_t>(member * part.axes[0].count) * part.axes[0].to;
     return part;
   }
+  ANYSHMEM_D Tile<Rank> whole() const {
+    Tile<Rank> all = this->tile;
+    all.axes[0].count *= this->team.size;
+    return all;
+  }
   ANYSHMEM_D Place locate_dest() const {
-    Tile<Rank> whole = this->tile;
-    whole.axes[0].count *= this->team.size;
-    return whole.template locate_remote_end<Direction::put>(0);
+    return whole().template locate_remote_end<Direction::put>(0);
   }
 
   ANYSHMEM_D bool is_valid() const { return this->tile.has_source && locate_dest().is_mapped; }
 
   ANYSHMEM_D void move(Threads movers) const {
+    whole().template check_remote_end<Direction::put>(this->call);
     this->put_to(this->team.size, movers, part_of(this->team.rank), locate_dest().segment);
   }
 };
@@ -117,6 +116,7 @@ struct TileReduce : TileOperands<Rank> {
   ANYSHMEM_D void move(Threads movers) const {
     if (!this->is_root()) return;
     Tile<Rank> tile = this->tile;
+    tile.template check_remote_end<Direction::get>(this->call);
     tile.template simplify<Direction::get>();
     target::untype();
     if (tile.width() == sizeof(Chunk)) {
@@ -175,12 +175,16 @@ template <class Algorithm, class Group, int Rank>
 ANYSHMEM_D int tile_collective(Call call, Group group, Handle handle, const Tile<Rank>& tile,
                                int root, int if_empty = rocshmem::ROCSHMEM_SUCCESS) {
   require_init(call);
+  check_agreement(call, group, tile.to, tile.from, tile.bytes());
+  check_agreement(call, group, Argument::team, handle.bits);
+  check_agreement(call, group, Argument::root, root);
   if (!is_team(handle) || tile.is_backward) return rocshmem::ROCSHMEM_ERROR;
-  const Algorithm algorithm{{call, Team(handle), tile, root}};
+  const Algorithm algorithm{{{}, call, Team(handle), tile, root}};
   if (!algorithm.team.has_rank(root)) return rocshmem::ROCSHMEM_ERROR;
   if (tile.is_empty) return if_empty;
   if (!algorithm.is_valid()) return rocshmem::ROCSHMEM_ERROR;
   tally(group, Counter::collective, tile.bytes());
+  const TeamClaim claim(call, group, algorithm.team);
   run(group, Threads{group.rank(), group.size()}, algorithm);
   return rocshmem::ROCSHMEM_SUCCESS;
 }

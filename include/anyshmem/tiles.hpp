@@ -83,6 +83,11 @@ struct Tile {
     return locate(extent.lowest, extent.bytes, pe);
   }
 
+  template <Direction Way>
+  ANYSHMEM_D void check_remote_end(Call call) const {
+    if (is_checked()) check_block(call, remote_end<Way>().lowest, remote_end<Way>().bytes);
+  }
+
   // The same tile, with its remote end on `pe`.
   template <Direction Way>
   ANYSHMEM_D Tile on(SegmentId segment, int pe) const {
@@ -209,14 +214,18 @@ ANYSHMEM_D void copy_tile(Call call, Group group, Tile<Rank> tile, std::uint64_t
 template <Direction Way, class Group, int Rank>
 ANYSHMEM_D int transfer_tile(Call call, Group group, const Tile<Rank>& tile, int rank) {
   require_init(call);
+  check_agreement(call, group, tile.to, tile.from, tile.bytes());
+  check_agreement(call, group, Argument::pe, rank);
   const int pe = Handle{call.team}.pe(rank);
   if (!is_pe(pe) || tile.is_backward) return rocshmem::ROCSHMEM_ERROR;
   if (tile.is_empty) return rocshmem::ROCSHMEM_SUCCESS;
   const Place place = tile.template locate_remote_end<Way>(pe);
   if (!place.is_mapped || !tile.has_dest || !tile.has_source) return rocshmem::ROCSHMEM_ERROR;
   tally(group, Way == Direction::put ? Counter::put : Counter::get, tile.bytes());
+  tile.template check_remote_end<Way>(call);
 
   group.sync();  // Each member copies what others wrote, or overwrites what they were reading.
+  if (Way == Direction::put && reorders()) finish_far(call);  // What a fence has put before this.
   copy_tile<Way>(call, group, tile.template on<Way>(place.segment, pe));
   if (Way == Direction::put) {
     target::drain_stores();

@@ -57,12 +57,17 @@ struct BasicView {
   int n_pes;
   int first_near;
   int n_near;
+  int n_usual;  // As many, or none if one of the next three puts every access on a slow path.
+  bool is_checked;
+  bool reorders;
+  bool traces;
   bool has_network;     // Some PEs are far.
   bool has_gpu;         // It and the CPU are two agents, whose atomics may not mix.
   bool kernels_on_gpu;  // Those that have this view. The CPU target's are on an emulated GPU only.
   bool crowded;         // There are more PEs than cores, so a waiting thread gives way at once.
   int gpu_sharers;      // The PEs on this PE's GPU.
-  std::uint64_t shared_team;  // The handle that ROCSHMEM_TEAM_SHARED stands for.
+  unsigned nanoseconds_per_tick;  // Of that GPU's clock.
+  std::uint64_t shared_team;      // The handle that ROCSHMEM_TEAM_SHARED stands for.
   TeamPool host_teams;
   TeamPool kernel_teams;
   const std::uint64_t* live_teams;  // The handle of each slot's team. Only the CPU can read it.

@@ -47,10 +47,19 @@ struct Watch {
   // A variable that has met its condition is not read again.
   ANYSHMEM_HD void wait_for_all() const {
     std::size_t next = 0;
-    spin_and_serve(call, [&] {
-      next = first_unmet(count == 1 ? 0 : next);
-      return next == count;
-    });
+    spin_and_serve(
+        call,
+        [&] {
+          next = first_unmet(count == 1 ? 0 : next);
+          return next == count;
+        },
+        [&] { return awaited(next); });
+  }
+
+  ANYSHMEM_HD int wait_within(double seconds) const {
+    return spin_within(call, Deadline(seconds), [&] { return first_unmet(0) == count; })
+               ? rocshmem::ROCSHMEM_SUCCESS
+               : rocshmem::ROCSHMEM_TIMED_OUT;
   }
 
   ANYSHMEM_HD std::size_t wait_for_any() const {
@@ -61,7 +70,9 @@ struct Watch {
 
   ANYSHMEM_HD std::size_t wait_for_some(std::size_t* indices, std::size_t most = SIZE_MAX) const {
     std::size_t found = 0;
-    spin_and_serve(call, [&] { return !scan(indices, most, found) || found != 0; });
+    spin_and_serve(
+        call, [&] { return !scan(indices, most, found) || found != 0; },
+        [&] { return awaited(0); });
     return found;
   }
 
@@ -81,10 +92,13 @@ struct Watch {
   // For one variable. Returns the value that met the condition.
   ANYSHMEM_HD T wait_for_value() const {
     T seen{};
-    spin_and_serve(call, [&] {
-      seen = bit_cast<T>(target::load_acquire(readable<W>(call, variables, sizeof(T))));
-      return compare<T>(seen, cmp, wanted);
-    });
+    spin_and_serve(
+        call,
+        [&] {
+          seen = bit_cast<T>(target::load_acquire(readable<W>(call, variables, sizeof(T))));
+          return compare<T>(seen, cmp, wanted);
+        },
+        [&] { return awaited(0); });
     return seen;
   }
 
@@ -111,12 +125,33 @@ struct Watch {
   }
 
   ANYSHMEM_HD bool is_met(const W* words, std::size_t i) const {
-    const T seen = bit_cast<T>(target::load_acquire(words + i));
+    return compare<T>(bit_cast<T>(target::load_acquire(words + i)), cmp, wanted_of(i));
+  }
+
+  ANYSHMEM_HD T wanted_of([[maybe_unused]] std::size_t i) const {
     if constexpr (std::is_pointer_v<Wanted>) {
-      return compare<T>(seen, cmp, wanted[i]);
+      return wanted[i];
     } else {
-      return compare<T>(seen, cmp, wanted);
+      return wanted;
     }
+  }
+
+  // The first variable from `i` on that is watched, of which there is one.
+  ANYSHMEM_HD Awaited awaited(std::size_t i) const {
+    if (count == 1) i = 0;
+    while (!is_watched(i)) ++i;
+    using Wide = std::conditional_t<std::is_integral_v<T>, std::int64_t, double>;
+    const auto widen = [](T value) { return bit_cast<std::uint64_t>(static_cast<Wide>(value)); };
+    const W* words = readable<W>(call, variables, count * sizeof(T));
+    return {Awaited::variable,
+            -1,
+            address_of(variables.address) + i * sizeof(T),
+            widen(bit_cast<T>(target::load_acquire(words + i))),
+            widen(wanted_of(i)),
+            static_cast<std::uint8_t>(cmp),
+            !std::is_integral_v<T> ? Awaited::real
+            : std::is_signed_v<T>  ? Awaited::integer
+                                   : Awaited::natural};
   }
 };
 
@@ -127,7 +162,7 @@ ANYSHMEM_HD Watch<T, Wanted> watch(Call call, const T* variables, std::size_t co
   tally(Thread{}, Counter::wait);
   Route own{reinterpret_cast<char*>(const_cast<T*>(variables)), Path::direct};
   if (!target::in_kernel()) {
-    own = route(call, Access::value, variables, bytes_of<sizeof(T)>(count), target::view().my_pe);
+    own = route(call, Access::watch, variables, bytes_of<sizeof(T)>(count), target::view().my_pe);
   }
   if (ANYSHMEM_UNLIKELY(cmp < rocshmem::ROCSHMEM_CMP_EQ || cmp > rocshmem::ROCSHMEM_CMP_LE)) {
     refuse_value(call, Misuse::bad_comparison, cmp);

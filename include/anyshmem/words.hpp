@@ -25,7 +25,7 @@ struct Tickets {
   std::uint32_t first;
 };
 
-// In a kernel, Backoff::pause does its chore after so many polls.
+// On a GPU, Backoff::pause does its chore after so many polls.
 inline constexpr unsigned kPollsBetweenChores = 256;
 
 // T, for a parameter that takes no part in deduction.

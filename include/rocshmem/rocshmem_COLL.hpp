@@ -8,6 +8,7 @@
 
 #include <anyshmem/dispatch.hpp>
 #include <anyshmem/names.hpp>
+#include <anyshmem/timed_barrier.hpp>
 
 #define ANYSHMEM_WORLD_MEETING(where, name, kind, Group) \
   ANYSHMEM_DEFINE_ONE(NAMED, where, void, name, (),      \
@@ -15,6 +16,10 @@
 #define ANYSHMEM_TEAM_MEETING(define, where, name, kind, Group) \
   define(NAMED, where, void, name, (rocshmem_team_t team),      \
          meet<anyshmem::Meeting::kind>(call, anyshmem::Group{}, anyshmem::Handle::of(team)))
+#define ANYSHMEM_TIMED_BARRIER(where, scope, Group)            \
+  ANYSHMEM_DEFINE_ONE(NAMED, where, int, barrier_timed##scope, \
+                      (rocshmem_team_t team, double seconds),  \
+                      meet_within(call, anyshmem::Group{}, anyshmem::Handle::of(team), seconds))
 #define ANYSHMEM_KERNEL_MEETINGS(scope, Group)                                     \
   ANYSHMEM_WORLD_MEETING(D, barrier##scope, barrier, Group)                        \
   ANYSHMEM_TEAM_MEETING(ANYSHMEM_DEFINE_ON_CTX, D, barrier##scope, barrier, Group) \
@@ -104,7 +109,13 @@ inline namespace ANYSHMEM_TARGET {
 ANYSHMEM_WORLD_MEETING(HD, barrier_all, barrier, Thread)
 ANYSHMEM_WORLD_MEETING(HD, sync_all, sync, Thread)
 
+// A barrier that gives ROCSHMEM_TIMED_OUT is still open: the team's next collective must be this
+// call again, which goes on waiting for it.
+ANYSHMEM_TIMED_BARRIER(HD, , Thread)
+
 #if ANYSHMEM_HAS_KERNELS
+ANYSHMEM_TIMED_BARRIER(D, _wave, Wave)
+ANYSHMEM_TIMED_BARRIER(D, _wg, WorkGroup)
 ANYSHMEM_WORLD_MEETING(D, barrier_all_wave, barrier, Wave)
 ANYSHMEM_WORLD_MEETING(D, barrier_all_wg, barrier, WorkGroup)
 ANYSHMEM_WORLD_MEETING(D, sync_all_wave, sync, Wave)
@@ -140,5 +151,6 @@ ANYSHMEM_EACH_REDUCTION(ANYSHMEM_HOST_REDUCTIONS)
 #undef ANYSHMEM_COPYING
 #undef ANYSHMEM_COLLECTIVE
 #undef ANYSHMEM_KERNEL_MEETINGS
+#undef ANYSHMEM_TIMED_BARRIER
 #undef ANYSHMEM_TEAM_MEETING
 #undef ANYSHMEM_WORLD_MEETING

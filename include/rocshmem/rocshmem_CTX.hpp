@@ -5,6 +5,11 @@
 #include <anyshmem/names.hpp>
 #include <anyshmem/order.hpp>
 
+#define ANYSHMEM_ORDERING(verb)                                          \
+  ANYSHMEM_DEFINE_ONE(NAMED, HD, void, verb, (), verb(call))             \
+  ANYSHMEM_DEFINE_ONE(NAMED, HD, void, ctx_##verb, (rocshmem_ctx_t ctx), \
+                      verb(anyshmem::call_on(call.name, ctx)))
+
 namespace rocshmem {
 
 #if ANYSHMEM_HAS_HOST
@@ -20,17 +25,11 @@ ANYSHMEM_API void* rocshmem_get_device_ctx();
 inline namespace ANYSHMEM_TARGET {
 
 // The context's earlier puts and atomics to a PE land before its later ones to that PE.
-ANYSHMEM_PUBLIC_HD void rocshmem_fence() { anyshmem::fence(anyshmem::Call{"rocshmem_fence"}); }
-ANYSHMEM_PUBLIC_HD void rocshmem_ctx_fence(rocshmem_ctx_t ctx) {
-  anyshmem::fence(anyshmem::call_on("rocshmem_ctx_fence", ctx));
-}
+ANYSHMEM_ORDERING(fence)
 
 // The context's earlier operations are complete, with those of threads that the caller has
 // synchronised with.
-ANYSHMEM_PUBLIC_HD void rocshmem_quiet() { anyshmem::quiet(anyshmem::Call{"rocshmem_quiet"}); }
-ANYSHMEM_PUBLIC_HD void rocshmem_ctx_quiet(rocshmem_ctx_t ctx) {
-  anyshmem::quiet(anyshmem::call_on("rocshmem_ctx_quiet", ctx));
-}
+ANYSHMEM_ORDERING(quiet)
 
 // The context's team, and the caller's rank in it. The last two give -1 for ROCSHMEM_CTX_INVALID.
 ANYSHMEM_PUBLIC_HD int rocshmem_ctx_get_team(rocshmem_ctx_t ctx, rocshmem_team_t* team) {
@@ -75,3 +74,5 @@ ANYSHMEM_CONSTANT anyshmem::ContextArray rocshmem_ctx_array{};
 
 }  // namespace ANYSHMEM_TARGET
 }  // namespace rocshmem
+
+#undef ANYSHMEM_ORDERING

@@ -36,6 +36,9 @@ inline namespace ANYSHMEM_TARGET {
 ANYSHMEM_PUBLIC_HD void* rocshmem_ptr(const void* dest, int pe) {
   anyshmem::require_init(anyshmem::Call{"rocshmem_ptr"});
   const anyshmem::Place place = anyshmem::locate(dest, 1, pe);
+#if !ANYSHMEM_GPU_PASS
+  if (anyshmem::reorders()) anyshmem::library::expect_plain_stores();
+#endif
   return place.is_mapped && anyshmem::is_near(pe) ? place.address : nullptr;
 }
 

@@ -1,5 +1,6 @@
 // Waits and tests on this PE's own copy, on the host or in a kernel. The condition is
-// `ivar cmp val`, and success acquires. A non-zero `status[i]` leaves element i out.
+// `ivar cmp val`, and success acquires. A non-zero `status[i]` leaves element i out. A timed wait
+// gives ROCSHMEM_SUCCESS or ROCSHMEM_TIMED_OUT.
 #pragma once
 
 #include <anyshmem/names.hpp>
@@ -26,9 +27,12 @@
   ANYSHMEM_ON_ALL(form, T, Result, verb, method, , anyshmem::Exactly<T> val)                 \
   ANYSHMEM_ON_ALL(form, T, Result, verb, method, _vector, T* val)
 
-#define ANYSHMEM_WAITS(form, TN, T)                         \
-  ANYSHMEM_WATCHES(form, T, void, TN##wait_until, wait_for) \
-  ANYSHMEM_WATCHES(form, T, int, TN##test, test)
+#define ANYSHMEM_WAITS(form, TN, T)                                                  \
+  ANYSHMEM_WATCHES(form, T, void, TN##wait_until, wait_for)                          \
+  ANYSHMEM_WATCHES(form, T, int, TN##test, test)                                     \
+  ANYSHMEM_DEFINE_ONE(form, HD, int, TN##wait_until_timed,                           \
+                      (T * ivar, int cmp, anyshmem::Exactly<T> val, double seconds), \
+                      watch(call, ivar, 1, nullptr, cmp, val).wait_within(seconds))
 
 namespace rocshmem {
 inline namespace ANYSHMEM_TARGET {

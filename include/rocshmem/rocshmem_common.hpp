@@ -12,6 +12,9 @@ inline constexpr char VERSION[] = ROCSHMEM_VERSION;
 
 enum ROCSHMEM_STATUS { ROCSHMEM_SUCCESS, ROCSHMEM_ERROR };
 
+// The third status, which only timed waits and barriers give.
+inline constexpr int ROCSHMEM_TIMED_OUT = 2;
+
 enum ROCSHMEM_OP {
   ROCSHMEM_SUM,
   ROCSHMEM_MAX,

@@ -52,6 +52,12 @@ class Mesh {
 
   // A file of zeros that the near PEs all hold.
   Descriptor share_file(const char* label, std::size_t bytes) const;
+  template <class T>
+  Mapping<T> share(const char* label) const {
+    void* zeros = checked_mmap(nullptr, sizeof(T), PROT_READ | PROT_WRITE, MAP_SHARED,
+                               share_file(label, sizeof(T)).get());
+    return {static_cast<T*>(zeros), Unmap{sizeof(T)}};
+  }
 
  private:
   int my_pe_;

@@ -1,11 +1,19 @@
 #include "gpu/gpu_path.hpp"
 
+#include <anyshmem/library.hpp>
+
 namespace anyshmem {
 
 GpuPath::GpuPath(Gpu& gpu, RingWriter& ring)
     : gpu_(gpu),
       ring_(ring),
-      patience_([&gpu](RingWriter::Clock::duration /*waited*/) { gpu.check_ring(); }),
+      patience_([&gpu](RingWriter::Clock::duration waited) {
+        gpu.check_ring();
+        const auto age = static_cast<std::uint32_t>(std::chrono::nanoseconds(waited).count() >>
+                                                    Stall::kTickBits);
+        if (age >= Stall::kLeastAge)
+          library::post_stall({{Awaited::gpu}, age, {}, Stall::host, "an atomic on the GPU heap"});
+      }),
       reply_(gpu.allocate_pinned(sizeof(std::uint64_t))) {}
 
 void GpuPath::copy_rows(char* to, const char* from, Axis rows, std::size_t width, Done done) {

@@ -8,6 +8,11 @@ namespace {
 // Growing takes milliseconds, so a heap grows by half its size, but never far past what is asked.
 constexpr std::size_t kMaxSpare = 256 * kMiB;
 
+constexpr const char* kLimits =
+    "the GPU's memory (on AMD, ROCSHMEM_HEAP_SIZE) or a PE's share of the machine's; allocate "
+    "less, "
+    "or raise ulimit -v and -f if they are set";
+
 }  // namespace
 
 Heap::Heap(const Mesh& mesh, std::unique_ptr<Backing> backing, std::size_t library_bytes)
@@ -27,17 +32,31 @@ Heap::Heap(const Mesh& mesh, std::unique_ptr<Backing> backing, std::size_t libra
 void* Heap::allocate(std::size_t bytes, std::size_t alignment) {
   if (alignment > max_alignment_) throw Refused("the largest alignment is ", max_alignment_);
   if (bytes > shape_.capacity) {
-    throw Refused("the heap can hold at most ", shape_.capacity, " bytes");
+    throw Refused("the heap can hold at most ", shape_.capacity, " bytes, which is ", kLimits);
   }
   if (const std::size_t room = limit_ - allocator_.bytes_in_use(); bytes > room) {
     throw Refused("ROCSHMEM_HEAP_SIZE leaves room for ", room);
   }
   for (;; grow(bytes, alignment)) {
+    const std::scoped_lock lock(blocks_mutex_);
     if (const auto offset = allocator_.allocate(bytes, alignment)) return base() + *offset;
   }
 }
 
+void Heap::release(const void* block) {
+  const std::scoped_lock lock(blocks_mutex_);
+  allocator_.release(offset_of(block));
+}
+
+std::span<const char> Heap::block_at(const void* address) const {
+  const std::scoped_lock lock(blocks_mutex_);
+  const auto block = allocator_.block_at(offset_of(address));
+  if (!block || block->first == 0) return {};
+  return {base() + block->first, block->second};
+}
+
 bool Heap::resize(const void* block, std::size_t bytes) {
+  const std::scoped_lock lock(blocks_mutex_);
   return bytes <= limit_ - (allocator_.bytes_in_use() - size_of(block)) &&
          allocator_.resize(offset_of(block), bytes);
 }
@@ -51,7 +70,7 @@ void Heap::grow(std::size_t bytes, std::size_t alignment) {
   const std::size_t room = shape_.capacity - size();
   if (needed > room) {
     throw Refused("the heap can hold at most ", shape_.capacity,
-                  " bytes, and has no such gap left");
+                  " bytes, and has no such gap left; free other blocks first");
   }
 
   const std::size_t spare = std::min(

@@ -4,18 +4,19 @@
 #include <anyshmem/view.hpp>
 #include <anyshmem/words.hpp>
 #include <memory>
+#include <mutex>
 #include <optional>
+#include <span>
 
 #include "bootstrap/mesh.hpp"
 #include "heap/allocator.hpp"
 #include "heap/backing.hpp"
+#include "sizes.hpp"
 
 namespace anyshmem {
 
 class Heap {
  public:
-  static constexpr std::size_t kBlockAlignment = 128;
-
   // Collective. The first `library_bytes` are never handed out.
   Heap(const Mesh& mesh, std::unique_ptr<Backing> backing, std::size_t library_bytes);
 
@@ -30,14 +31,13 @@ class Heap {
   // Returns whether the block could have that size where it is.
   bool resize(const void* block, std::size_t bytes);
   std::size_t size_of(const void* block) const { return allocator_.size_of(offset_of(block)); }
-  void release(const void* block) { allocator_.release(offset_of(block)); }
+  void release(const void* block);
 
   std::size_t offset_of(const void* address) const {
     return address_of(address) - address_of(base());
   }
-  bool is_block(const void* address) const {
-    return address != base() && allocator_.is_block(offset_of(address));
-  }
+  // The program's live block that holds the address, or an empty span. Any thread may ask.
+  std::span<const char> block_at(const void* address) const;
 
   // The bytes that have memory behind them.
   std::size_t size() const { return allocator_.end(); }
@@ -64,6 +64,7 @@ class Heap {
   std::unique_ptr<Backing> backing_;
   Backing::Shape shape_;
   std::size_t library_bytes_;
+  mutable std::mutex blocks_mutex_;  // For block_at, and so not held while the heap grows.
   Allocator allocator_;
   std::size_t limit_ = SIZE_MAX;
   std::size_t max_alignment_;

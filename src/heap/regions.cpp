@@ -48,6 +48,7 @@ void* Regions::add(void* buffer, std::size_t bytes, const char* objection) {
   }
   char* address = window(mesh_.near_rank()) + region.offset.value_or(0) +
                   (static_cast<char*>(buffer) - region.piece.start);
+  const std::scoped_lock lock(regions_mutex_);
   regions_.emplace(address, std::move(region));
   return address;
 }
@@ -77,7 +78,21 @@ std::optional<std::size_t> Regions::offset_of(const void* address) const {
   return found == regions_.end() ? std::nullopt : found->second.offset;
 }
 
-void Regions::remove(const void* address) { release(regions_.extract(address).mapped()); }
+std::span<const char> Regions::block_at(const void* address) const {
+  const std::scoped_lock lock(regions_mutex_);
+  const auto after = regions_.upper_bound(address);
+  if (after == regions_.begin()) return {};
+  const auto& [start, region] = *std::prev(after);
+  if (address_of(address) - address_of(start) >= region.bytes) return {};
+  return {static_cast<const char*>(start), region.bytes};
+}
+
+void Regions::remove(const void* address) {
+  std::unique_lock lock(regions_mutex_);
+  const auto removed = regions_.extract(address);
+  lock.unlock();
+  release(removed.mapped());
+}
 
 void Regions::release(const Region& region) noexcept {
   if (region.offset) {

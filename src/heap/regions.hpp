@@ -4,6 +4,8 @@
 #include <anyshmem/view.hpp>
 #include <anyshmem/words.hpp>
 #include <map>
+#include <mutex>
+#include <span>
 
 #include "bootstrap/mesh.hpp"
 #include "heap/aliases.hpp"
@@ -25,6 +27,8 @@ class Regions {
 
   // Where in the segment the region that `add` gave this address is.
   std::optional<std::size_t> offset_of(const void* address) const;
+  // The buffer that holds the address, or an empty span. Any thread may ask.
+  std::span<const char> block_at(const void* address) const;
   // No PE is using the region.
   void remove(const void* address);
 
@@ -57,6 +61,7 @@ class Regions {
   std::size_t stride_ = 0;
   std::size_t granule_ = 0;
   Allocator slots_;
+  mutable std::mutex regions_mutex_;
   std::map<const void*, Region> regions_;  // By symmetric address.
 };
 

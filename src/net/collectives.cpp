@@ -68,7 +68,9 @@ FarTeam::FarTeam(Call call, Handle handle, Caller caller)
       call_{call.name, 0, library_context(slot_)},
       machines_(machines_of(all_)),
       own_machine_(std::ranges::find_if(machines_, is_near, &Members::start) - machines_.begin()),
-      near_(handle_for(machines_[own_machine_], handle.slot()), slot_) {}
+      near_(handle_for(machines_[own_machine_], handle.slot()), slot_) {
+  near_.handle = handle;  // A long wait names the whole team.
+}
 
 void FarTeam::barrier() const {
   library::quiet_far({call_.name, 0, kEveryContext});
@@ -81,15 +83,22 @@ void FarTeam::meet() const {
   sync(call_, Thread{}, near_);
   // A machine can be one barrier ahead but not two, so with two words no flag overtakes another.
   const auto epoch = static_cast<std::uint32_t>(near_.entered()[0] / 2 + 1);
-  std::uint32_t* flag = near_.far_arrived(epoch % 2);
-  for (std::size_t distance = 1; near_.rank == 0 && distance < machines_.size();
-       distance *= 2, ++flag) {
-    const int pe = machines_[(own_machine_ + distance) % machines_.size()].start;
+  const std::uint32_t stamp = near_.header().signature << 2 | epoch % 4;
+  std::uint32_t* flag = near_.header().far_arrived[epoch % 2];
+  const std::size_t count = machines_.size();
+  for (std::size_t distance = 1; near_.rank == 0 && distance < count; distance *= 2, ++flag) {
+    const int pe = machines_[(own_machine_ + distance) % count].start;
     running().service().with_network([&](Network& network) {
       network.send_flags(
-          {far_address(kHostHeap, flag, pe), reinterpret_cast<const char*>(&epoch), sizeof epoch});
+          {far_address(kHostHeap, flag, pe), reinterpret_cast<const char*>(&stamp), sizeof stamp});
     });
-    spin_until(call_, [&] { return target::load_acquire(flag) == epoch; });
+    spin_until(
+        call_, [&] { return target::load_acquire(flag) == stamp; },
+        [&] {
+          return Awaited{Awaited::members,
+                         machines_[(own_machine_ + count - distance) % count].start,
+                         all_.handle.bits};
+        });
   }
   sync(call_, Thread{}, near_);
 }

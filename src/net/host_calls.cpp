@@ -8,9 +8,10 @@
 namespace anyshmem::library {
 namespace {
 
-// Calls `issue(network, waiter)`. With `waits`, returns once the network has let the waiter go.
+// Calls `issue(network, waiter)` for `far`, which may be null. With `waits`, returns once the
+// network has let the waiter go.
 template <class Issue>
-void issue_far(Call call, bool waits, Issue issue) {
+void issue_far(Call call, const void* far, bool waits, Issue issue) {
   guarded(call, [&] {
     Service& service = running().service();
     std::atomic<bool> is_done = !waits;
@@ -24,42 +25,54 @@ void issue_far(Call call, bool waits, Issue issue) {
     });
     // The service thread then stands back, and the two do not fight for the lock at every step.
     if (wants_a_turn) service.help();
-    spin_until(call, [&] {
-      if (is_full)
-        service.with_network([&](const Network& network) { is_full = network.is_full(); });
-      return is_done && !is_full;
-    });
+    spin_until(
+        call,
+        [&] {
+          if (is_full)
+            service.with_network([&](const Network& network) { is_full = network.is_full(); });
+          return is_done && !is_full;
+        },
+        [&] { return Awaited{Awaited::network, far == nullptr ? -1 : FarAddress::of(far).pe}; });
   });
 }
 
 }  // namespace
 
 void put_far(Call call, const FarTransfer& transfer, Done done) {
+  if (reorders())
+    return guarded(call, [&] { running().postponer().put(call.context, transfer, done); });
   const bool on_gpu = guarded(call, [&] { return running().needs_gpu(transfer.from); });
-  issue_far(call, done == Done::on_return && !Network::is_small(transfer),
+  issue_far(call, transfer.team == 0 ? transfer.to : nullptr,
+            done == Done::on_return && !Network::is_small(transfer),
             [&](Network& network, const Waiter& waiter) {
               network.put(call.context, transfer, on_gpu, waiter);
             });
 }
 
 void get_far(Call call, const FarTransfer& transfer, Done done) {
+  if (reorders())
+    return guarded(call, [&] { running().postponer().get(call.context, transfer, done); });
   const bool on_gpu = guarded(call, [&] { return running().needs_gpu(transfer.to); });
-  issue_far(call, done == Done::on_return, [&](Network& network, const Waiter& waiter) {
-    network.get(call.context, transfer, on_gpu, waiter);
-  });
+  issue_far(call, transfer.from, done == Done::on_return,
+            [&](Network& network, const Waiter& waiter) {
+              network.get(call.context, transfer, on_gpu, waiter);
+            });
 }
 
 std::uint64_t atomic_far(Call call, AtomicRequest request, Done done) {
+  if (reorders())
+    return guarded(call, [&] { return running().postponer().atomic(call.context, request, done); });
   const bool fetches = done == Done::on_return;
   std::uint64_t old = 0;
-  issue_far(call, fetches, [&](Network& network, const Waiter& waiter) {
+  issue_far(call, request.address, fetches, [&](Network& network, const Waiter& waiter) {
     network.atomic(call.context, request, fetches ? &old : nullptr, waiter);
   });
   return old;
 }
 
 void quiet_far(Call call) {
-  issue_far(call, true,
+  if (reorders()) return running().postponer().quiet(call.context);
+  issue_far(call, nullptr, true,
             [&](Network& network, const Waiter& waiter) { network.quiet(call.context, waiter); });
 }
 
@@ -67,6 +80,24 @@ void barrier_far(Call call, std::uint64_t team) {
   if (!Team(Handle{team}).has_far_members()) return quiet_far({call.name, 0, kEveryContext});
   guarded(call, [&] { FarTeam(call, Handle{team}, FarTeam::Caller::host).barrier(); });
 }
+
+void start_barrier_far(Call call, std::uint64_t team) {
+  std::uint32_t& open = Team(Handle{team}).header().open_barrier;
+  open = kWaiting;
+  guarded(call, [&] {
+    running().runners().start([=, &open] {
+      const WaitsAs role(WaitsAs::timed_barrier);
+      barrier_far(call, team);
+      std::atomic_ref(open).store(kPassed, std::memory_order_release);
+    });
+  });
+}
+
+void fence_postponed(Call call, const void* dest) {
+  running().postponer().fence(call.context, dest);
+}
+void expect_plain_stores() { running().postponer().expect_plain_stores(); }
+void release_buffers() { running().postponer().release_buffers(); }
 
 void lend_a_hand() {
   const Call call{"serving the network"};

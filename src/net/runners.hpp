@@ -1,5 +1,5 @@
-// Threads for kernels' errands. An errand waits for other PEs, so each starts at once, on a thread
-// that is idle or else on a new one.
+// Threads for kernels' errands, and the host's timed barriers. An errand waits for other PEs, so
+// each starts at once, on a thread that is idle or else on a new one.
 #pragma once
 
 #include <condition_variable>
@@ -26,6 +26,7 @@ class Runners {
 
  private:
   void run(const std::stop_token& stop) {
+    pthread_setname_np(pthread_self(), "anyshmem-errand");
     std::unique_lock lock(mutex_);
     while (has_errand_.wait(lock, stop, [&] { return !errands_.empty(); })) {
       const std::function<void()> errand = std::move(errands_.front());

@@ -109,20 +109,24 @@ ANYSHMEM_HD std::uint16_t narrow_to_half(float value) {
   __builtin_unreachable();
 }
 
+ANYSHMEM_HD std::uint64_t nanoseconds() {
+  std::uint64_t time = 0;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(time));
+  return time;
+}
+
 class Backoff {
  public:
   template <class Chore>
   ANYSHMEM_HD void pause(Call /*call*/, Chore chore) {
     if (++polls_ < kEagerPolls) return;
     __nanosleep(kSleepNs);
-    if (polls_ % kLongWaitPolls == 0) flag_long_wait();
     if (polls_ % kPollsBetweenChores == 0) chore();
   }
 
  private:
   static constexpr unsigned kEagerPolls = 256;
   static constexpr unsigned kSleepNs = 128;
-  static constexpr unsigned kLongWaitPolls = 1 << 20;
 
   unsigned polls_ = 0;
 };

@@ -36,10 +36,6 @@ ANYSHMEM_HD void give_way() {}
 
 ANYSHMEM_HD void untype() { asm volatile("" ::: "memory"); }
 ANYSHMEM_HD void untype(char* /*to*/, const char* /*from*/) { untype(); }
-
-ANYSHMEM_HD void flag_long_wait() {
-  *static_cast<volatile std::uint32_t*>(&view().mailbox->long_wait) = 1;
-}
 #endif
 
 }  // namespace target

@@ -122,18 +122,19 @@ ANYSHMEM_HD std::uint16_t narrow_to_half(float value) {
 
 [[noreturn]] ANYSHMEM_HD void trap() { __builtin_trap(); }
 
+ANYSHMEM_HD std::uint64_t nanoseconds() {
+  return __builtin_readsteadycounter() * view().nanoseconds_per_tick;
+}
+
 class Backoff {
  public:
   template <class Chore>
   ANYSHMEM_HD void pause(Call /*call*/, Chore chore) {
     __builtin_amdgcn_s_sleep(1);
-    if (++polls_ % kLongWaitPolls == 0) flag_long_wait();
-    if (polls_ % kPollsBetweenChores == 0) chore();
+    if (++polls_ % kPollsBetweenChores == 0) chore();
   }
 
  private:
-  static constexpr unsigned kLongWaitPolls = 1 << 19;
-
   unsigned polls_ = 0;
 };
 

@@ -57,29 +57,34 @@ ANYSHMEM_HD void pace_reads() {
   }
 }
 
+ANYSHMEM_HD std::uint64_t nanoseconds() { return library::nanoseconds(); }
+
 class Backoff {
  public:
   template <class Chore>
   ANYSHMEM_HD void pause(Call call, Chore chore) {
+    ++polls_;
     if (in_kernel()) {
       idle_lane(since_);
-      if (++polls_ % kPollsBetweenChores == 0) chore();
-    } else if (polls_ < kEagerPolls && !view().crowded && !view().has_network) {
-      ++polls_;
+    } else if (polls_ <= kEagerPolls && !view().crowded && !view().has_network) {
 #if defined(__x86_64__)
       asm volatile("pause");
 #elif defined(__aarch64__)
       asm volatile("yield");
 #endif
+      return;
     } else {
       library::idle(call, since_);
     }
+    if (polls_ % kSlowPollsBetweenChores == 0) chore();
   }
 
  private:
   static constexpr unsigned kEagerPolls = 512;
+  // Each can take milliseconds, if thousands of lanes share a core.
+  static constexpr unsigned kSlowPollsBetweenChores = 32;
 
-  unsigned polls_ = 0;
+  std::uint64_t polls_ = 0;
   std::int64_t since_ = 0;
 };
 
