@@ -57,7 +57,8 @@ void Network::put(std::uint64_t context, const FarTransfer& transfer, bool on_gp
 }
 
 void Network::send_flags(const FarTransfer& transfer) {
-  const Link::Label label = Header{mesh_.secret(), Header::flag, mesh_.my_pe(), 0, 0, {}}.label();
+  const Link::Label label =
+      Header{mesh_.secret(), Header::flag, 1, mesh_.my_pe(), 0, 0, {}}.label();
   for_each_receiver(transfer, [&](int pe, Step step) {
     step.run = transfer.run;
     const auto batch = std::make_shared<Request>();
@@ -163,25 +164,37 @@ bool Network::is_direct(LocalRows local, std::size_t rows) const {
 void Network::send(Key key, Flow& flow) {
   const std::shared_ptr<Request>& request = flow.requests.front();
   const Step step = request->single().value_or(Step{});
-  const Link::Label label =
-      Header{mesh_.secret(),         request->single() ? Header::single : Header::batch,
-             mesh_.my_pe(),          key.context,
-             request->reply_bytes(), step}
-          .label();
+  const Header::Kind kind = request->single() ? Header::single : Header::batch;
+  const Header header{mesh_.secret(),         kind, 1, mesh_.my_pe(), key.context,
+                      request->reply_bytes(), step};
   steps_since_send_ = 0;
   flow.is_sent = true;
   flow.waited = {};
   if (!request->single() || step.kind != Step::put)
-    return link_->send(key.pe, label, request->steps(), request);
+    return link_->send(key.pe, header.label(), request->steps(), request);
 
   const LocalRows source = request->source();
   if (is_direct(source, step.rows))
-    return link_->send(key.pe, label, {source.start, step.bytes(), source.on_gpu}, request);
+    return send_put(key.pe, header, {source.start, step.bytes(), source.on_gpu}, request);
   const Buffers::Buffer staged = buffers_.take(step.bytes());
   copier_.copy(staged.get(), source.start, step.run, {step.rows, step.run, source.stride},
                source.on_gpu);
   copier_.finish();
-  link_->send(key.pe, label, {staged.get(), step.bytes()}, staged);
+  send_put(key.pe, header, {staged.get(), step.bytes()}, staged);
+}
+
+// Only between host memories does it go in parts, since each would wait for a GPU's copy.
+void Network::send_put(int pe, Header header, Link::Body data, const std::shared_ptr<void>& owner) {
+  const Step whole = header.step;
+  if (whole.rows != 1 || data.on_gpu || copier_.is_on_gpu(whole.segment))
+    return link_->send(pe, header.label(), data, owner);
+  const std::size_t most = std::min(link_->part_size(pe), data.bytes);
+  header.parts = round_up(data.bytes, most) / most;
+  for_each_piece(1, data.bytes, most, [&](Piece part) {
+    header.step.offset = whole.offset + part.start;
+    header.step.run = part.run;
+    link_->send(pe, header.label(), {data.start + part.start, part.run}, owner);
+  });
 }
 
 bool Network::progress() {

@@ -135,7 +135,16 @@ void Responder::run(const Step& step, const char* data, char* result) {
   }
 }
 
+// Parts come in any order, but their flow sends nothing else until it has the reply.
+bool Responder::is_last_part(const Header& request) {
+  const std::pair flow(request.sender, request.context);
+  if (++parts_done_[flow] < request.parts) return false;
+  parts_done_.erase(flow);
+  return true;
+}
+
 void Responder::reply(Header request, Link::Body body, std::shared_ptr<void> owner) {
+  if (request.parts > 1 && !is_last_part(request)) return;
   const int origin = std::exchange(request.sender, library::view.my_pe);
   request.kind = Header::reply;
   target::fence_acq_rel();  // What the request wrote, before the news that it has.

@@ -2,6 +2,8 @@
 // that of the PEs near it. So an atomic has the agent that any other on that memory has.
 #pragma once
 
+#include <map>
+
 #include "net/buffers.hpp"
 #include "net/copier.hpp"
 
@@ -22,12 +24,14 @@ class Responder {
   void answer(const Header& request, const char* body, std::size_t bytes);
   void run_batch(std::string_view steps, char* results, std::size_t result_bytes);
   void run(const Step& step, const char* data, char* result);
+  bool is_last_part(const Header& request);
   void reply(Header request, Link::Body body, std::shared_ptr<void> owner);
 
   Link& link_;
   Buffers& buffers_;
   Copier copier_;
   Gpu::Buffer pinned_results_;  // A batch's, where the GPU can write them.
+  std::map<std::pair<int, std::uint64_t>, unsigned> parts_done_;  // By sender and context.
 };
 
 }  // namespace anyshmem

@@ -7,9 +7,11 @@
 #include <ucp/api/ucp.h>
 
 #include <csignal>
+#include <cstdio>
 #include <cstring>
 #include <list>
 #include <map>
+#include <sstream>
 
 #include "dynamic_library.hpp"
 #include "sizes.hpp"
@@ -20,6 +22,8 @@ namespace {
 constexpr unsigned kMessageId = 0;
 // Up to here a copy at each end costs less than the round trip that would spare it.
 constexpr std::size_t kMostEager = 32 * kKiB;
+// With its headers, this fits in one of the TCP segments that `open_context` asks for.
+constexpr std::size_t kMostInSegment = 500 * kKiB;
 
 // As it loads, UCX takes over the signals of faults, and SIGHUP for its logging.
 void* load_ucx() {
@@ -48,6 +52,7 @@ struct Ucx {
   ANYSHMEM_IMPORT(ucp_worker_progress);
   ANYSHMEM_IMPORT(ucp_worker_destroy);
   ANYSHMEM_IMPORT(ucp_ep_create);
+  ANYSHMEM_IMPORT(ucp_ep_print_info);
   ANYSHMEM_IMPORT(ucp_ep_close_nbx);
   ANYSHMEM_IMPORT(ucp_am_send_nbx);
   ANYSHMEM_IMPORT(ucp_am_recv_data_nbx);
@@ -80,6 +85,12 @@ void prefer_for_tcp(ucp_config_t* config, const char* name, const char* value) {
   }
 }
 
+// No segment may be larger than its receiver's, so the two sizes are set together or not at all.
+bool chooses_segment_sizes() {
+  return std::getenv("UCX_TCP_TX_SEG_SIZE") == nullptr &&
+         std::getenv("UCX_TCP_RX_SEG_SIZE") == nullptr;
+}
+
 Owned<ucp_context> open_context(const Mesh& mesh) {
   ucp_config_t* config = nullptr;
   ANYSHMEM_UCX(ucp_config_read, nullptr, nullptr, &config);
@@ -90,10 +101,8 @@ Owned<ucp_context> open_context(const Mesh& mesh) {
   }
   // Connecting over a cut link would otherwise hold the service thread for minutes.
   prefer_for_tcp(config, "CONN_NB", "y");
-  // A large body takes a system call for each segment, and the usual one has 8 KiB. None may be
-  // larger than its receiver's, so the two are set together or not at all.
-  if (std::getenv("UCX_TCP_TX_SEG_SIZE") == nullptr &&
-      std::getenv("UCX_TCP_RX_SEG_SIZE") == nullptr) {
+  // A large body takes a system call for each segment, and the usual one has 8 KiB.
+  if (chooses_segment_sizes()) {
     prefer_for_tcp(config, "TX_SEG_SIZE", "512k");
     prefer_for_tcp(config, "RX_SEG_SIZE", "512k");
   }
@@ -123,6 +132,23 @@ ucs_memory_type_t gpu_memory_type(ucp_context_h context, const Gpu* gpu) {
   found.field_mask = UCP_ATTR_FIELD_MEMORY_TYPES;
   ANYSHMEM_UCX(ucp_context_query, context, &found);
   return (found.memory_types & UCS_BIT(type)) != 0 ? type : UCS_MEMORY_TYPE_HOST;
+}
+
+// UCX 1.13 tells an endpoint's transports only in print, with a line for each lane.
+bool uses_only_tcp(ucp_ep_h endpoint) {
+  std::string text(4 * kKiB, '\0');
+  if (FILE* stream = fmemopen(text.data(), text.size(), "w")) {
+    ucx().ucp_ep_print_info(endpoint, stream);
+    std::fclose(stream);
+  }
+  bool has_lane = false;
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) {
+    if (line.find(" lane[") == std::string::npos) continue;
+    if (line.find(":tcp/") == std::string::npos) return false;
+    has_lane = true;
+  }
+  return has_lane;
 }
 
 class UcxLink final : public Link {
@@ -173,12 +199,16 @@ class UcxLink final : public Link {
     Transfer& transfer = begin({this, pe, label, std::move(owner), {}});
     ucp_request_param_t how = parameters_for(transfer, body);
     how.cb.send = on_done;
-    if (body.bytes <= kMostEager) {
+    if (body.bytes <= (peers_[pe].is_segmented && !body.on_gpu ? kMostInSegment : kMostEager)) {
       how.op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS;
       how.flags = UCP_AM_SEND_FLAG_EAGER;
     }
     follow(transfer, ucx().ucp_am_send_nbx(peers_[pe].endpoint, kMessageId, transfer.label.data(),
                                            transfer.label.size(), body.start, body.bytes, &how));
+  }
+
+  std::size_t part_size(int pe) override {
+    return connect(pe) && peers_[pe].is_segmented ? kMostInSegment : SIZE_MAX;
   }
 
   bool progress(const std::function<void(const Arrival&)>& receive) override {
@@ -230,6 +260,9 @@ class UcxLink final : public Link {
     const char* address = nullptr;
     ucp_ep_h endpoint = nullptr;
     ucs_status_t status = UCS_OK;
+    // On a TCP endpoint that reports failures, UCX copies every body out of its segments, even in a
+    // rendezvous or a put. So what fits in one gains nothing by being announced.
+    bool is_segmented = false;
   };
 
   struct Transfer {
@@ -299,7 +332,9 @@ class UcxLink final : public Link {
                           },
                           &peer};
     peer.status = ucx().ucp_ep_create(worker_.get(), &wanted, &peer.endpoint);
-    return peer.status == UCS_OK;
+    if (peer.status != UCS_OK) return false;
+    peer.is_segmented = chooses_segment_sizes() && uses_only_tcp(peer.endpoint);
+    return true;
   }
 
   Transfer& begin(Transfer transfer) {

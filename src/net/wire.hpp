@@ -2,7 +2,7 @@
 //
 // A request is a batch of small steps, or one large step whose data is the whole body. Each request
 // gets one reply, once it has taken effect, whose body is what its steps have read. A flag is a
-// batch that gets none.
+// batch that gets none. A large put may travel in *parts*, each a step, which share one reply.
 #pragma once
 
 #include <anyshmem/path.hpp>
@@ -59,10 +59,11 @@ struct Step {
 };
 
 struct Header {
-  enum Kind : std::uint32_t { batch, single, reply, flag };
+  enum Kind : std::uint16_t { batch, single, reply, flag };
 
   Ticket::Bytes secret;
   Kind kind;
+  std::uint16_t parts;
   int sender;
   std::uint64_t context;
   std::uint64_t reply_bytes;

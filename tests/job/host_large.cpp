@@ -1,4 +1,5 @@
 // Transfers and collectives that are larger than anything that carries them between machines.
+#include <list>
 #include <numeric>
 
 #include "support.hpp"
@@ -23,6 +24,49 @@ TEST_P(HostLarge, APutAndAGetAtOddPlaces) {
   std::copy(mine.begin(), mine.end(), expected.begin() + 3);
   expected[kBytes + 2] = kGuard;
   EXPECT_TRUE(same(back, expected));
+}
+
+// The sizes make one part, a last part of one byte, many parts, and several requests.
+TEST_P(HostLarge, RepeatedAndOverlappingPutsArriveInOrderAsTheHeapGrows) {
+  constexpr std::size_t kShift = 4099;
+  constexpr long kRounds = 3;
+  const Symmetric<long> flag(1, heap());
+  std::list<Symmetric<unsigned char>> blocks;
+  long sent = 0;
+  for (const std::size_t bytes : {300 << 10, (500 << 10) + 1, 3 << 20, 9 << 20}) {
+    const auto& block = blocks.emplace_back(bytes + kRounds * kShift, heap());
+    const std::vector<unsigned char> mine = pattern_bytes(me(), bytes + kRounds);
+    const std::vector<unsigned char> theirs = pattern_bytes(previous_pe(), bytes + kRounds);
+    std::vector<unsigned char> expected = block.values();
+    for (long round = 0; round < kRounds; ++round) {
+      rocshmem_barrier_all();
+      // The small put is overwritten, and so is most of the first large one.
+      rocshmem_uchar_p(block.get() + bytes - 1, kGuard, next_pe());
+      for (const std::size_t at : {std::size_t{0}, (round + 1) * kShift}) {
+        rocshmem_fence();
+        rocshmem_putmem_nbi(block.get() + at, &mine[round], bytes, next_pe());
+        std::copy_n(&theirs[round], bytes, &expected[at]);
+      }
+      rocshmem_fence();
+      rocshmem_long_p(flag.get(), ++sent, next_pe());
+      rocshmem_long_wait_until(flag.get(), ROCSHMEM_CMP_EQ, sent);
+      EXPECT_TRUE(same(block.values(), expected)) << bytes << " bytes, round " << round;
+    }
+    rocshmem_quiet();
+  }
+}
+
+TEST_P(HostLarge, PutsOfTwoContextsToOnePeCompleteSeparately) {
+  const Symmetric<unsigned char> block(2 * kBytes, heap());
+  const std::vector<unsigned char> mine = pattern_bytes(me(), 2 * kBytes);
+  rocshmem_ctx_t other;
+  ASSERT_EQ(rocshmem_ctx_create(0, &other), 0);
+  rocshmem_ctx_putmem_nbi(other, block.get(), mine.data(), kBytes, next_pe());
+  rocshmem_putmem_nbi(block.get() + kBytes, &mine[kBytes], kBytes, next_pe());
+  rocshmem_ctx_quiet(other);
+  rocshmem_ctx_destroy(other);
+  rocshmem_barrier_all();
+  EXPECT_TRUE(same(block.values(), pattern_bytes(previous_pe(), mine.size())));
 }
 
 TEST_P(HostLarge, AStridedPutAndGet) {
