@@ -1,6 +1,7 @@
 find_package(GTest CONFIG REQUIRED)
 
-add_executable(unit_tests unit/allocator.cpp unit/floats.cpp unit/network.cpp unit/ring.cpp unit/settings.cpp)
+add_executable(unit_tests unit/allocator.cpp unit/floats.cpp unit/fuzz.cpp unit/network.cpp unit/ring.cpp
+  unit/settings.cpp)
 target_include_directories(unit_tests PRIVATE ../src)
 target_link_libraries(unit_tests PRIVATE roc::rocshmem_static GTest::gmock_main)
 add_test(NAME unit COMMAND unit_tests)

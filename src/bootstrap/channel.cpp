@@ -2,6 +2,7 @@
 
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 
@@ -55,11 +56,17 @@ void Channel::send(std::string_view message, int fd) const {
 
 std::string Channel::receive(Descriptor* descriptor) const {
   constexpr std::uint64_t kLongest = 1 << 30;
+  constexpr std::uint64_t kFirstPiece = 1 << 16;
   std::uint64_t length = 0;
   fill(&length, sizeof length, descriptor);
   if (length > kLongest) throw Error(peer_, " is out of step with this PE");
-  std::string message(length, '\0');
-  fill(message.data(), length, descriptor);
+  // A damaged length takes no more memory than the bytes that follow it.
+  std::string message;
+  while (message.size() < length) {
+    const std::size_t done = message.size();
+    message.resize(std::min(length, 2 * done + kFirstPiece));
+    fill(&message[done], message.size() - done, descriptor);
+  }
   return message;
 }
 

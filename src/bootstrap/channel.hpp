@@ -28,7 +28,7 @@ template <class T>
 std::vector<T> from_message(std::string_view message, std::size_t count) {
   if (message.size() != count * sizeof(T)) throw Error("the PEs are out of step with each other");
   std::vector<T> values(count);
-  std::memcpy(static_cast<void*>(values.data()), message.data(), message.size());
+  if (count != 0) std::memcpy(static_cast<void*>(values.data()), message.data(), message.size());
   return values;
 }
 

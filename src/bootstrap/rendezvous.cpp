@@ -57,6 +57,15 @@ Star star_around(Channel centre) {
   return star;
 }
 
+bool hold_each_pe_once(const std::vector<Machine>& machines, int n_pes) {
+  int next = 0;
+  for (const Machine& machine : machines) {
+    if (machine.first != next || machine.size < 1 || machine.size > n_pes - next) return false;
+    next = machine.end();
+  }
+  return next == n_pes;
+}
+
 class Rendezvous {
  public:
   explicit Rendezvous(const Member& member) : member_(member) {
@@ -101,7 +110,7 @@ class Rendezvous {
 
   Party as_guest() {
     Channel host = call(0);
-    Party party = hear_answer(host);
+    Party party = hear_answer(host, member_.n_pes);
     const Machine& mine = machine_of(party.machines, member_.pe);
     if (mine.first != member_.pe) {
       party.near = star_around(mine.first == 0 ? std::move(host) : call(mine.first));
@@ -197,24 +206,6 @@ class Rendezvous {
     return party;
   }
 
-  static Party hear_answer(const Channel& host) {
-    std::string answer;
-    try {
-      answer = host.receive();
-    } catch (const LinkLost&) {
-      throw;
-    } catch (const PeerLost&) {
-      throw PeerLost(host.peer(), " has left the job, or did not accept this PE's unique id");
-    }
-    const std::string_view rest = std::string_view(answer).substr(1);
-    if (answer[0] == kRefused) throw PeerLost(host.peer(), " says: ", rest);
-    return {from_message<Machine>(rest, rest.size() / sizeof(Machine)),
-            answer[0] == kWelcomeOverTcp,
-            {},
-            {},
-            {}};
-  }
-
   Clock::duration waited() const { return Clock::now() - start_; }
 
   std::optional<std::chrono::milliseconds> timeout() const {
@@ -266,6 +257,26 @@ class Rendezvous {
 
 const Machine& machine_of(const std::vector<Machine>& machines, int pe) {
   return *std::prev(std::ranges::upper_bound(machines, pe, {}, &Machine::first));
+}
+
+Party hear_answer(const Channel& host, int n_pes) {
+  std::string answer;
+  try {
+    answer = host.receive();
+  } catch (const LinkLost&) {
+    throw;
+  } catch (const PeerLost&) {
+    throw PeerLost(host.peer(), " has left the job, or did not accept this PE's unique id");
+  }
+  if (answer.empty()) throw Error(host.peer(), " is out of step with this PE");
+  const std::string_view rest = std::string_view(answer).substr(1);
+  if (answer[0] == kRefused) throw PeerLost(host.peer(), " says: ", rest);
+  Party party;
+  party.machines = from_message<Machine>(rest, rest.size() / sizeof(Machine));
+  party.uses_tcp = answer[0] == kWelcomeOverTcp;
+  if (!hold_each_pe_once(party.machines, n_pes))
+    throw Error(host.peer(), " is out of step with this PE");
+  return party;
 }
 
 Party rendezvous(const Member& member) {

@@ -37,6 +37,10 @@ struct Party {
 
 const Machine& machine_of(const std::vector<Machine>& machines, int pe);
 
+// Reads PE 0's answer to a hello: a party with its machines, and no channels yet. Throws if it is a
+// refusal, or if the machines do not hold each PE once.
+Party hear_answer(const Channel& host, int n_pes);
+
 Party rendezvous(const Member& member);
 
 // For a launcher. While the result is open, PEs that wait in init for `pe` learn that it has gone.
