@@ -5,6 +5,7 @@
 
 #include "host_collectives.hpp"
 #ifdef BENCH_ANYSHMEM  // Open MPI 4 has no teams.
+#include "crowds.hpp"
 #include "footprint.hpp"
 #include "teams.hpp"
 #endif
@@ -122,5 +123,8 @@ int main(int argc, char** argv) {
   bench::HostSuite(harness).run();
 #ifndef BENCH_UCX
   bench::run_host_collectives(harness);
+#endif
+#ifdef BENCH_ANYSHMEM
+  bench::run_crowds(harness);
 #endif
 }

@@ -21,8 +21,8 @@ inline int split_and_destroy() {
   return rank;
 }
 
-inline void run_teams(const Harness& harness, int repeats) {
-  const char* name = "team split + destroy";
+inline void run_teams(const Harness& harness, int repeats,
+                      const std::string& name = "team split + destroy") {
   if (!harness.wants(name)) return;
   bool right = true;
   const double microseconds = time_on_host(repeats / 10, harness.repeats(repeats), [&](int) {
