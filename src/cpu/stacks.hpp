@@ -14,10 +14,9 @@ class Stacks {
  public:
   using Stack = boost::context::stack_context;
 
-  // What a fiber holds.
-  struct Allocator {
+  // A fiber hands its stack back through this.
+  struct Owner {
     Stacks* stacks;
-    Stack allocate() const { return stacks->take(); }
     void deallocate(Stack& stack) const noexcept { stacks->spare_.push_back(stack); }
   };
 
@@ -27,6 +26,16 @@ class Stacks {
   ~Stacks() {
     const std::scoped_lock lock(pool().mutex);
     pool().stacks.insert(pool().stacks.end(), spare_.begin(), spare_.end());
+  }
+
+  Stack take() {
+    if (!spare_.empty()) return pop(spare_);
+    const std::scoped_lock lock(pool().mutex);
+    if (!pool().stacks.empty()) return pop(pool().stacks);
+    if (++pool().made > kMostGuarded) {
+      return boost::context::fixedsize_stack(kStackBytes).allocate();
+    }
+    return boost::context::protected_fixedsize_stack(kStackBytes).allocate();
   }
 
  private:
@@ -50,16 +59,6 @@ class Stacks {
     const Stack stack = stacks.back();
     stacks.pop_back();
     return stack;
-  }
-
-  Stack take() {
-    if (!spare_.empty()) return pop(spare_);
-    const std::scoped_lock lock(pool().mutex);
-    if (!pool().stacks.empty()) return pop(pool().stacks);
-    if (++pool().made > kMostGuarded) {
-      return boost::context::fixedsize_stack(kStackBytes).allocate();
-    }
-    return boost::context::protected_fixedsize_stack(kStackBytes).allocate();
   }
 
   std::vector<Stack> spare_;

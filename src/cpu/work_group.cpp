@@ -11,6 +11,7 @@
 #include <thread>
 #include <vector>
 
+#include "cpu/stack_switch.hpp"
 #include "cpu/stacks.hpp"
 
 __thread uint3 threadIdx;
@@ -59,6 +60,7 @@ struct Lane {
   unsigned rank = 0;
   uint3 index{};
   fiber context;  // Empty before it starts and after it returns.
+  StackExtent stack;
   bool returned = false;
   const Barrier* barrier = nullptr;
   unsigned generation = 0;
@@ -94,7 +96,11 @@ class WorkGroup {
     while (live_ != 0) run_round();
   }
 
-  void yield() { scheduler_ = std::move(scheduler_).resume(); }
+  void yield() {
+    void* frames = start_switch(scheduler_stack_);
+    scheduler_ = std::move(scheduler_).resume();
+    finish_switch(frames);
+  }
 
   void idle(std::int64_t& since) {
     if (since == 0) {
@@ -146,20 +152,30 @@ class WorkGroup {
     }
   }
 
+  void start(Lane& lane) {
+    const Stacks::Stack stack = stacks_.take();
+    lane.stack = {static_cast<char*>(stack.sp) - stack.size, stack.size};
+    forget_frames(lane.stack);
+    lane.context =
+        fiber(std::allocator_arg, boost::context::preallocated(stack.sp, stack.size, stack),
+              Stacks::Owner{&stacks_}, [this](fiber&& scheduler) {
+                scheduler_stack_ = finish_switch(nullptr);
+                scheduler_ = std::move(scheduler);
+                launch_.kernel();
+                retire(*running_);
+                start_switch(scheduler_stack_);
+                return std::move(scheduler_);
+              });
+  }
+
   void resume(Lane& lane) {
-    if (!lane.context) {
-      lane.context =
-          fiber(std::allocator_arg, Stacks::Allocator{&stacks_}, [this](fiber&& scheduler) {
-            scheduler_ = std::move(scheduler);
-            launch_.kernel();
-            retire(*running_);
-            return std::move(scheduler_);
-          });
-    }
+    if (!lane.context) start(lane);
     running_ = &lane;
     threadIdx = lane.index;
     lane.barrier = nullptr;
+    void* frames = start_switch(lane.stack);
     lane.context = std::move(lane.context).resume();
+    finish_switch(frames);
   }
 
   void arrive(Barrier& barrier, unsigned members) {
@@ -187,6 +203,7 @@ class WorkGroup {
   unsigned live_ = 0;
   Lane* running_ = nullptr;
   fiber scheduler_;
+  StackExtent scheduler_stack_;
   unsigned rounds_ = 0;
   unsigned idle_lanes_ = 0;
   std::int64_t youngest_wait_ = 0;
