@@ -15,6 +15,7 @@
 #include <mutex>
 #include <rocshmem/rocshmem_common.hpp>
 
+#include "settings.hpp"
 #include "trace.hpp"
 
 namespace anyshmem {
@@ -257,6 +258,10 @@ void set_reporting_pe(int pe) { reporting_pe = pe; }
 
 std::string reporting_name() {
   return concat("PE ", reporting_pe >= 0 ? reporting_pe.load() : launcher_rank().value_or(0));
+}
+
+void warn(std::string_view message) {
+  if (Settings::before_meeting().verbosity >= Verbosity::warnings) print_line(message);
 }
 
 void print_line(std::string_view message) {

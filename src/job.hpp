@@ -93,6 +93,9 @@ std::string reporting_name();
 // Writes one line to standard error, whole.
 void print_line(std::string_view message);
 
+// The same, unless ROCSHMEM_DEBUG_LEVEL hides warnings.
+void warn(std::string_view message);
+
 // Runs the body of a public call. An exception ends the job.
 template <class Body>
 auto guarded(Call call, Body body) noexcept {

@@ -269,7 +269,7 @@ Launcher* Runtime::launcher_for(StreamHandle stream) {
 }
 
 void Runtime::warn(std::string_view message) const {
-  if (mesh_.my_pe() == 0 && settings_.verbosity >= Verbosity::warnings) print_line(message);
+  if (mesh_.my_pe() == 0) anyshmem::warn(message);
 }
 
 }  // namespace anyshmem

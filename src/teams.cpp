@@ -5,7 +5,7 @@
 #include <span>
 #include <utility>
 
-#include "error.hpp"
+#include "job.hpp"
 #include "peers_state.hpp"
 #include "pools.hpp"
 
@@ -74,13 +74,20 @@ void Teams::choose_slot(Call call, Members members) const {
 
   std::bitset<kMostTeams> taken;
   bool agreed = true;
-  for (int rank = 0; rank < members.size; ++rank) {
-    agreed &= offers[rank].triplet == board_.offer.triplet && offers[rank].has_room;
-    taken |= offers[rank].taken;
+  bool has_room = true;
+  for (const Offer& offer : offers) {
+    agreed &= offer.triplet == board_.offer.triplet;
+    has_room &= offer.has_room;
+    taken |= offer.taken;
   }
   unsigned index = 0;
   while (index < slots_ && taken[index]) ++index;
-  for (int rank = 0; agreed && index < slots_ && rank < members.size; ++rank) {
+  if (agreed && (!has_room || index == slots_)) {
+    return warn(concat(call.name, ": no team can be made: its members have used up their ", limit_,
+                       " teams; destroy some, or raise ROCSHMEM_MAX_NUM_TEAMS (up to ", kMostTeams,
+                       ")"));
+  }
+  for (int rank = 0; agreed && rank < members.size; ++rank) {
     write_to_peer(call, board_.choice, kFirstSplitSlot + index, members.pe(rank));
   }
 }

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "job.hpp"
+#include "pe_names.hpp"
 
 namespace anyshmem {
 namespace {
@@ -19,7 +20,6 @@ constexpr auto kTimeToCheck = 100ms;
 constexpr auto kTimeToReport = 10s;
 // Without word from a launcher, PE 0 takes it that the job is on one machine for this long.
 constexpr auto kTimeBeforePorts = 1s;
-constexpr std::size_t kMostPesNamed = 8;
 
 constexpr decltype(Hello::version) kVersion{ANYSHMEM_VERSION};
 
@@ -28,15 +28,6 @@ enum Answer : char { kRefused, kWelcome, kWelcomeOverTcp };
 
 SocketAddress exit_notice(const Ticket& ticket, int pe) {
   return SocketAddress(concat(ticket.socket_name(), "-gone-", pe));
-}
-
-std::string list_of(const std::set<int>& pes) {
-  std::string list;
-  for (std::size_t named = 0; const int pe : pes) {
-    if (named++ == kMostPesNamed) return concat(list, " and ", pes.size() - kMostPesNamed, " more");
-    list += concat(list.empty() ? "PE " : ", ", pe);
-  }
-  return list;
 }
 
 std::set<int> pes_from(int first, int end) {

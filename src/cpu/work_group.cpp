@@ -94,6 +94,7 @@ class WorkGroup {
       ++wave_of(lane).live;
     }
     while (live_ != 0) run_round();
+    if (library::view.reorders) library::release_buffers();
   }
 
   void yield() {

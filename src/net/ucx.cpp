@@ -99,6 +99,11 @@ Owned<ucp_context> open_context(const Mesh& mesh) {
   if (!mesh.uses_tcp() && std::getenv("UCX_NET_DEVICES") == nullptr) {
     ANYSHMEM_UCX(ucp_config_modify, config, "NET_DEVICES", "lo");
   }
+  // No endpoint uses these, and a PE that is killed while UCX opens them leaves their memory
+  // behind.
+  if (std::getenv("UCX_TLS") == nullptr) {
+    ANYSHMEM_UCX(ucp_config_modify, config, "TLS", "^posix,sysv");
+  }
   // Connecting over a cut link would otherwise hold the service thread for minutes.
   prefer_for_tcp(config, "CONN_NB", "y");
   // A large body takes a system call for each segment, and the usual one has 8 KiB.

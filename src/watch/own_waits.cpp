@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <anyshmem/path.hpp>
+#include <anyshmem/collectives.hpp>
 #include <filesystem>
 #include <fstream>
 #include <map>
@@ -76,23 +76,16 @@ Handle team_at(std::uintptr_t address) {
   return live.bits != 0 ? live : Handle::make(slot, {library::view.my_pe, 1, 1}, 0);
 }
 
-// Another PE has the same variable at another address.
-Wait place(const Stall& stall) {
-  Wait wait{stall, kSegmentCount, 1};
-  if (stall.awaited.kind != Awaited::variable && stall.awaited.kind != Awaited::lock) return wait;
-  if (const Place found =
-          locate(reinterpret_cast<const void*>(stall.awaited.subject), 1, library::view.my_pe);
-      found.is_mapped) {
-    wait.segment = found.segment;
-    wait.stall.awaited.subject -= library::view.segments[found.segment].base;
-  }
-  return wait;
+std::uint64_t place_of(const Awaited& awaited) {
+  if (awaited.kind != Awaited::variable && awaited.kind != Awaited::lock) return 0;
+  const Note note = Whereabouts::of(reinterpret_cast<const void*>(awaited.subject), 1);
+  return Whereabouts::is_known(note) ? note.low : awaited.subject;
 }
 
 void add_to(Standing& standing, const Wait& wait) {
   for (Wait& other : std::span(standing.places).first(standing.count)) {
     if (std::string_view(other.stall.call) == wait.stall.call &&
-        other.stall.waiter == wait.stall.waiter && other.segment == wait.segment &&
+        other.stall.waiter == wait.stall.waiter &&
         other.stall.awaited.subject == wait.stall.awaited.subject) {
       ++other.alike;
       return;
@@ -197,7 +190,7 @@ Standing OwnWaits::gather(Clock::time_point now, bool is_settled, bool peer_is_l
   Standing standing{pe_};
   bool kernel_waits = false;
   for (const Stall& stall : stalls) {
-    add_to(standing, place(stall));
+    add_to(standing, {stall, place_of(stall.awaited), 1});
     kernel_waits |= stall.waiter != Stall::host;
     is_settled &= stall.awaited.kind < Awaited::errand;
     if (stall.call == kFinalize) standing.state = Standing::finalizing;

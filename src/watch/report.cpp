@@ -52,13 +52,6 @@ std::string show(std::uint64_t bits, Awaited::Format format) {
   return format == Awaited::integer ? concat(static_cast<std::int64_t>(bits)) : concat(bits);
 }
 
-std::string locate(const Wait& wait) {
-  constexpr std::array kSegments{"the GPU heap", "the host heap", "the registered buffers"};
-  const std::uint64_t subject = wait.stall.awaited.subject;
-  if (wait.segment == kSegmentCount) return concat("at ", reinterpret_cast<const void*>(subject));
-  return concat("at offset ", subject, " of ", kSegments.at(wait.segment));
-}
-
 // Who it is, and what for.
 class Describer {
  public:
@@ -83,10 +76,10 @@ class Describer {
       case Awaited::variable:
         return concat("sees ", show(awaited.seen, awaited.format), " and wants ",
                       kComparisons[awaited.cmp % kComparisons.size()], " ",
-                      show(awaited.wanted, awaited.format), ", ", locate(wait));
+                      show(awaited.wanted, awaited.format));
       case Awaited::lock:
         return concat("is number ", static_cast<std::uint32_t>(awaited.wanted - awaited.seen),
-                      " in line for the lock ", locate(wait));
+                      " in line for the lock");
       case Awaited::root:
         return concat("the root, PE ", awaited.pe, ", has not arrived");
       case Awaited::network:
@@ -135,38 +128,48 @@ const Standing* standing_of(const Standings& standings, int pe) {
 
 std::string describe_waits(const Standings& standings, int n_pes) {
   struct Line {
-    std::set<int> pes;
+    std::string text;
+    const void* address;  // The first PE's.
+    std::set<int> pes{};
     std::chrono::nanoseconds age{};
   };
-  std::map<std::string, Line> by_text;
+  std::map<std::pair<std::string, std::uint64_t>, Line> alike;
+  const auto add = [&](int pe, const std::string& text, const Wait& wait = {}) {
+    const auto* address =
+        reinterpret_cast<const void*>(wait.place == 0 ? 0 : wait.stall.awaited.subject);
+    Line& line = alike.try_emplace({text, wait.place}, Line{text, address}).first->second;
+    line.pes.insert(pe);
+    line.age = std::max(line.age, wait.age());
+  };
   Describer describe(standings, n_pes);
   for (int pe = 0; pe < n_pes; ++pe) {
     const Standing* standing = standing_of(standings, pe);
     if (standing == nullptr || standing->count == 0) {
-      by_text[describe_state(standing)].pes.insert(pe);
+      add(pe, describe_state(standing));
       continue;
     }
     for (const Wait& wait : standing->waits()) {
-      if (wait.stall.waiter == Stall::errand_runner) continue;  // Its kernel says more.
-      Line& line = by_text[describe(wait)];
-      line.pes.insert(pe);
-      line.age = std::max(line.age, wait.age());
+      // An errand's kernel says more than its runner.
+      if (wait.stall.waiter != Stall::errand_runner) add(pe, describe(wait), wait);
     }
-    if (standing->has_more) by_text["in further waits"].pes.insert(pe);
+    if (standing->has_more) add(pe, "in further waits");
   }
 
   // The shortest lists first, since the odd PE out is the likely cause.
-  std::vector<std::pair<std::string, Line>> lines(by_text.begin(), by_text.end());
-  std::ranges::stable_sort(lines, {}, [](const auto& line) {
-    return std::pair(line.second.pes.size(), *line.second.pes.begin());
-  });
+  std::vector<Line> lines;
+  for (auto& [key, line] : alike) lines.push_back(std::move(line));
+  std::ranges::stable_sort(
+      lines, {}, [](const Line& line) { return std::pair(line.pes.size(), *line.pes.begin()); });
   std::string report;
-  for (const auto& [text, line] : std::span(lines).first(std::min(lines.size(), kMostLines))) {
-    const double seconds = std::chrono::duration<double>(line.age).count();
+  for (const auto& [text, address, pes, age] :
+       std::span(lines).first(std::min(lines.size(), kMostLines))) {
+    const double seconds = std::chrono::duration<double>(age).count();
     report += concat(
-        kNewLine, list_of(line.pes),
+        kNewLine, list_of(pes),
         seconds == 0 ? "" : concat(", for ", std::fixed, std::setprecision(1), seconds, " s"), ": ",
         text);
+    if (address != nullptr)
+      report += concat(" at ", address, pes.size() > 1 ? concat(" on PE ", *pes.begin()) : "");
   }
   return lines.size() > kMostLines
              ? concat(report, kNewLine, "and ", lines.size() - kMostLines, " more lines")

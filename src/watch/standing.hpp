@@ -10,8 +10,8 @@
 namespace anyshmem {
 
 struct Wait {
-  Stall stall;  // For an address in a segment, `subject` is the offset there.
-  SegmentId segment;
+  Stall stall;
+  std::uint64_t place;  // For a symmetric variable or lock, it is the same on every PE.
   std::uint32_t alike;  // How many threads and work-groups were seen in the same wait.
 
   std::chrono::nanoseconds age() const {

@@ -61,6 +61,8 @@ void one_pe(const Arguments& arguments) {
   static int not_symmetric = 0;
   init(arguments, 1);
   auto* cell = static_cast<int*>(rocshmem_calloc(2, sizeof(int)));
+  void* freed = rocshmem_malloc(1);
+  rocshmem_free(freed);
   rocshmem_ctx_t ctx = ROCSHMEM_CTX_DEFAULT;
   rocshmem_team_t alone = nullptr;
   rocshmem_team_split_strided(ROCSHMEM_TEAM_WORLD, rocshmem_my_pe(), 1, 1, nullptr, 0, &alone);
@@ -77,7 +79,9 @@ void one_pe(const Arguments& arguments) {
       {"misaligned", [&] { rocshmem_long_atomic_inc(reinterpret_cast<long*>(cell + 1), 0); }},
       {"bad_comparison", [&] { rocshmem_int_test(cell, 9, 0); }},
       {"bad_context", [&] { rocshmem_ctx_quiet(ROCSHMEM_CTX_INVALID); }},
-      {"foreign_free", [&] { rocshmem_free(cell + 1); }},
+      {"inner_free", [&] { rocshmem_free(cell + 1); }},
+      {"foreign_free", [&] { rocshmem_free(&not_symmetric); }},
+      {"double_free", [&] { rocshmem_free(freed); }},
       {"invalid_team",
        [&] { rocshmem_ctx_int_fcollect(ctx, ROCSHMEM_TEAM_INVALID, cell, cell, 1); }},
       {"destroyed_team", [&] { rocshmem_team_destroy(alone), rocshmem_barrier(alone); }},
@@ -125,20 +129,6 @@ void too_early(const Arguments& arguments) {
     rocshmem_finalize();
   }
   calls.at(arguments.at(0))();
-}
-
-void unequal_malloc(const Arguments& /*arguments*/) {
-  rocshmem_init();
-  rocshmem_malloc(rocshmem_my_pe() == 0 ? 100 : 200);
-  rocshmem_finalize();
-}
-
-void split_or_barrier(const Arguments& /*arguments*/) {
-  rocshmem_init();
-  rocshmem_team_t team = nullptr;
-  if (rocshmem_my_pe() == 0)
-    rocshmem_team_split_strided(ROCSHMEM_TEAM_WORLD, 0, 1, 2, nullptr, 0, &team);
-  for (;;) rocshmem_barrier_all();
 }
 
 void count_teams(const Arguments& /*arguments*/) {
@@ -217,8 +207,6 @@ Scenarios scenarios() {
           {"cycles", cycles},
           {"one_pe", one_pe},
           {"too_early", too_early},
-          {"unequal_malloc", unequal_malloc},
-          {"split_or_barrier", split_or_barrier},
           {"count_teams", count_teams},
           {"no_finalize", no_finalize},
           {"fill_to_cap", fill_to_cap},

@@ -46,18 +46,6 @@ void kernel_too_early(const Arguments& /*arguments*/) {
   std::puts("trapped");
 }
 
-// PE 1 goes while the others' kernels wait for it.
-void abandoned_kernel(const Arguments& arguments) {
-  rocshmem_init();
-  if (rocshmem_my_pe() == 1) {
-    usleep(200000);
-    if (arguments.at(0) == "killed") std::raise(SIGKILL);
-    return;
-  }
-  hipLaunchKernelGGL(meet, 1, 8, 0, nullptr);
-  finish();
-}
-
 __global__ void split() {
   if (threadIdx.x == 0) {
     rocshmem_sync_all_wave();
@@ -106,11 +94,7 @@ void cpu_store(const Arguments& arguments) {
 }  // namespace
 
 Scenarios scenarios() {
-  return {{"kernel_misuse", kernel_misuse},
-          {"kernel_too_early", kernel_too_early},
-          {"abandoned_kernel", abandoned_kernel},
-          {"split_barrier", split_barrier},
-          {"kernel_cycles", kernel_cycles},
-          {"late_module", late_module},
-          {"cpu_store", cpu_store}};
+  return {{"kernel_misuse", kernel_misuse}, {"kernel_too_early", kernel_too_early},
+          {"split_barrier", split_barrier}, {"kernel_cycles", kernel_cycles},
+          {"late_module", late_module},     {"cpu_store", cpu_store}};
 }

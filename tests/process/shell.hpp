@@ -37,14 +37,15 @@ inline Lines read_lines(const std::filesystem::path& path) {
   return lines;
 }
 
-// The command runs in a new, empty folder.
+// The command runs in a new folder. Several may run at once.
 inline Outcome sh(const std::string& command) {
   std::string folder = std::filesystem::temp_directory_path() / "anyshmem-test-XXXXXX";
   EXPECT_NE(mkdtemp(folder.data()), nullptr);
-  setenv("FOLDER", folder.c_str(), 1);
-  setenv("COMMAND", command.c_str(), 1);
+  std::ofstream(folder + "/.sh") << command << '\n';
+  std::string in_quotes;
+  for (const char letter : folder) in_quotes += letter == '\'' ? R"('\'')" : std::string(1, letter);
   const int status = std::system(
-      R"(cd "$FOLDER" && exec timeout -k 1 100 bash -c "$COMMAND" </dev/null >.out 2>.err)");
+      ("cd '" + in_quotes + "' && exec timeout -k 1 100 bash .sh </dev/null >.out 2>.err").c_str());
   Outcome outcome{WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
                   read_lines(folder + "/.out"), read_lines(folder + "/.err")};
   std::ranges::sort(outcome.output);

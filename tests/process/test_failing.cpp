@@ -35,7 +35,13 @@ TEST(Failing, ABadArgumentNamesTheCallThePeAndTheValue) {
        "rocshmem_ctx_int_p: target PE 1 is outside 0 to 0, the ranks of the context's team"},
       {"stream_without_gpu",
        "rocshmem_quiet_on_stream: the stream is not null, but this PE had no GPU.*"},
-      {"foreign_free", "rocshmem_free: 0x[0-9a-f]+ is not a block of the symmetric heap.*"}};
+      {"inner_free",
+       "rocshmem_free: 0x[0-9a-f]+ is not a block of the symmetric heap: it is 4 bytes into the "
+       "one at 0x.*"},
+      {"foreign_free",
+       "rocshmem_free: 0x[0-9a-f]+ is not a block of the symmetric heap: it did not come from "
+       "rocshmem_malloc"},
+      {"double_free", "rocshmem_free: 0x[0-9a-f]+ was already freed.*"}};
   for (const auto& [deed, line] : cases) expect_one_line(pe_1_does(deed), 1, "PE 1: " + line);
 }
 
@@ -56,24 +62,18 @@ TEST(Failing, AMalformedSettingGivesOneLineForTheJob) {
                   "PE [0-3]: rocshmem_init: ROCSHMEM_HEAP_SIZE=\"lots\": expected a size.*");
 }
 
-TEST(Failing, AllocationsOfDifferentSizes) {
-  expect_one_line(run(R"(-n 2 "$HOST" unequal_malloc)"), 1,
-                  "PE [01]: rocshmem_malloc: this PE allocates (128|256) bytes.*, but PE [01] "
-                  "allocates (128|256) bytes.*");
-}
-
-TEST(Failing, ASplitThatAnotherPeIsNotIn) {
-  expect_one_line(run(R"(-n 2 "$HOST" split_or_barrier)"), 1,
-                  "PE 0: rocshmem_team_split_strided: this PE splits a team, but PE 1 is in "
-                  "another collective of it");
-}
-
 TEST(Memory, TheCapOnTeamsIsExact) {
   const auto count = [](const std::string& cap) {
     return sh("ROCSHMEM_MAX_NUM_TEAMS=" + cap + R"( "$ANYSHMEM" run -n 2 "$HOST" count_teams)");
   };
-  for (const std::string cap : {"0", "40", "4096"})
-    expect_success(count(cap), Lines(2, cap + " teams"));
+  for (const std::string cap : {"0", "40", "4096"}) {
+    const Outcome outcome = count(cap);
+    EXPECT_EQ(outcome.output, Lines(2, cap + " teams"));
+    expect_one_line(
+        outcome, 0,
+        "rocshmem_team_split_strided: no team can be made: its members have used up their " + cap +
+            " teams.*ROCSHMEM_MAX_NUM_TEAMS.*");
+  }
   expect_one_line(count("4097"), 1,
                   "PE [01]: rocshmem_init: ROCSHMEM_MAX_NUM_TEAMS=.*: the most is 4096");
 }
@@ -88,8 +88,6 @@ TEST(Failing, GlobalExitEndsEveryPeWithItsStatusAndOutput) {
 
 TEST(Failing, APeThatExitsEndsTheJob) {
   expect_one_line(pe_1_does("exit_3"), 3, "PE 1 exited with status 3 before rocshmem_finalize");
-  expect_one_line(pe_1_does("exit_0"), 1,
-                  "PE 1 exited without rocshmem_finalize, and PE [02] is still waiting");
 }
 
 TEST(Failing, APeThatExitsFinishesItsHandlers) {

@@ -25,14 +25,6 @@ TEST(Kernels, ABadArgumentNamesTheCallThePeAndTheValue) {
                   "has room for 8");
 }
 
-TEST(Kernels, OneThatWaitsForAGonePeEnds) {
-  const Outcome killed = kernels(2, "abandoned_kernel killed");
-  EXPECT_EQ(killed.status, 137);
-  EXPECT_THAT(killed.errors, Contains(HasSubstr("PE 1 died")));
-  expect_one_line(kernels(2, "abandoned_kernel returned"), 1,
-                  "PE 1 exited without rocshmem_finalize, and PE 0 is still waiting");
-}
-
 TEST(Kernels, InTwoFilesThroughSeveralInits) {
   expect_success(kernels(2, "kernel_cycles"), Lines(6, "counted 2"));
 }

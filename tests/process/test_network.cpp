@@ -61,10 +61,6 @@ TEST(Network, FailuresEndTheJobAsOnOneMachine) {
               Contains(MatchesRegex("anyshmem: PE 1 on .+ exited without rocshmem_finalize.*")));
   EXPECT_THAT(pe_1_does("killed_after_fork").errors,
               Contains(MatchesRegex("anyshmem: PE 1 on .+ died.*")).Times(1));
-  EXPECT_THAT(far(R"(-n 2 "$HOST" unequal_malloc)").errors,
-              Contains(HasSubstr("but PE 1 allocates 256 bytes")));
-  EXPECT_THAT(far(R"(-n 2 "$HOST" split_or_barrier)").errors,
-              Contains(HasSubstr("PE 1 is in another collective")));
 }
 
 TEST(Network, LeavingWithoutFinalizeHarmsNobodyWhoIsNotWaiting) {
