@@ -19,6 +19,7 @@ int init(Call call, Join join) {
   guarded(call, [&] {
     const std::scoped_lock lock(life_mutex);
     if (init_depth++ != 0) return;
+    const OwnThreadsStart threads;
     const Member member = join();
     set_reporting_pe(member.pe);
     current = new Runtime(call, member);

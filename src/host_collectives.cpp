@@ -205,6 +205,7 @@ void library::run_on_active_set(Call call, ActiveSet members, Collective request
                                 ReductionId reduction) {
   guarded(call, [&] {
     Teams& teams = runtime(call).teams();
+    const std::unique_lock claim = teams.claim_active_sets();
     const Handle team = teams.gather_active_set(call, members_of(members));
     request.team = team.team();
     admit(call, OnFault::end_job, request);

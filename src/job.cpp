@@ -199,6 +199,7 @@ void Job::end_for_death(int pe) const {
 }
 
 void Job::note_early_exit(int pe) const {
+  exited_.insert(pe);
   int none = 0;
   board_->early_exit.compare_exchange_strong(none, pe + 1);
   // A leader passes on its own machine's, and PE 0 everyone's.

@@ -38,7 +38,8 @@ class Job {
   // Between PE 0 and the first PE of another machine, for the other end's Listener.
   void send_news(int pe, std::string_view news) const;
 
-  // For PEs that have exited with status 0 and no finalize: the first, and whether a near one has.
+  // For PEs that have exited with status 0 and no finalize: the first, and those that this one has
+  // heard of.
   std::optional<int> early_exit() const;
   bool has_exited(int pe) const { return exited_.contains(pe); }
   // Whether this process is in its exit handlers.

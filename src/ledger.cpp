@@ -95,7 +95,8 @@ void compare_ledgers(Call call, const Team& team, int pe) {
 
 void close_ledger(Call call, const Team& team) {
   const SlotLayout::Header& header = team.header();
-  if (target::load_acquire(&header.open_barrier) != kNoneOpen) {
+  if (target::load_acquire(&header.open_barrier) != kNoneOpen ||
+      target::load_acquire(library::view.mailbox->open_barriers + team.handle.slot()) != 0) {
     refuse(call, {Misuse::open_barrier, 0, team.handle.bits, 0});
   }
   if (header.calls == 0) return;

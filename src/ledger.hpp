@@ -89,7 +89,7 @@ void meet(Call call, Handle handle, const Intent& intent);
 void compare_ledgers(Call call, const Team& team, int pe);
 
 // For a team that will have no more collectives. Throws Error if its last ones, which need not have
-// waited for every member, differ from a near member's.
+// waited for every member, differ from a near member's. Ends the job if a barrier is open.
 void close_ledger(Call call, const Team& team);
 
 }  // namespace anyshmem

@@ -93,6 +93,7 @@ void Teams::choose_slot(Call call, Members members) const {
 }
 
 void Teams::close_ledgers(Call call) const {
+  close_ledger(call, Team(world()));
   close_ledger(call, Team(Handle{library::view.shared_team}));
   for (const std::uint64_t team : std::span(live_).subspan(kActiveSetSlot)) {
     if (team != 0) close_ledger(call, Team(Handle{team}));
@@ -105,6 +106,12 @@ void Teams::destroy(Call call, Handle team) {
   const std::scoped_lock lock(mutex_);
   taken_.reset(team.slot() - kFirstSplitSlot);
   used_slots_.push_back(team.slot());
+}
+
+std::unique_lock<std::mutex> Teams::claim_active_sets() {
+  std::unique_lock alone(in_active_set_, std::try_to_lock);
+  if (!alone) throw Error("another thread of this PE is in a collective on an active set");
+  return alone;
 }
 
 // Sets that overlap share one slot, so a member writes to another's only once that one is here too.

@@ -63,6 +63,8 @@ class Teams {
   void close_ledgers(Call call) const;
   rocshmem::rocshmem_team_config_t config(Handle team) const { return configs_[team.slot()]; }
 
+  // All active sets count as one team, so the caller holds this through its collective.
+  std::unique_lock<std::mutex> claim_active_sets();
   // Collective over `members`. A team for one collective on the host.
   Handle gather_active_set(Call call, Members members);
 
@@ -76,6 +78,7 @@ class Teams {
   unsigned limit_;
   std::function<void(unsigned)> clear_slot_;
   std::mutex splitting_;
+  std::mutex in_active_set_;
   std::mutex mutex_;  // Guards the next two.
   std::bitset<kMostTeams> taken_;
   std::vector<unsigned> used_slots_;  // Free, but not yet zeros again.

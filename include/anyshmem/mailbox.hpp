@@ -75,6 +75,7 @@ struct Mailbox {
   Ring ring;
   QueueSlot slots[kQueueSlots];
   std::uint64_t errands_done[kMaxTeamSlots];  // How many each team has finished.
+  std::uint8_t open_barriers[kMaxTeamSlots];  // Whether a kernel has left one on each team.
   StallSlot stalls[StallSlot::kCount];
 };
 

@@ -55,7 +55,8 @@ ANYSHMEM_HD int meet_within(Call call, Group group, Handle handle, double second
   group.sync();  // The first member's fence covers the others' stores.
   if (group.rank() == 0) {
     const Deadline deadline(seconds);
-    if (target::load_acquire(&team.header().open_barrier) == kNoneOpen) {
+    const bool is_new = target::load_acquire(&team.header().open_barrier) == kNoneOpen;
+    if (is_new) {
       tally(group, Counter::barrier);
       enter_barrier(call, team);
       finish_pending(call);
@@ -63,6 +64,10 @@ ANYSHMEM_HD int meet_within(Call call, Group group, Handle handle, double second
     is_passed = team.has_far_members() ? try_far_barrier(call, team, deadline)
                                        : try_near_barrier(call, team, deadline);
     if (is_passed) team.header().open_barrier = kNoneOpen;
+    if (target::in_kernel() && is_new != is_passed) {
+      target::store_relaxed<std::uint8_t>(target::view().mailbox->open_barriers + handle.slot(),
+                                          is_passed ? 0 : 1);
+    }
   }
   // Sharing the result passes the acquire on.
   return group.share(is_passed ? 1 : 0) != 0 ? rocshmem::ROCSHMEM_SUCCESS

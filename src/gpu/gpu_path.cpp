@@ -2,6 +2,8 @@
 
 #include <anyshmem/library.hpp>
 
+#include "watch/standing.hpp"
+
 namespace anyshmem {
 
 GpuPath::GpuPath(Gpu& gpu, RingWriter& ring)
@@ -9,8 +11,7 @@ GpuPath::GpuPath(Gpu& gpu, RingWriter& ring)
       ring_(ring),
       patience_([&gpu](RingWriter::Clock::duration waited) {
         gpu.check_ring();
-        const auto age = static_cast<std::uint32_t>(std::chrono::nanoseconds(waited).count() >>
-                                                    Stall::kTickBits);
+        const std::uint32_t age = ticks_in(waited);
         if (age >= Stall::kLeastAge)
           library::post_stall({{Awaited::gpu}, age, {}, Stall::host, "an atomic on the GPU heap"});
       }),

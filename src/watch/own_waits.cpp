@@ -22,6 +22,9 @@ using Clock = OwnWaits::Clock;
 
 // A wait that has not posted for this long is over.
 constexpr auto kFresh = 300ms;
+// Longer than that, so a PE that goes from one wait to the next is seen to be running.
+constexpr auto kLately = 500ms;
+constexpr auto kStopped = 1s;
 constexpr std::string_view kFinalize = "rocshmem_finalize";
 
 // By thread. A work-group of the CPU target is one.
@@ -33,6 +36,7 @@ struct Posts {
 
   std::mutex mutex;
   std::map<pid_t, Post> latest;
+  std::set<pid_t> own_threads;
 };
 
 // Never destroyed: a kernel may be waiting at exit.
@@ -97,6 +101,17 @@ void add_to(Standing& standing, const Wait& wait) {
 
 }  // namespace
 
+OwnThreadsStart::OwnThreadsStart() : earlier_(list_threads()) {}
+
+OwnThreadsStart::~OwnThreadsStart() {
+  const std::map<pid_t, std::string> threads = list_threads();
+  const std::scoped_lock lock(posts().mutex);
+  std::erase_if(posts().own_threads, [&](pid_t thread) { return !threads.contains(thread); });
+  for (const auto& [thread, name] : threads) {
+    if (!earlier_.contains(thread)) posts().own_threads.insert(thread);
+  }
+}
+
 WaitsAs::WaitsAs(Role role) { own_role = role; }
 WaitsAs::~WaitsAs() { own_role = program; }
 
@@ -121,7 +136,6 @@ void library::post_stall(Stall stall) {
 
 OwnWaits::OwnWaits(Mailbox& mailbox, Gpu* gpu, int pe)
     : mailbox_(mailbox), gpu_(gpu), pe_(pe), main_thread_(gettid()) {
-  for (const auto& [thread, name] : list_threads()) earlier_threads_.insert(thread);
   const std::scoped_lock lock(posts().mutex);
   posts().latest.clear();
 }
@@ -134,11 +148,7 @@ void OwnWaits::look_at_queue(Clock::time_point now) {
     const std::uint32_t sent = target::load_acquire(&slot.sent);
     if (sent == target::load_acquire(&slot.answered)) continue;
     if (std::exchange(requests_[i].number, sent) != sent) requests_[i].time = now;
-    Stall stall{{Awaited::network},
-                static_cast<std::uint32_t>((now - requests_[i].time) / 1ns >> Stall::kTickBits),
-                {},
-                Stall::kernel,
-                {}};
+    Stall stall{{Awaited::network}, ticks_in(now - requests_[i].time), {}, Stall::kernel, {}};
     if (stall.age < Stall::kLeastAge) continue;
     const auto describe = [&](const char* name, const void* far) {
       copy_name(stall.call, name);
@@ -185,42 +195,51 @@ Standing OwnWaits::gather(Clock::time_point now, bool is_settled, bool peer_is_l
   // A process that is exiting does not wait for its kernels.
   if (Job::is_exiting())
     std::erase_if(stalls, [](const Stall& stall) { return stall.waiter != Stall::host; });
+  // Time in which this process was stopped is nobody's fault.
+  if (now - std::exchange(last_gathered_, now) > kStopped) resumed_ = now;
+  for (Stall& stall : stalls) stall.age = std::min(stall.age, ticks_in(now - resumed_));
   std::ranges::stable_sort(stalls, std::greater{}, &Stall::age);
 
   Standing standing{pe_};
   bool kernel_waits = false;
+  bool finalizes = false;
   for (const Stall& stall : stalls) {
     add_to(standing, {stall, place_of(stall.awaited), 1});
     kernel_waits |= stall.waiter != Stall::host;
-    is_settled &= stall.awaited.kind < Awaited::errand;
-    if (stall.call == kFinalize) standing.state = Standing::finalizing;
+    finalizes |= stall.call == kFinalize;
+    is_settled &= stall.awaited.kind < Awaited::errand && stall.age >= ticks_in(kLately);
   }
-  if (!is_settled) standing.state = Standing::running;
-  const bool may_be_stuck = standing.state == Standing::running && !stalls.empty() && is_settled &&
-                            peer_is_leaving && !has_free_thread(waiting, kernel_waits);
-  if (may_be_stuck && kernel_waits) standing.state = Standing::kernel_waits;
-  if (kernels_have_ended(may_be_stuck && !kernel_waits)) standing.state = Standing::stuck;
+  if (is_settled && !stalls.empty())
+    standing.state = finalizes ? Standing::finalizing : Standing::waiting;
+  const bool may_be_stuck = standing.state == Standing::waiting && peer_is_leaving &&
+                            !has_free_thread(waiting, kernel_waits);
+  if (kernels_have_ended(may_be_stuck && !kernel_waits) || (may_be_stuck && kernel_waits))
+    standing.state = Standing::stuck;
   return standing;
 }
 
-// The threads from before init are taken to be other libraries'. With `spares_main`, the one that
-// called init is taken to be waiting for its kernel.
+// With `spares_main`, the thread that called init is taken to be waiting for its kernel.
 bool OwnWaits::has_free_thread(const std::set<pid_t>& waiting, bool spares_main) const {
-  return std::ranges::any_of(list_threads(), [&](const auto& entry) {
+  std::map<pid_t, std::string> threads = list_threads();
+  const std::string program = threads[getpid()];
+  const std::scoped_lock lock(posts().mutex);
+  return std::ranges::any_of(threads, [&](const auto& entry) {
     const auto& [thread, name] = entry;
-    if (waiting.contains(thread)) return false;
-    if (thread == main_thread_) return !spares_main;
-    return !earlier_threads_.contains(thread) && !name.starts_with("anyshmem") &&
-           !name.starts_with("cuda");
+    const bool is_named_own =
+        name != program && (name.starts_with("anyshmem") || name.starts_with("cuda"));
+    return !is_named_own && !posts().own_threads.contains(thread) && !waiting.contains(thread) &&
+           !(spares_main && thread == main_thread_);
   });
 }
 
 // The only way to learn it of a GPU is to wait.
 bool OwnWaits::kernels_have_ended(bool wants_to_know) {
-  if (!wants_to_know) {
-    if (has_seen_kernels_end_.exchange(false)) kernel_watcher_ = {};
-    return false;
+  is_watcher_late_ |= !wants_to_know && kernel_watcher_.joinable();
+  if (is_watcher_late_ && has_seen_kernels_end_.exchange(false)) {
+    kernel_watcher_ = {};
+    is_watcher_late_ = false;
   }
+  if (!wants_to_know || is_watcher_late_) return false;
   if (!kernel_watcher_.joinable()) {
     kernel_watcher_ = std::jthread([this] {
       guarded({"waiting for kernels"}, [this] { kernel_files::wait_for_kernels(gpu_); });

@@ -5,7 +5,9 @@
 
 #include <anyshmem/mailbox.hpp>
 #include <atomic>
+#include <map>
 #include <set>
+#include <string>
 #include <thread>
 #include <vector>
 
@@ -23,6 +25,18 @@ class WaitsAs {
   WaitsAs(const WaitsAs&) = delete;
   WaitsAs& operator=(const WaitsAs&) = delete;
   ~WaitsAs();
+};
+
+// Threads that start in its scope are the library's, or those of what it loads.
+class OwnThreadsStart {
+ public:
+  OwnThreadsStart();
+  OwnThreadsStart(const OwnThreadsStart&) = delete;
+  OwnThreadsStart& operator=(const OwnThreadsStart&) = delete;
+  ~OwnThreadsStart();
+
+ private:
+  std::map<pid_t, std::string> earlier_;
 };
 
 // One thread uses it at a time.
@@ -55,11 +69,13 @@ class OwnWaits {
   Gpu* gpu_;
   int pe_;
   pid_t main_thread_;
-  std::set<pid_t> earlier_threads_;
+  Clock::time_point last_gathered_ = Clock::now();
+  Clock::time_point resumed_{};  // When this process last went on after being stopped.
   std::array<Sighting, StallSlot::kCount> gpu_stalls_{};
   std::vector<Sighting> requests_;  // By slot of the queue, since when one has had no answer.
   std::vector<Stall> slow_requests_;
   std::atomic<bool> has_seen_kernels_end_ = false;
+  bool is_watcher_late_ = false;  // More kernels may have been launched since it began.
   std::jthread kernel_watcher_;
 };
 

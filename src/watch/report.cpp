@@ -115,8 +115,9 @@ class Describer {
 std::string describe_state(const Standing* standing) {
   if (standing == nullptr) return "in no long wait of this library";
   if (standing->state == Standing::exited) return "exited without rocshmem_finalize";
-  return standing->state == Standing::silent ? "no response; stopped, or held by a debugger"
-                                             : "unknown, since PE 0 does not respond";
+  return standing->state == Standing::silent
+             ? "no response; stopped, or held by a debugger"
+             : "unknown, since the way to its machine is by a PE that is gone or silent";
 }
 
 }  // namespace
@@ -199,14 +200,16 @@ std::optional<Abandonment> find_abandonment(const Standings& standings, int n_pe
       if (needed != leavers.end()) return Abandonment{(*needed)->pe, standing.pe};
     }
   }
-  // Anyone might set a variable, so nobody must be left who could.
+  // Anyone might set a variable, so nobody must be left who could. A correct program may have PEs
+  // in finalize while others work, so that takes more evidence than an exit.
+  const auto exited = std::ranges::find(leavers, Standing::exited, &Standing::state);
   const auto is_helpless = [&](const Standing* standing) {
     return standing->state == Standing::stuck ||
-           (standing->state == Standing::kernel_waits && others.size() == 1);
+           (standing->state == Standing::waiting && exited != leavers.end());
   };
   if (others.empty() || std::ssize(standings) != n_pes || !std::ranges::all_of(others, is_helpless))
     return std::nullopt;
-  return Abandonment{leavers[0]->pe, others[0]->pe};
+  return Abandonment{(exited != leavers.end() ? *exited : leavers[0])->pe, others[0]->pe};
 }
 
 }  // namespace anyshmem

@@ -1,13 +1,17 @@
 // What a PE tells the others of its long waits.
 #pragma once
 
+#include <algorithm>
 #include <anyshmem/stall.hpp>
-#include <anyshmem/view.hpp>
 #include <array>
 #include <chrono>
 #include <span>
 
 namespace anyshmem {
+
+inline std::uint32_t ticks_in(std::chrono::nanoseconds time) {
+  return std::min<std::int64_t>(time.count() >> Stall::kTickBits, UINT32_MAX);
+}
 
 struct Wait {
   Stall stall;
@@ -23,14 +27,15 @@ struct Wait {
 };
 
 struct Standing {
+  // The three after the first are for a PE none of whose waits has begun lately.
   enum State : std::uint8_t {
     running,
-    kernel_waits,  // For a variable, which its own host or kernels might yet set.
-    stuck,         // It cannot go on without another PE.
+    waiting,
+    stuck,  // As far as the library can tell, nothing else of the PE's own could end them.
     finalizing,
     exited,
     silent,
-    unknown  // It is on another machine, and PE 0 is silent.
+    unknown  // It is on another machine, of which there is no news.
   };
 
   int pe;

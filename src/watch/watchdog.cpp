@@ -1,6 +1,7 @@
 #include "watch/watchdog.hpp"
 
 #include <algorithm>
+#include <anyshmem/view.hpp>
 #include <atomic>
 
 namespace anyshmem {
@@ -14,7 +15,7 @@ constexpr auto kSilence = 700ms;
 // How long the others leave the judging to PE 0.
 constexpr auto kDeference = 1500ms;
 // Longer than a wait that has ended can seem to go on.
-constexpr auto kProof = 1s;
+constexpr auto kProof = 800ms;
 constexpr auto kRecently = 300ms;
 
 double seconds(std::chrono::nanoseconds time) {
@@ -61,25 +62,24 @@ bool Watchdog::look(bool is_drained) {
   if (is_first) board_->heard_from_first_pe = now;
   if (!is_first && mesh_.near_rank() == 0) tell_first_pe(now);
 
-  // Over the network, a PE that has exited may have taken the way to PE 0 with it.
-  const std::optional<int> gone =
-      mesh_.has_network() && own.count != 0 ? job_.early_exit() : std::nullopt;
+  const bool is_waiting = own.count != 0;
   const bool judges =
-      !mesh_.has_network()
-          ? own.count != 0
-          : is_first || (own.count != 0 && now - board_->heard_from_first_pe.load() > kDeference);
-  const Standings standings = judges || gone ? read_all(now) : Standings{};
-  end_if_abandoned(
-      gone ? Abandonment{*gone, mesh_.my_pe()} : find_abandonment(standings, mesh_.n_pes()),
-      standings, now);
+      mesh_.has_network()
+          ? is_first || (is_waiting && now - board_->heard_from_first_pe.load() > kDeference)
+          : is_waiting;
+  const Standings standings =
+      judges || (is_waiting && job_.early_exit()) ? read_all(now) : Standings{};
+  const std::optional<Abandonment> cut_off = find_cut_off(standings);
+  end_if_abandoned(cut_off ? cut_off : find_abandonment(standings, mesh_.n_pes()), standings, now);
   if (judges) judge(standings, now);
-  return own.count != 0;
+  return is_waiting;
 }
 
 void Watchdog::post(const Standing& standing, Clock::time_point now) {
   Post& post = board_->posts[mesh_.near_rank()];
   if (standing.count != 0) {
     ++post.version;
+    std::atomic_thread_fence(std::memory_order_release);  // The odd version before the writing.
     post.standing = standing;
     ++post.version;
   }
@@ -114,12 +114,12 @@ Standings Watchdog::read_all(Clock::time_point now) const {
   for (const Machine& machine : mesh_.machines()) {
     const auto fill = [&](Standing::State state) {
       for (int pe = machine.first; pe < machine.end(); ++pe)
-        all.push_back({pe, pe == job_.early_exit() ? Standing::exited : state});
+        all.push_back({pe, job_.has_exited(pe) ? Standing::exited : state});
     };
     const auto far = far_posts_.find(machine.first);
     if (&machine == &mesh_.own_machine()) {
       std::ranges::copy(read_board(now), std::back_inserter(all));
-    } else if (mesh_.my_pe() != 0) {
+    } else if (mesh_.my_pe() != 0 || job_.has_exited(machine.first)) {
       fill(Standing::unknown);
     } else if (far != far_posts_.end() && now - far->second.time > kSilence) {
       fill(Standing::silent);
@@ -154,6 +154,17 @@ void Watchdog::receive(int sender, std::string_view news) {
       board_->someone_is_leaving = true;
   }
   job_.send_news(sender, to_message<char>(board_->someone_is_leaving ? 1 : 0));
+}
+
+// A PE that others' news went by has exited, so no wait can be shown to have hope.
+std::optional<Abandonment> Watchdog::find_cut_off(const Standings& standings) const {
+  const auto waiter = std::ranges::find_if(standings, &Standing::count);
+  if (!mesh_.has_network() || waiter == standings.end()) return std::nullopt;
+  for (const Machine& machine : mesh_.machines()) {
+    if (job_.has_exited(machine.first) && (machine.first == 0 || machine.size > 1))
+      return Abandonment{machine.first, waiter->pe};
+  }
+  return std::nullopt;
 }
 
 void Watchdog::end_if_abandoned(std::optional<Abandonment> found, const Standings& standings,

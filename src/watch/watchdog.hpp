@@ -45,6 +45,7 @@ class Watchdog {
   Standings read_all(Clock::time_point now) const;
   void tell_first_pe(Clock::time_point now);
   void judge(const Standings& standings, Clock::time_point now);
+  std::optional<Abandonment> find_cut_off(const Standings& standings) const;
   void end_if_abandoned(std::optional<Abandonment> found, const Standings& standings,
                         Clock::time_point now);
 

@@ -1,6 +1,5 @@
 // A host program that poses as one with CUDA kernels. It leaves the contents of GPU memory alone,
 // since the mock driver keeps none.
-#include <sys/resource.h>
 
 #include <anyshmem/library.hpp>
 #include <list>
@@ -68,12 +67,7 @@ void too_much(const Arguments& arguments) {
 
 void no_address_space(const Arguments& /*arguments*/) {
   rocshmem_init();
-  rlimit usual{};
-  getrlimit(RLIMIT_AS, &usual);
-  const rlimit none{0, usual.rlim_max};
-  setrlimit(RLIMIT_AS, &none);
-  expect_refusal(std::size_t{64} << 20, 0);
-  setrlimit(RLIMIT_AS, &usual);
+  without_address_space([] { expect_refusal(std::size_t{64} << 20, 0); });
   go_on_and_finalize();
 }
 

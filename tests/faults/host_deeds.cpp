@@ -43,6 +43,16 @@ Deeds of_waits() {
          rocshmem_float_wait_until_any(reinterpret_cast<float*>(p.words), 3, kLeftOut.data(),
                                        ROCSHMEM_CMP_EQ, 2.5F);
        }},
+      // All but the last PE pass a token round, so that each is nearly always in a long wait.
+      {"relay",
+       [](Them p, int laps, int) {
+         const int me = rocshmem_my_pe();
+         for (int lap = 0; lap < laps; ++lap) {
+           rocshmem_long_wait_until(p.words, ROCSHMEM_CMP_GT, me == 0 ? lap - 1 : lap);
+           nap(70);
+           rocshmem_long_atomic_inc(p.words, (me + 1) % (rocshmem_n_pes() - 1));
+         }
+       }},
       {"lock", [](Them p, int, int) { rocshmem_set_lock(p.words); }},
       {"set_later",
        [](Them p, int milliseconds, int) {

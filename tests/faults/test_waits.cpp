@@ -61,6 +61,15 @@ TEST(Waits, AStoppedPeIsNamed) {
         {kTimedOut, "PE 0: no response.*", "PE 1" + kFor + kBarrier + "PE 0 has not arrived"}}});
 }
 
+TEST(Waits, TimeInWhichTheJobWasStoppedDoesNotCount) {
+  const Outcome outcome = sh(
+      kImpatient.settings +
+      R"sh( "$ANYSHMEM" run -n 2 bash -c 'echo $$ >>pids; exec "$DEEDS" passed,barrier passed,nap:1900,barrier' >begun &
+    until [ "$(wc -l <begun)" = 2 ]; do sleep 0.01; done
+    sleep 0.1; kill -STOP $(cat pids); sleep 1.4; kill -CONT $(cat pids); wait $!)sh");
+  expect_success(outcome, {});
+}
+
 TEST(Waits, ALongOneIsReportedOnceAndGoesOn) {
   const std::string job = "4 nap:1800,barrier,passed barrier";
   expect_all({"ROCSHMEM_REPORT_AFTER=500ms"},
@@ -88,6 +97,7 @@ TEST(Waits, ForAPeThatHasLeftEndTheJob) {
             "PE 0" + kFor + kBarrier + "PEs 1, 2 have not arrived"}},
           {"2 nothing exit", 1, {exited, "PE 0" + kFor + kFinalize + "PE 1 has not arrived"}},
           {"3 wait:0 exit wait:0", 1, {exited}},
+          {"2 set_later:20000,wait:-5 exit", 1, {exited}},
           {"3 wait:0 nothing wait:0",
            1,
            {finalizes, "PE 1" + kFor + kFinalize + "PEs 0, 2 have not arrived"}},
@@ -103,6 +113,9 @@ TEST(Waits, ForWhoeverMayStillComeGoOn) {
                  {"3 wait:0,passed nothing nap:2000,set:-1:0", 0, {}, {"passed"}},
                  {"3 wait:0,passed,exit exit nap:2000,set:-1:0,exit", 0, {}, {"passed"}},
                  {"2 set_later:2000,wait:0,passed nothing", 0, {}, {"passed"}},
+                 {"11 relay:3 relay:3 relay:3 relay:3 relay:3 relay:3 relay:3 relay:3 relay:3 "
+                  "relay:3 nothing",
+                  0},
                  {"3 nap:600,barrier,exit barrier,nap:1600,exit", 0},
                  {"4 nothing odd_barrier nothing nap:2000,odd_barrier,passed", 0, {}, {"passed"}},
              });
@@ -161,12 +174,14 @@ TEST(Waits, TimedOnesGiveAStatusAndOutlastTheTimeout) { expect_all(kImpatient, k
 
 TEST(Waits, ABarrierThatHasTimedOutMustBeFinished) {
   const std::string open = "a barrier on ROCSHMEM_TEAM_WORLD has timed out and is still open.*";
-  expect_all({},
-             {{"2 timed_barrier:1,sum:1 hang",
-               1,
-               {"PE 0: rocshmem_ctx_long_sum_reduce: " + open},
-               {"status 2"}},
-              {"2 timed_barrier:-5 hang", 1, {"PE 0: rocshmem_finalize: " + open}, {"status 2"}}});
+  expect_all(
+      {},
+      {{"2 timed_barrier:1,sum:1 hang",
+        1,
+        {"PE 0: rocshmem_ctx_long_sum_reduce: " + open},
+        {"status 2"}},
+       {"2 kernel_timed_barrier:1 hang", 1, {"PE 0: rocshmem_finalize: " + open}, {"status 2.00"}},
+       {"2 timed_barrier:-5 hang", 1, {"PE 0: rocshmem_finalize: " + open}, {"status 2"}}});
 }
 
 TEST(KernelWaits, ATimeoutShowsTheWorkGroupAndTheCall) {
@@ -212,9 +227,9 @@ TEST(KernelWaits, ForAPeThatHasLeftEndTheJob) {
                    {"3 kernel_barrier,finish nothing hang",
                     1,
                     {finalizes, "PE 0" + kFor + kKernelBarrier + "PEs 1, 2 have not arrived"}},
-                   {"2 kernel_wait:0 nothing", 1, {finalizes}},
+                   {"3 kernel_wait:0 nothing kernel_wait:0,finish", 1, {finalizes}},
                    {"2 wait:0 nothing", 1, {finalizes}},
-                   {"2 kernel_wait:0,finish exit",
+                   {"3 kernel_wait:0,finish exit kernel_wait:0,finish",
                     1,
                     {"PE 1 exited without rocshmem_finalize, and PE 0 is still waiting"}},
                    {"2 kernel_barrier,finish kernel_wait:0,nap:300,die:9", 137, {"PE 1 died.*"}},
@@ -223,8 +238,14 @@ TEST(KernelWaits, ForAPeThatHasLeftEndTheJob) {
 }
 
 TEST(KernelWaits, AHostMayWaitForItsOwnKernel) {
-  expect_all({}, {{"2 kernel_set_later:2000,wait:0,passed nothing", 0, {}, {"passed"}},
-                  {"2 kernel_barrier,finish,exit", 0}});
+  expect_all(
+      {},
+      {{"2 kernel_set_later:2000,wait:0,passed nothing", 0, {}, {"passed"}},
+       {"2 kernel_set_later:900,wait:0,finish,set:0:0,kernel_set_later:1800,wait:0,passed nothing",
+        0,
+        {},
+        {"passed"}},
+       {"2 kernel_barrier,finish,exit", 0}});
 }
 
 TEST(KernelWaits, TimedOnesGiveAStatusAndOutlastTheTimeout) {
@@ -262,7 +283,7 @@ TEST(FarWaits, ATimeoutShowsEveryMachine) {
           {"3 stop hang wait:0",
            1,
            {kTimedOut, "PE 2" + kFor + "rocshmem_long_wait_until: sees 0.*",
-            "PEs 0, 1: unknown, since PE 0 does not respond"}},
+            "PEs 0, 1: unknown.*"}},
       });
 }
 
@@ -288,6 +309,12 @@ TEST(FarWaits, ForAPeThatHasLeftEndTheJob) {
                     1,
                     {"PE 0 on .* exited without rocshmem_finalize, and PE 1 is still waiting"}},
                });
+}
+
+TEST(FarWaits, ForWhoeverMayStillComeGoOn) {
+  expect_all({"ROCSHMEM_BACKEND=ro"},
+             {{"3 wait:0,passed,exit exit nap:2000,set:-1:0,nap:100,exit", 0, {}, {"passed"}},
+              {"3 nothing wait:0,passed nap:2000,set:-1:1", 0, {}, {"passed"}}});
 }
 
 TEST(FarWaits, TimedOnesGiveAStatus) { expect_all(kFarAndImpatient, kTimedCases); }

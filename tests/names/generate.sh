@@ -76,6 +76,7 @@ values() {
 }
 waits() {
   local form verb result suffix wanted
+  name HD int 'T*, int, T, double' "$1_wait_until_timed"
   for form in wait_until:void::T test:int::T 'wait_until:void:_vector:T*' 'test:int:_vector:T*'; do
     IFS=: read -r verb result suffix wanted <<<"$form"
     [[ $suffix ]] || name HD "$result" 'T*, int, T' "$1_$verb"
@@ -190,6 +191,8 @@ both D void int fence
 both D void 'const int*, size_t' pe_quiet
 both D void '' threadfence_system
 name HD void '' {barrier,sync}_all
+name HD int "$team, double" barrier_timed
+name D int "$team, double" barrier_timed_{wave,wg}
 on_ctx D void $team {barrier,sync}{,_wave,_wg}
 both D int "$team, uint64_t" tile_collective_wait
 

@@ -1,4 +1,3 @@
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -186,12 +185,8 @@ void fill_to_cap(const Arguments& /*arguments*/) {
 // While PE 1 may map nothing more, growth succeeds on the others and has to be undone.
 void one_pe_is_short(const Arguments& /*arguments*/) {
   rocshmem_init();
-  rlimit usual{};
-  getrlimit(RLIMIT_AS, &usual);
-  const rlimit none{rocshmem_my_pe() == 1 ? 0 : usual.rlim_cur, usual.rlim_max};
-  setrlimit(RLIMIT_AS, &none);
-  require(rocshmem_malloc(64 * kMiB) == nullptr, "null on every PE");
-  setrlimit(RLIMIT_AS, &usual);
+  const auto ask = [] { require(rocshmem_malloc(64 * kMiB) == nullptr, "null on every PE"); };
+  rocshmem_my_pe() == 1 ? without_address_space(ask) : ask();
   require(rocshmem_calloc(64, kMiB) != nullptr, "the same size once there is room");
   greet();
   rocshmem_finalize();

@@ -19,5 +19,8 @@ Scenarios scenarios();
 // Ends the job with status 99 unless `condition` holds.
 void require(bool condition, const char* what);
 
+// Runs `work` while the process can map nothing more. Small blocks of malloc's are still to be had.
+void without_address_space(const std::function<void()>& work);
+
 // Passes a value round the ring, and prints "PE i of n".
 void greet();

@@ -1,3 +1,5 @@
+#include <malloc.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "scenario.hpp"
@@ -6,6 +8,20 @@ void require(bool condition, const char* what) {
   if (condition) return;
   std::fprintf(stderr, "FAILED: %s\n", what);
   rocshmem_global_exit(99);
+}
+
+void without_address_space(const std::function<void()>& work) {
+  constexpr int kSpare = 1 << 20;
+  mallopt(M_MMAP_THRESHOLD, 2 * kSpare);
+  mallopt(M_TRIM_THRESHOLD, 4 * kSpare);
+  void* volatile spare = std::malloc(kSpare);
+  std::free(spare);
+  rlimit usual{};
+  getrlimit(RLIMIT_AS, &usual);
+  const rlimit none{0, usual.rlim_max};
+  setrlimit(RLIMIT_AS, &none);
+  work();
+  setrlimit(RLIMIT_AS, &usual);
 }
 
 void greet() {

@@ -74,7 +74,7 @@ TEST(Starting, MembersThatDisagreeAreNamed) {
   EXPECT_THAT(by_unique_id("hello", {"0 3", "1 3", "1 3"}).errors,
               Contains(HasSubstr("two processes claim to be PE 1")));
   EXPECT_THAT(by_unique_id("hello", {"0 4", "2 4"}, soon).errors,
-              Contains(HasSubstr("PE 1, 3 did not call init in time")));
+              Contains(HasSubstr("PEs 1, 3 did not call init in time")));
   EXPECT_THAT(by_unique_id("hello", {"1 2"}, soon).errors,
               Contains(HasSubstr("PE 0 did not call init in time")));
   EXPECT_THAT(by_unique_id("hello", {"2 2"}).errors,

@@ -185,7 +185,8 @@ TEST(Limits, OnPesWithGpus) {
 
 TEST(Limits, OnTheHeapAndOnAlignment) {
   const std::vector<std::pair<std::string, std::string>> cases{
-      {"8 $((1 << 50))", "1125899906842624 bytes: the heap can hold at most [0-9]+ bytes"},
+      {"8 $((1 << 50))",
+       "1125899906842624 bytes: the heap can hold at most [0-9]+ bytes, which is .*"},
       {"$((1 << 31)) 8", "8 bytes: the largest alignment is [0-9]+"}};
   for (const auto& [arguments, line] : cases) {
     const Outcome outcome = run(R"(-n 2 "$STRESS" too_much )" + arguments);
