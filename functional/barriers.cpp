@@ -43,6 +43,8 @@ struct Meetings {
       if constexpr (kIsOnWorld) ctx = ROCSHMEM_CTX_DEFAULT;
       rocshmem_ctx_int_p(ctx, own_stamps() + me, number, pe);
     }
+    // The next stamps must not overtake these.
+    if constexpr (M == Meeting::ping_all) rocshmem_ctx_fence(ctx);
     // Unlike a barrier, a sync does not complete the stamps.
     if constexpr (M == Meeting::sync_all || M == Meeting::sync) rocshmem_ctx_quiet(ctx);
   }

@@ -123,7 +123,9 @@ void idle(Call call, std::int64_t& since) {
       return;
     }
   }
-  waited < kYieldTime ? std::this_thread::yield() : std::this_thread::sleep_for(kSleep);
+  // On a busy machine a thread that yields is gone for longer than ROCSHMEM_REORDER's gaps.
+  waited < kYieldTime && !view.reorders ? std::this_thread::yield()
+                                        : std::this_thread::sleep_for(kSleep);
 }
 
 void copy_through_gpu(Call call, void* to, const void* from, std::size_t bytes, Done done) {

@@ -21,9 +21,10 @@ function(add_job_test name pes)
 endfunction()
 
 # Tests keep to loopback, or to namespaces of their own. FAR forces the network; with IN_PAIRS before
-# the program, each two PEs count as a machine.
+# the program, each two PEs count as a machine. STRICT turns on the modes that find faults.
 set(ON_LOOPBACK UCX_NET_DEVICES=lo ROCSHMEM_BOOTSTRAP_SOCKET_IFNAME=lo)
 set(FAR ROCSHMEM_BACKEND=ro TEST_PES_PER_MACHINE=1)
+set(STRICT ROCSHMEM_REORDER=1 ROCSHMEM_CHECK=1)
 set(IN_PAIRS ${CMAKE_CURRENT_SOURCE_DIR}/process/in_pairs.sh)
 
 # Adds a test that runs a command on 2 PEs in each of two network namespaces.

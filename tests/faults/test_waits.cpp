@@ -63,7 +63,7 @@ TEST(Waits, AStoppedPeIsNamed) {
 
 TEST(Waits, TimeInWhichTheJobWasStoppedDoesNotCount) {
   const Outcome outcome = sh(
-      kImpatient.settings +
+      "touch begun; " + kImpatient.settings +
       R"sh( "$ANYSHMEM" run -n 2 bash -c 'echo $$ >>pids; exec "$DEEDS" passed,barrier passed,nap:1900,barrier' >begun &
     until [ "$(wc -l <begun)" = 2 ]; do sleep 0.01; done
     sleep 0.1; kill -STOP $(cat pids); sleep 1.4; kill -CONT $(cat pids); wait $!)sh");

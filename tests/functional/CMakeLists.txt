@@ -20,6 +20,7 @@ if(WITH_CPU)
                       ENVIRONMENT TEST_NUM_STREAMS=3)
   add_functional_test(.emulated_gpu cpu64 2 ${brief} -z 70 -s 16384 -localbuftype device
                       ENVIRONMENT ${emulated} TEST_USE_DEFAULT_STREAM=1)
+  add_functional_test(.strict cpu64 2 ${brief} -w 2 -z 5 -s 64 ENVIRONMENT ${STRICT})
   add_functional_test("" cpu64 1 ${brief} -z 1 -s 16384)
   add_functional_test("" cpu64 5 ${brief} -w 2 -z 70 -s 16384)
   add_functional_test(.emulated_gpu cpu32 3 ${brief} -z 40 -s 16384 ENVIRONMENT ${emulated} TEST_UUID=1)

@@ -33,6 +33,7 @@ foreach(pes 3 4 5 6 7)
   add_job_test(host.collectives ${pes} $<TARGET_FILE:tests_host> --gtest_filter=HostCollectives*/DefaultHeap)
 endforeach()
 add_job_test(host.emulated_gpu 3 $<TARGET_FILE:tests_host> ${emulated})
+add_job_test(host.strict 2 $<TARGET_FILE:tests_host> --gtest_filter=-*/HostHeap ENVIRONMENT ${STRICT})
 
 if(WITH_CPU)
   add_job_test(cpu64 1 $<TARGET_FILE:tests_cpu64> --gtest_filter=-KernelHuge*)
@@ -45,6 +46,9 @@ if(WITH_CPU)
                  --gtest_filter=Kernel*SerialModel/DefaultHeap:KernelTiles.Collectives*)
   endforeach()
   add_job_test(cpu64.halo 5 $<TARGET_FILE:halo_cpu64>)
+  add_job_test(cpu64.strict.halo 3 $<TARGET_FILE:halo_cpu64> ENVIRONMENT ${STRICT})
+  add_job_test(cpu32.strict 2 $<TARGET_FILE:tests_cpu32> ${kernels}:*/HostHeap:KernelIndices*:KernelSmallMoves.ByW*
+               ENVIRONMENT ${STRICT})
 endif()
 
 if(WITH_UCX)

@@ -43,6 +43,7 @@ TEST(KernelLanguage, SharedMemoryVotesAndShuffles) {
 __global__ void relay(int* from, int* to) {
   if (from != nullptr) rocshmem_int_wait_until(from, ROCSHMEM_CMP_NE, 0);
   rocshmem_int_p(to, from == nullptr ? 1 : *from + 1, me());
+  rocshmem_quiet();
 }
 
 TEST(KernelLanguage, StreamsRunBesideTheHostAndEachOther) {

@@ -31,6 +31,7 @@ __global__ void pass_small_floats(__half* halves, __hip_bfloat16* bfloats, std::
                                   int* verdict) {
   const __hip_bfloat16 mine[2] = {__hip_bfloat16(0.5F), __hip_bfloat16(1.0F * me())};
   rocshmem_half_p(halves, __half(0.25F * me()), next_pe());
+  rocshmem_fence();
   rocshmem_bfloat16_put_signal(bfloats, mine, 2, signal, 1, ROCSHMEM_SIGNAL_SET, next_pe());
   rocshmem_signal_wait_until(signal, ROCSHMEM_CMP_EQ, 1);
   KERNEL_EXPECT(static_cast<float>(rocshmem_half_g(halves, me())) == 0.25F * previous_pe());

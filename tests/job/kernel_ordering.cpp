@@ -47,10 +47,10 @@ template <Scope S>
 __global__ void pass_round_ring(Lane* lanes, Notice notice, int* verdict) {
   Lane& lane = lanes[Team<S>::index()];
   for (int round = 1; round <= kRounds; ++round) {
+    rocshmem_uint64_wait_until(&lane.consumed, ROCSHMEM_CMP_GE, round - 1);
     for (unsigned i = Team<S>::member(); i < kMessageWords; i += Team<S>::members()) {
       lane.outbox[i] = message(me(), round, i);
     }
-    rocshmem_uint64_wait_until(&lane.consumed, ROCSHMEM_CMP_GE, round - 1);
     send<S>(lane, notice, round);
 
     if (Team<S>::member() == 0) rocshmem_uint64_wait_until(&lane.arrived, ROCSHMEM_CMP_GE, round);
@@ -161,8 +161,13 @@ __global__ void all_to_all_rounds(int* cells, int* verdict) {
   for (int round = 1; round <= kRounds; ++round) {
     int* half = cells + round % 2 * pes() * block_size();
     for (int pe = 0; pe < pes(); ++pe) {
-      rocshmem_int_p(half + me() * block_size() + thread_rank(),
-                     message(me(), round, thread_rank()), pe);
+      // A sync covers stores but not puts. Among far PEs it is a barrier.
+      int* const cell = half + me() * block_size() + thread_rank();
+      if (auto* const mapped = static_cast<int*>(rocshmem_ptr(cell, pe))) {
+        *mapped = message(me(), round, thread_rank());
+      } else {
+        rocshmem_int_p(cell, message(me(), round, thread_rank()), pe);
+      }
     }
     meet(round % 9);
     for (int pe = 0; pe < pes(); ++pe) {

@@ -13,7 +13,7 @@ namespace {
 
 __global__ void put_twice(long* cells) {
   rocshmem_long_put_wg(cells, cells + 4, 4, rocshmem_my_pe());
-  if (threadIdx.x == 0) rocshmem_long_p(cells, 1, rocshmem_my_pe());
+  if (threadIdx.x == 0) rocshmem_long_p(cells + 4, 1, rocshmem_my_pe());
 }
 
 std::string dump() {
@@ -28,7 +28,7 @@ TEST(KernelStatistics, CountEachCallOnce) {
   rocshmem_reset_stats();
   hipLaunchKernelGGL(put_twice, 1, 40, 0, nullptr, cells);
   EXPECT_EQ(hipDeviceSynchronize(), hipSuccess);
-  EXPECT_EQ(rocshmem_long_g(cells, rocshmem_my_pe()), 1);
+  EXPECT_EQ(rocshmem_long_g(cells, rocshmem_my_pe()), 0);
   EXPECT_EQ(dump(), pe + " kernel put: 2 calls, 40 bytes\n" + pe + " host get: 1 calls, 8 bytes\n");
   rocshmem_reset_stats();
   EXPECT_EQ(dump().find(pe + " has counted no calls"), 0U);

@@ -175,6 +175,7 @@ TEST_P(KernelStreams, ACaptureLeavesHostCallsAlone) {
   const Symmetric<std::uint64_t> word(1, heap());
   const Graph graph(stream, [&] {
     rocshmem_signal_add_on_stream(word.get(), 1, me(), stream.get());
+    rocshmem_quiet_on_stream(stream.get());
     EXPECT_EQ(rocshmem_uint64_atomic_fetch_add(word.get(), 10, me()), 0U);
   });
   graph.replay();
