@@ -3,10 +3,10 @@
 #include <array>
 #include <vector>
 
-#include "any_reduction.hpp"
 #include "host_reduction.hpp"
 #include "ledger.hpp"
 #include "net/collectives.hpp"
+#include "pools.hpp"
 #include "runtime.hpp"
 #include "streams.hpp"
 
@@ -83,7 +83,29 @@ void announce(Call call, Host host, const Team& team, Round round, int root) {
                [&](Round staged) { announce(call, Thread{}, team, staged, root); });
 }
 
-struct HostCombiner : AnyReduction {
+struct HostCombiner {
+  ReductionId id;
+
+  // One wait serves every type, and the arithmetic comes after it.
+  template <class Describe>
+  void combine_messages(Call call, Thread /*thread*/, Inbox messages, Payload<char> to,
+                        Describe describe) const {
+    std::array<std::uint64_t, kMostHostPackets> data;
+    std::array<const char*, kMaxNearPes> terms;
+    for (int member = 0; member < messages.count; ++member) {
+      auto* const term = reinterpret_cast<char*>(&data[member * messages.room]);
+      terms[member] = term;
+      for (unsigned at = 0; at < to.bytes; at += Columns<Thread>::kTile) {
+        const Packet* from = messages.packets + member * messages.room + at / kPacketData;
+        const Payload<char> words{term + at, packets_in(to.bytes - at) * kPacketData};
+        spin_until(
+            call, [&] { return Columns<Thread>::receive(words, from, messages.stamp); }, describe);
+      }
+    }
+    target::untype();
+    reduce_on_host(id, std::span(terms).first(messages.count), {&to.start, 1}, to.bytes);
+  }
+
   template <class Terms, class Results>
   void combine(Host /*host*/, Terms terms, Results results, std::size_t bytes,
                std::size_t /*aligned*/) const {
@@ -130,7 +152,7 @@ struct BroadcastToOthers : Operands {
 template <Collective::Kind Kind>
 [[gnu::flatten]] void run_as(Call call, const Collective& request, ReductionId reduction) {
   const Host host{{}, call};
-  with_algorithm<Kind>(operands_of(call, request), request, HostCombiner{{reduction}},
+  with_algorithm<Kind>(operands_of(call, request), request, HostCombiner{reduction},
                        [&](auto algorithm) {
                          if constexpr (std::is_same_v<decltype(algorithm), Reduce<HostCombiner>>) {
                            run(host, host, HostReduce{algorithm, request});
@@ -192,6 +214,7 @@ Members members_of(ActiveSet set) {
 
 int library::run_collective(Call call, OnFault on_fault, const Collective& request,
                             ReductionId reduction) {
+  const TraceSpan span(call);
   if (!admit(call, on_fault, request)) return rocshmem::ROCSHMEM_ERROR;
   const Team team(Handle::of(request.team));
   const TeamClaim claim(call, Thread{}, team);
@@ -203,6 +226,7 @@ int library::run_collective(Call call, OnFault on_fault, const Collective& reque
 
 void library::run_on_active_set(Call call, ActiveSet members, Collective request,
                                 ReductionId reduction) {
+  const TraceSpan span(call);
   guarded(call, [&] {
     Teams& teams = runtime(call).teams();
     const std::unique_lock claim = teams.claim_active_sets();

@@ -99,6 +99,21 @@ template <class T, rocshmem::ROCSHMEM_OP Op>
   }
 }
 
+// Up to here that costs less than setting up the copies and vectors of a block.
+constexpr std::size_t kMostOneByOne = 32;
+
+template <class T, rocshmem::ROCSHMEM_OP Op>
+void combine_one_by_one(Reduction<T, Op> /*reduction*/, Terms terms, Results results,
+                        std::size_t bytes) {
+  for (std::size_t i = 0; i < bytes / sizeof(T); ++i) {
+    auto total = Arithmetic<T>::widen(element<T>(terms[0], i));
+    for (const char* term : terms.subspan(1))
+      total = apply<Op>(total, Arithmetic<T>::widen(element<T>(term, i)));
+    const T value = Arithmetic<T>::narrow(total);
+    for (char* result : results) std::memcpy(result + i * sizeof(T), &value, sizeof(T));
+  }
+}
+
 #if defined(__x86_64__)
 template <class... Arguments>
 [[gnu::target("avx512f,avx512bw")]] void combine_with_avx512(Arguments... arguments) {
@@ -115,6 +130,7 @@ template <class... Arguments>
 
 void reduce_on_host(ReductionId id, Terms terms, Results results, std::size_t bytes) {
   with_reduction(id, [&](auto reduction) {
+    if (bytes <= kMostOneByOne) return combine_one_by_one(reduction, terms, results, bytes);
 #if defined(__x86_64__)
     if (__builtin_cpu_supports("avx512bw"))
       return combine_with_avx512(reduction, terms, results, bytes);

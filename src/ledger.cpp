@@ -107,8 +107,8 @@ void close_ledger(Call call, const Team& team) {
   }
 }
 
-void library::enter_barrier(Call call, std::uint64_t team) {
-  enter(call, Team(Handle{team}), {Intent::barrier});
+void library::enter_barrier(const char* name, std::uint64_t team) {
+  enter({name}, Team(Handle{team}), {Intent::barrier});
 }
 
 void library::compare_ledgers(Call call, std::uint64_t team) {

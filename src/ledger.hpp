@@ -5,7 +5,6 @@
 
 #include <anyshmem/team.hpp>
 #include <array>
-#include <bit>
 
 #include "sizes.hpp"
 
@@ -36,9 +35,11 @@ struct Intent {
 
   // Sizes that give the same block agree.
   std::uint64_t hash() const {
-    const auto [head, size, tail] = std::bit_cast<std::array<std::uint64_t, 3>>(*this);
+    const std::uint64_t head =
+        kind | variant << 8 | type << 16 | std::uint64_t{op} << 24 | std::uint64_t{root} << 32;
     const bool is_rounded = kind == allocate || kind == reallocate;
-    return mix(mix(mix(head) + (is_rounded ? whole_blocks(size) : size)) + tail);
+    return head * 0xbf58476d1ce4e5b9 +
+           (is_rounded ? whole_blocks(bytes) : bytes) * 0x94d049bb133111eb + detail;
   }
 
   static std::uint64_t mix(std::uint64_t bits) {
@@ -70,7 +71,7 @@ struct Ledger {
 };
 
 // Comes first in each of the host's collectives.
-inline void enter(Call call, const Team& team, const Intent& intent) {
+[[gnu::always_inline]] inline void enter(Call call, const Team& team, const Intent& intent) {
   SlotLayout::Header& header = team.header();
   if (ANYSHMEM_UNLIKELY(target::load_relaxed(&header.open_barrier) != kNoneOpen)) {
     refuse(call, {Misuse::open_barrier, 0, team.handle.bits, 0});
@@ -79,7 +80,7 @@ inline void enter(Call call, const Team& team, const Intent& intent) {
   const std::uint32_t number = ++header.calls;
   auto& entries = Ledger::of(team).entries;
   entries[number % entries.size()] = {number, Ledger::seal(team, number, hash), intent};
-  header.signature = Intent::mix(hash + header.signature);
+  header.signature = Intent::mix(hash ^ header.signature);
 }
 
 // A barrier that no member passes unless all have the same intent.

@@ -35,6 +35,7 @@ inline TeamPool shape_kernel_pool(JobSize job) {
 }
 
 // Each member has a cache line of its own.
+inline constexpr unsigned kMostHostPackets = 4 * kMaxNearPes;
 inline TeamPool shape_host_pool(JobSize job) {
   const TeamPool::Size size{0, std::max(128U, 4 * std::bit_ceil(job.most_near)), 128};
   TeamPool pool = shape_pool(job, size, size);

@@ -198,6 +198,7 @@ void Runtime::describe(BasicView<MaxPes>& view, Counter* kernel_counters) {
   view.has_network = mesh_.has_network();
   view.shared_team =
       Handle::make(kSharedSlot, {view.first_near, 1, view.n_near}, mesh_.near_rank()).bits;
+  view.is_plain = view.n_usual != 0 && !view.has_network && !gpu_;
   view.has_gpu = gpu_ != nullptr;
   view.crowded = crowded_;
   view.gpu_sharers = gpu_sharers_;

@@ -162,6 +162,7 @@ ANYSHMEM_D void run_stream_work(const StreamWork& work) {
       return copy<Direction::get>(whole_grid(), work.to, work.from, work.bytes);
     case StreamWork::wait:
       return Watch<std::uint64_t, std::uint64_t>{
+          TraceSpan(call),
           {"rocshmem_signal_wait_until_on_stream"},
           {reinterpret_cast<char*>(work.signal.address), Path::direct},
           1,

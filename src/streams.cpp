@@ -168,6 +168,7 @@ void enqueue_strided(Launcher& launcher, void* stream, char* to, const char* fro
 }
 
 void library::enqueue_transfer(Call call, StreamHandle stream, const StreamTransfer& transfer) {
+  const TraceSpan span(call);
   const bool is_put = transfer.is_put;
   const void* local = is_put ? transfer.source : transfer.dest;
   char* remote = route(call, Access::stream, is_put ? transfer.dest : transfer.source,
@@ -197,6 +198,7 @@ void library::enqueue_transfer(Call call, StreamHandle stream, const StreamTrans
 
 void library::enqueue_wait(Call call, StreamHandle stream, std::uint64_t* address, int cmp,
                            std::uint64_t value) {
+  const TraceSpan span(call);
   route(call, Access::atomic, address, sizeof *address, view.my_pe);
   const auto watched = watch(call, address, 1, nullptr, cmp, value);
   const StreamWork work{.kind = StreamWork::wait, .signal = {address, value, cmp}};
@@ -206,6 +208,7 @@ void library::enqueue_wait(Call call, StreamHandle stream, std::uint64_t* addres
 }
 
 void library::enqueue_quiet(Call call, StreamHandle stream) {
+  const TraceSpan span(call);
   serve(
       call, stream,
       [&](Launcher& launcher) {
@@ -215,6 +218,7 @@ void library::enqueue_quiet(Call call, StreamHandle stream) {
 }
 
 void library::enqueue_barrier(Call call, StreamHandle stream, const void* team) {
+  const TraceSpan span(call);
   if (team == nullptr) return;
   const Team members = require_team(call, Handle::of(team));
   StreamWork work{.kind = StreamWork::barrier};
@@ -230,6 +234,7 @@ void library::enqueue_barrier(Call call, StreamHandle stream, const void* team) 
 
 int library::enqueue_collective(Call call, StreamHandle stream, OnFault on_fault,
                                 const Collective& request, ReductionId reduction) {
+  const TraceSpan span(call);
   if (!admit(call, on_fault, request)) return rocshmem::ROCSHMEM_ERROR;
   if (is_empty(request)) return rocshmem::ROCSHMEM_SUCCESS;
   if (traces()) annotate_span(-1, block_bytes(request));

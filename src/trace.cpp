@@ -141,14 +141,17 @@ Timeline& timeline() {
 }
 
 thread_local const int own_track = gettid();
+thread_local bool is_in_call = false;
 thread_local Arguments own_arguments;
 
 }  // namespace
 
 bool library::begin_span(const char* name) noexcept {
+  if (is_in_call) return false;
   own_arguments = {};
   const std::scoped_lock lock(timeline().mutex);
-  return timeline().begin(own_track, name);
+  is_in_call = timeline().begin(own_track, name);
+  return is_in_call;
 }
 
 // A signal or a flag comes after the data that the call is about.
@@ -157,6 +160,7 @@ void library::annotate_span(int pe, std::size_t bytes) noexcept {
 }
 
 void library::end_span() noexcept {
+  is_in_call = false;
   const std::scoped_lock lock(timeline().mutex);
   timeline().end(own_track, own_arguments);
 }

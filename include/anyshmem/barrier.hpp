@@ -88,7 +88,7 @@ ANYSHMEM_HD void barrier(Call call, Group group, const Team& team) {
 
 ANYSHMEM_HD void enter_barrier([[maybe_unused]] Call call, [[maybe_unused]] const Team& team) {
 #if !ANYSHMEM_GPU_PASS
-  if (!target::in_kernel()) library::enter_barrier(call, team.handle.bits);
+  if (!target::in_kernel()) library::enter_barrier(call.name, team.handle.bits);
 #endif
 }
 
@@ -96,6 +96,7 @@ ANYSHMEM_HD void enter_barrier([[maybe_unused]] Call call, [[maybe_unused]] cons
 template <Meeting Kind, class Group>
 ANYSHMEM_HD void meet(Call call, Group group, Handle handle) {
   if (handle.bits == 0) return require_init(call);
+  const TraceSpan span(call);
   check_agreement(call, group, Argument::team, handle.bits);
   const Team team = require_team(call, handle);
   tally(group, Counter::barrier);

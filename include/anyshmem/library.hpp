@@ -25,7 +25,7 @@ ANYSHMEM_API std::uint64_t nanoseconds();
 ANYSHMEM_API void post_stall(Stall stall);
 
 // The host's ledger of a team's collectives. The second ends the job if a near member's differs.
-ANYSHMEM_API void enter_barrier(Call call, std::uint64_t team);
+ANYSHMEM_API void enter_barrier(const char* name, std::uint64_t team);
 ANYSHMEM_API void compare_ledgers(Call call, std::uint64_t team);
 
 // Ends the job unless the symmetric range lies in one live block.

@@ -11,7 +11,10 @@ inline namespace ANYSHMEM_TARGET {
 class Lock {
  public:
   ANYSHMEM_HD Lock(Call call, long* word)
-      : call_(call), drawn_(reinterpret_cast<std::uint32_t*>(word)), served_(drawn_ + 1) {}
+      : span_(call),
+        call_(call),
+        drawn_(reinterpret_cast<std::uint32_t*>(word)),
+        served_(drawn_ + 1) {}
 
   ANYSHMEM_HD void set() const {
     const std::uint32_t ticket = fetch_word<AtomicOp::add>(call_, drawn_, kHome, 1U, 0U);
@@ -40,6 +43,7 @@ class Lock {
     return fetch_word<AtomicOp::read>(call_, served_, kHome, 0U, 0U);
   }
 
+  TraceSpan span_;
   Call call_;
   std::uint32_t* drawn_;
   std::uint32_t* served_;

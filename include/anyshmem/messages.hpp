@@ -85,7 +85,6 @@ ANYSHMEM_HD void receive_messages(Call call, Group group, unsigned messages, uns
 
 // A round's messages, as the terms of a reduction. Their packets may not have come yet.
 struct Inbox {
-  const Team& team;
   const Packet* packets;
   unsigned room;
   int count;
@@ -98,11 +97,11 @@ struct Inbox {
   ANYSHMEM_HD bool has_come(Packet packet) const { return has_stamp(packet, stamp); }
   static ANYSHMEM_HD std::uint64_t term(Packet packet) { return unpack(packet); }
 
-  ANYSHMEM_HD Awaited awaited() const {
+  ANYSHMEM_HD int first_missing() const {
     int member = 0;
     ANYSHMEM_NO_UNROLL
     while (member + 1 < count && has_come(load<std::uint64_t>(member, 0))) ++member;
-    return team.awaits(member, packets);
+    return member;
   }
 };
 
@@ -125,8 +124,9 @@ ANYSHMEM_HD void exchange(Call call, Group group, const Team& team, Round round,
   if (group.rank() == 0) team.rounds() = rounds;
 
   if constexpr (combines) {
-    combiner.combine_messages(call, group, Inbox{team, inbox, room, team.size, stamp},
-                              Payload<char>{round.dest, round.bytes});
+    const Inbox messages{inbox, room, team.size, stamp};
+    combiner.combine_messages(call, group, messages, Payload<char>{round.dest, round.bytes},
+                              [&] { return team.awaits(messages.first_missing(), inbox); });
   } else {
     receive_messages(
         call, group, team.size - 1, round.bytes, stamp,

@@ -64,7 +64,7 @@ ANYSHMEM_HD void check_agreement(Call call, Group group, const void* dest, const
   check_agreement(call, group, Argument::size, bytes);
 }
 
-// A host call, on the timeline.
+// A host call, on the timeline. One within another counts for nothing.
 class TraceSpan {
  public:
 #if ANYSHMEM_GPU_PASS

@@ -103,7 +103,6 @@
 #define ANYSHMEM_DEFINE_ONE(form, where, Result, name, parameters, ...) \
   ANYSHMEM_##form##_##where Result rocshmem_##name parameters {         \
     const anyshmem::Call call{"rocshmem_" #name};                       \
-    const anyshmem::TraceSpan span(call);                               \
     return static_cast<Result>(anyshmem::__VA_ARGS__);                  \
   }
 
@@ -112,7 +111,6 @@
   ANYSHMEM_##form##_##where Result ANYSHMEM_##form##_ON_CTX(name)(             \
       rocshmem_ctx_t ctx, ANYSHMEM_UNPARENTHESISE parameters) {                \
     const anyshmem::Call call = anyshmem::call_on("rocshmem_ctx_" #name, ctx); \
-    const anyshmem::TraceSpan span(call);                                      \
     return static_cast<Result>(anyshmem::__VA_ARGS__);                         \
   }
 

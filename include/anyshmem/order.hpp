@@ -32,18 +32,29 @@ ANYSHMEM_HD void fence_postponed([[maybe_unused]] Call call,
 #endif
 }
 
+// Calls `finish` unless the host knows that every operation is a load or a store.
+template <class Finish>
+ANYSHMEM_HD void unless_plain(Call call, Finish finish) {
+  if (ANYSHMEM_GPU_PASS == 0 && ANYSHMEM_LIKELY(target::view().is_plain)) return;
+  rarely([=]() ANYSHMEM_IN_PLACE {
+    const TraceSpan span(call);
+    finish_pending(call);
+    finish();
+  });
+}
+
 ANYSHMEM_HD void fence(Call call) {
   tally(Thread{}, Counter::fence);
-  finish_pending(call);
-  fence_postponed(call);
+  unless_plain(call, [=]() ANYSHMEM_IN_PLACE { fence_postponed(call); });
   target::fence_acq_rel();  // Earlier puts and atomics before later ones.
   target::yield_lane();
 }
 
 ANYSHMEM_HD void quiet(Call call) {
   tally(Thread{}, Counter::quiet);
-  finish_pending(call);
-  if (uses_network()) finish_far(call);
+  unless_plain(call, [=]() ANYSHMEM_IN_PLACE {
+    if (uses_network()) finish_far(call);
+  });
   target::fence_seq_cst();  // Earlier puts and atomics before everything later, gets included.
   target::yield_lane();
 }

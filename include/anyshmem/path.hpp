@@ -204,8 +204,10 @@ ANYSHMEM_HD auto with_route(Call call, Access access, const void* symmetric, std
                             int rank, Use use) {
   const UsualRoute usual = usual_route(call, access, symmetric, bytes, rank);
   if (ANYSHMEM_LIKELY(usual.holds)) return use(Route{usual.address, Path::direct});
-  return rarely(
-      [=]() ANYSHMEM_IN_PLACE { return use(rare_route(call, access, symmetric, bytes, rank)); });
+  return rarely([=]() ANYSHMEM_IN_PLACE {
+    const TraceSpan span(call);
+    return use(rare_route(call, access, symmetric, bytes, rank));
+  });
 }
 
 // For callers whose code is too long to have twice.

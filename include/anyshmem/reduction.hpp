@@ -197,12 +197,11 @@ struct Reduction {
   }
 
   // Waits for the messages, and writes their combination. Does not synchronise the group.
-  template <class Group, class Messages>
-  ANYSHMEM_HD void combine_messages(Call call, Group group, Messages messages,
-                                    Payload<char> to) const {
+  template <class Group, class Messages, class Describe>
+  ANYSHMEM_HD void combine_messages(Call call, Group group, Messages messages, Payload<char> to,
+                                    Describe describe) const {
     for_each_pair<std::uint64_t>(group, 0, to.bytes, [&](Pair<std::uint64_t> pair) {
-      spin_and_serve(
-          call, [&] { return pair.add_all(messages); }, [&] { return messages.awaited(); });
+      spin_and_serve(call, [&] { return pair.add_all(messages); }, describe);
       to.after(pair.offset).write(pair.near.word());
       if (pair.gap != 0) to.after(pair.offset + pair.gap).write(pair.far.word());
     });

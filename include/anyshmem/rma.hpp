@@ -28,25 +28,48 @@ ANYSHMEM_HD void copy_on_host(char* to, const char* from, std::size_t bytes) {
 }
 #endif
 
+// Both ends of a put or get, as this process sees them.
+struct Ends {
+  char* to;
+  const char* from;
+
+  template <Direction Way>
+  static ANYSHMEM_HD Ends of(void* dest, const void* source, char* remote) {
+    return {Way == Direction::put ? remote : static_cast<char*>(dest),
+            Way == Direction::put ? static_cast<const char*>(source) : remote};
+  }
+};
+
+#if !ANYSHMEM_GPU_PASS
+template <Direction Way>
+ANYSHMEM_HD void transfer_on_host(Call call, void* dest, const void* source, std::size_t bytes,
+                                  int pe, Done done) {
+  with_route(call, Access::buffer, Way == Direction::put ? dest : source, bytes, pe,
+             [=](Route remote) ANYSHMEM_IN_PLACE {
+               const auto [to, from] = Ends::of<Way>(dest, source, remote.address);
+               if (remote.path == Path::direct) return copy_on_host(to, from, bytes);
+               if (remote.path == Path::through_gpu)
+                 return library::copy_through_gpu(call, to, from, bytes, done);
+               transfer_far<Way>(call, Thread{}, {to, from, bytes}, done);
+             });
+}
+#endif
+
 // On the direct path every store has been issued on return, whatever `done` allows.
 template <Direction Way, class Group>
 ANYSHMEM_HD void transfer(Call call, Group group, void* dest, const void* source, std::size_t bytes,
                           int pe, Done done) {
   constexpr bool is_put = Way == Direction::put;
   tally(group, is_put ? Counter::put : Counter::get, bytes);
-  const void* const symmetric = is_put ? dest : source;
-  const auto to_of = [&](Route remote) {
-    return is_put ? remote.address : static_cast<char*>(dest);
-  };
-  const auto from_of = [&](Route remote) {
-    return is_put ? static_cast<const char*>(source) : remote.address;
-  };
 #if !ANYSHMEM_GPU_PASS
   if (ANYSHMEM_UNLIKELY((is_put ? source : dest) == nullptr && bytes != 0)) {
     require_init(call);
     refuse(call, {Misuse::null_buffer, pe, 0, bytes});
   }
+  if (!is_put) target::pace_reads();
+  if (!target::in_kernel()) return transfer_on_host<Way>(call, dest, source, bytes, pe, done);
 #endif
+  const void* const symmetric = is_put ? dest : source;
   const UsualRoute usual = usual_route(call, Access::buffer, symmetric, bytes, pe);
   Route remote{usual.address, Path::direct};
   if (ANYSHMEM_UNLIKELY(!usual.holds)) {
@@ -54,20 +77,13 @@ ANYSHMEM_HD void transfer(Call call, Group group, void* dest, const void* source
     check_agreement(call, group, Argument::pe, pe);
     remote = rare_route(call, Access::buffer, symmetric, bytes, pe);
     if (remote.path == Path::network) {
+      const auto [to, from] = Ends::of<Way>(dest, source, remote.address);
       group.sync();  // As below.
-      transfer_far<Way>(call, group, {to_of(remote), from_of(remote), bytes}, done);
+      transfer_far<Way>(call, group, {to, from, bytes}, done);
       return group.sync();
     }
   }
-  char* const to = to_of(remote);
-  const char* const from = from_of(remote);
-#if !ANYSHMEM_GPU_PASS
-  if (remote.path == Path::through_gpu) {
-    return library::copy_through_gpu(call, to, from, bytes, done);
-  }
-  if (!is_put) target::pace_reads();
-  if (!target::in_kernel()) return copy_on_host(to, from, bytes);
-#endif
+  const auto [to, from] = Ends::of<Way>(dest, source, remote.address);
   group.sync();  // Each member copies what others wrote, or overwrites what they were reading.
   copy<Way>(group, to, from, bytes);
   if (is_put) target::drain_stores();

@@ -32,29 +32,39 @@ ANYSHMEM_HD void copy_name(char (&to)[Size], const char* name) {
   to[length] = '\0';
 }
 
-// `since` starts at zero and belongs to one wait.
+ANYSHMEM_HD void name_waiter(Stall& stall, const char* name, std::uint32_t age) {
+  stall.age = age;
+  stall.waiter = target::in_kernel() ? Stall::kernel : Stall::host;
+#if ANYSHMEM_GPU_PASS || defined(ANYSHMEM_CPU_LANES)
+  stall.work_group[0] = blockIdx.x;
+  stall.work_group[1] = blockIdx.y;
+  stall.work_group[2] = blockIdx.z;
+#endif
+  copy_name(stall.call, name);
+}
+
+#if !ANYSHMEM_GPU_PASS
+ANYSHMEM_HD_RARE void post_from_cpu(const char* name, std::uint32_t age, Awaited awaited) {
+  Stall stall{};
+  stall.awaited = awaited;
+  name_waiter(stall, name, age);
+  library::post_stall(stall);
+}
+#endif
+
+// `since` starts at zero and belongs to one wait. It is inline, or what `describe` refers to would
+// have to be kept in memory.
 template <class Describe>
-ANYSHMEM_HD_RARE void post_if_long(Call call, std::uint32_t& since, Describe describe) {
+ANYSHMEM_HD void post_if_long(Call call, std::uint32_t& since, Describe describe) {
   const auto now = static_cast<std::uint32_t>(target::nanoseconds() >> Stall::kTickBits) | 1;
   if (since == 0) since = now;
-  if (now - since < Stall::kLeastAge) return;
-  const auto write = [&](Stall& stall) ANYSHMEM_IN_PLACE {
-    stall.age = now - since;
-    stall.waiter = target::in_kernel() ? Stall::kernel : Stall::host;
-#if ANYSHMEM_GPU_PASS || defined(ANYSHMEM_CPU_LANES)
-    stall.work_group[0] = blockIdx.x;
-    stall.work_group[1] = blockIdx.y;
-    stall.work_group[2] = blockIdx.z;
-#endif
-    copy_name(stall.call, call.name);
-    stall.awaited = describe();
-  };
+  if (ANYSHMEM_LIKELY(now - since < Stall::kLeastAge)) return;
 #if ANYSHMEM_GPU_PASS
-  // However many threads wait, one for each slot crosses the bus in a period.
   // Anew, or the addresses would be worked out ahead of the loop, and take registers all through
   // it.
   const auto index =
       static_cast<unsigned>(target::anew(blockIdx.x) + address_of(call.name)) % StallSlot::kCount;
+  // However many threads wait, one for each slot crosses the bus in a period.
   std::uint32_t* const last = target::view().queue_turns->stall_periods + index;
   const std::uint32_t period = now / Stall::kPeriod;
   if (target::load_relaxed(last) == period ||
@@ -64,13 +74,12 @@ ANYSHMEM_HD_RARE void post_if_long(Call call, std::uint32_t& since, Describe des
   StallSlot& slot = target::view().mailbox->stalls[index];
   target::store_relaxed(&slot.opened, period);
   target::fence_acq_rel();  // `opened` before the stall.
-  write(slot.stall);
+  name_waiter(slot.stall, call.name, now - since);
+  slot.stall.awaited = describe();
   target::fence_acq_rel();  // The stall before `closed`.
   target::store_relaxed(&slot.closed, period);
 #else
-  Stall stall{};
-  write(stall);
-  library::post_stall(stall);
+  post_from_cpu(call.name, now - since, describe());
 #endif
 }
 

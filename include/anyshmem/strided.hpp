@@ -79,6 +79,7 @@ ANYSHMEM_HD void transfer_strided(Call call, void* dest, const void* source,
                                   std::ptrdiff_t dest_stride, std::ptrdiff_t source_stride,
                                   std::size_t count, int pe) {
   constexpr bool is_put = Way == Direction::put;
+  const TraceSpan span(call);
   if (const auto least = lesser(dest_stride, source_stride); ANYSHMEM_UNLIKELY(least < 1)) {
     refuse(call, {Misuse::bad_stride, 0, static_cast<std::uint64_t>(least), 0});
   }

@@ -47,6 +47,7 @@ ANYSHMEM_HD bool try_far_barrier(Call call, const Team& team, Deadline deadline)
 template <class Group>
 ANYSHMEM_HD int meet_within(Call call, Group group, Handle handle, double seconds) {
   require_init(call);
+  const TraceSpan span(call);
   check_agreement(call, group, Argument::team, handle.bits);
   if (!is_team(handle)) return rocshmem::ROCSHMEM_ERROR;
   const Team team(handle);

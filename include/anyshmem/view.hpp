@@ -62,6 +62,7 @@ struct BasicView {
   bool reorders;
   bool traces;
   bool has_network;     // Some PEs are far.
+  bool is_plain;        // There is no network or GPU, and none of those three modes is on.
   bool has_gpu;         // It and the CPU are two agents, whose atomics may not mix.
   bool kernels_on_gpu;  // Those that have this view. The CPU target's are on an emulated GPU only.
   bool crowded;         // There are more PEs than cores, so a waiting thread gives way at once.

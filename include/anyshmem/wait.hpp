@@ -31,6 +31,7 @@ template <class T, class Wanted>
 struct Watch {
   using W = Word<sizeof(T)>;
 
+  TraceSpan span;
   Call call;
   Route variables;
   std::size_t count;
@@ -160,14 +161,15 @@ template <class T, class Wanted>
 ANYSHMEM_HD Watch<T, Wanted> watch(Call call, const T* variables, std::size_t count,
                                    const int* left_out, int cmp, Wanted wanted) {
   tally(Thread{}, Counter::wait);
-  Route own{reinterpret_cast<char*>(const_cast<T*>(variables)), Path::direct};
-  if (!target::in_kernel()) {
-    own = route(call, Access::watch, variables, bytes_of<sizeof(T)>(count), target::view().my_pe);
-  }
+  const auto own = [&]() -> Route {
+    if (target::in_kernel())
+      return {reinterpret_cast<char*>(const_cast<T*>(variables)), Path::direct};
+    return route(call, Access::watch, variables, bytes_of<sizeof(T)>(count), target::view().my_pe);
+  };
   if (ANYSHMEM_UNLIKELY(cmp < rocshmem::ROCSHMEM_CMP_EQ || cmp > rocshmem::ROCSHMEM_CMP_LE)) {
     refuse_value(call, Misuse::bad_comparison, cmp);
   }
-  return {call, own, count, left_out, cmp, wanted};
+  return {TraceSpan(call), call, own(), count, left_out, cmp, wanted};
 }
 
 }  // namespace ANYSHMEM_TARGET

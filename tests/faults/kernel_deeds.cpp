@@ -40,7 +40,7 @@ __global__ void send_two(long* data, long* flag, bool fences) {
   const long seven = 7;
   rocshmem_long_put(data, &seven, 1, 1);
   if (fences) rocshmem_fence();
-  rocshmem_long_put_signal(data + 1, &seven, 1, reinterpret_cast<std::uint64_t*>(flag), -1,
+  rocshmem_long_put_signal(data + 1, &seven, 1, reinterpret_cast<std::uint64_t*>(flag), UINT64_MAX,
                            ROCSHMEM_SIGNAL_SET, 1);
 }
 
