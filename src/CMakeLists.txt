@@ -8,11 +8,11 @@ add_library(anyshmem_objects OBJECT
   runtime.cpp service.cpp settings.cpp statistics.cpp streams.cpp teams.cpp trace.cpp
   bootstrap/channel.cpp bootstrap/door.cpp bootstrap/launcher.cpp bootstrap/mesh.cpp bootstrap/mpi.cpp
   bootstrap/pmix.cpp bootstrap/rendezvous.cpp bootstrap/sockets.cpp bootstrap/ticket.cpp
-  gpu/absent.cpp gpu/emulated.cpp gpu/gpu_path.cpp gpu/ring.cpp gpu/ring_keeper.cpp gpu/staging.cpp
+  gpu/absent.cpp gpu/emulated.cpp gpu/gpu.cpp gpu/gpu_path.cpp gpu/ring.cpp gpu/ring_keeper.cpp gpu/staging.cpp
   heap/allocator.cpp heap/fault_guard.cpp heap/heap.cpp heap/host_aliases.cpp
   heap/host_memory.cpp heap/machine_memory.cpp heap/regions.cpp
   net/collectives.cpp net/copier.cpp net/host_calls.cpp net/network.cpp net/responder.cpp net/ucx.cpp
-  watch/own_waits.cpp watch/report.cpp watch/watchdog.cpp)
+  watch/own_waits.cpp watch/report.cpp watch/threads.cpp watch/watchdog.cpp)
 target_include_directories(anyshmem_objects PRIVATE . ../include ${generated})
 set_target_properties(anyshmem_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)

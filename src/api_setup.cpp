@@ -5,6 +5,7 @@
 #include <rocshmem/rocshmem_SETUP.hpp>
 
 #include "runtime.hpp"
+#include "watch/threads.hpp"
 
 namespace anyshmem {
 namespace {

@@ -87,8 +87,8 @@ void enrol(const Enrolment* owner, File file) noexcept {
   guarded({"loading kernels"}, [&] {
     const std::scoped_lock lock(registry().mutex);
     File& added = registry().files.emplace(owner, file).first->second;
-    ++added
-          .attempts_left;  // This try is extra: the rest of its shared object may not have started.
+    // This try is extra: the rest of its shared object may not have started.
+    ++added.attempts_left;
     Losses losses;
     registry().try_fill(added, losses);
     registry().report(losses);

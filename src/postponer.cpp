@@ -1,9 +1,9 @@
 #include "postponer.hpp"
 
 #include <algorithm>
-#include <anyshmem/rma.hpp>
 
 #include "blocked_signals.hpp"
+#include "rows.hpp"
 #include "sizes.hpp"
 
 namespace anyshmem {
@@ -29,11 +29,6 @@ char* mapped(const void* far) {
   return translate(static_cast<SegmentId>(place.segment), own_copy(far), place.pe);
 }
 
-void copy_rows(char* to, const char* from, std::size_t run, Axis rows) {
-  for (std::size_t row = 0; row < rows.count; ++row, to += rows.to, from += rows.from)
-    copy_on_host(to, from, run);
-}
-
 }  // namespace
 
 // Atomics on one word keep their order, as they do on every path.
@@ -48,8 +43,8 @@ bool Postponer::Operation::precedes(const Operation& later) const {
 void Postponer::Operation::read_source() {
   const auto dense = static_cast<std::ptrdiff_t>(transfer.run);
   data.resize(transfer.run * transfer.rows.count);
-  copy_rows(data.data(), transfer.from, transfer.run,
-            {transfer.rows.count, dense, transfer.rows.from});
+  copy_rows_on_host(data.data(), transfer.from, transfer.run,
+                    {transfer.rows.count, dense, transfer.rows.from});
   transfer.from = data.data();
   transfer.rows.from = dense;
 }
@@ -58,8 +53,8 @@ std::uint64_t Postponer::Operation::apply() const {
   target::fence_acq_rel();  // What has been delivered, before this.
   if (kind == atomic)
     return execute({mapped(remote), request.operand, request.expected, request.op, request.bytes});
-  copy_rows(kind == put ? mapped(remote) : transfer.to,
-            kind == put ? transfer.from : mapped(remote), transfer.run, transfer.rows);
+  copy_rows_on_host(kind == put ? mapped(remote) : transfer.to,
+                    kind == put ? transfer.from : mapped(remote), transfer.run, transfer.rows);
   return 0;
 }
 

@@ -62,17 +62,7 @@ class Gpu {
     }
   }
   // The same with steps of any size.
-  void enqueue_any_rows(char* to, const char* from, Axis rows, std::size_t width) {
-    const auto fits = [&](std::size_t step) { return step >= width && step <= INT32_MAX; };
-    if (rows.count == 1 ||
-        (rows.to == rows.from && rows.to == static_cast<std::ptrdiff_t>(width))) {
-      enqueue_copy(to, from, rows.count * width);
-    } else if (fits(rows.to) && fits(rows.from)) {
-      enqueue_rows(to, from, rows, width);
-    } else {
-      Gpu::enqueue_rows(to, from, rows, width);
-    }
-  }
+  void enqueue_any_rows(char* to, const char* from, Axis rows, std::size_t width);
   virtual void enqueue_clear(void* start, std::size_t bytes) = 0;
   // Calls `work` now, with this GPU current.
   virtual void enqueue_with(const std::function<void(void* stream)>& work) = 0;

@@ -1,6 +1,6 @@
 #include "gpu/staging.hpp"
 
-#include <anyshmem/rma.hpp>
+#include "rows.hpp"
 
 namespace anyshmem {
 namespace {
@@ -9,11 +9,7 @@ constexpr std::size_t kBufferBytes = 2 * kMiB;
 
 }  // namespace
 
-void Staging::Copy::on_host() const {
-  for (std::ptrdiff_t row = 0; row < static_cast<std::ptrdiff_t>(rows.count); ++row) {
-    copy_on_host(to + row * rows.to, from + row * rows.from, width);
-  }
-}
+void Staging::Copy::on_host() const { copy_rows_on_host(to, from, width, rows); }
 
 Staging::Staging(Gpu& gpu, RingWriter& ring, std::chrono::milliseconds timeout,
                  IsPageable is_pageable)
@@ -23,9 +19,7 @@ Staging::Staging(Gpu& gpu, RingWriter& ring, std::chrono::milliseconds timeout,
       keeper_(gpu, ring, timeout) {}
 
 void Staging::copy(char* to, const char* from, Axis rows, std::size_t width) {
-  if (rows.to == rows.from && rows.to == static_cast<std::ptrdiff_t>(width)) {
-    width *= std::exchange(rows, {1, 0, 0}).count;
-  }
+  merge_dense_rows(width, rows);
   const bool is_to_gpu = is_pageable_(from);
   const bool is_staged = is_to_gpu || is_pageable_(to);
   const std::scoped_lock lock(mutex_);

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 #include <anyshmem/collectives.hpp>
-#include <filesystem>
-#include <fstream>
 #include <map>
 #include <mutex>
 
@@ -13,6 +11,7 @@
 #include "kernel_files.hpp"
 #include "ledger.hpp"
 #include "net/network.hpp"
+#include "watch/threads.hpp"
 
 namespace anyshmem {
 namespace {
@@ -36,7 +35,6 @@ struct Posts {
 
   std::mutex mutex;
   std::map<pid_t, Post> latest;
-  std::set<pid_t> own_threads;
 };
 
 // Never destroyed: a kernel may be waiting at exit.
@@ -56,15 +54,6 @@ void compare_now_and_then(const Stall& stall, Clock::time_point now) {
   guarded(call,
           [&] { compare_ledgers(call, Team(Handle{stall.awaited.subject}), stall.awaited.pe); });
   next_time = Clock::now() + kFresh;
-}
-
-std::map<pid_t, std::string> list_threads() {
-  std::map<pid_t, std::string> threads;
-  std::error_code unknown;
-  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/task", unknown)) {
-    std::ifstream(entry.path() / "comm") >> threads[std::stoi(entry.path().filename())];
-  }
-  return threads;
 }
 
 Handle team_at(std::uintptr_t address) {
@@ -100,17 +89,6 @@ void add_to(Standing& standing, const Wait& wait) {
 }
 
 }  // namespace
-
-OwnThreadsStart::OwnThreadsStart() : earlier_(list_threads()) {}
-
-OwnThreadsStart::~OwnThreadsStart() {
-  const std::map<pid_t, std::string> threads = list_threads();
-  const std::scoped_lock lock(posts().mutex);
-  std::erase_if(posts().own_threads, [&](pid_t thread) { return !threads.contains(thread); });
-  for (const auto& [thread, name] : threads) {
-    if (!earlier_.contains(thread)) posts().own_threads.insert(thread);
-  }
-}
 
 WaitsAs::WaitsAs(Role role) { own_role = role; }
 WaitsAs::~WaitsAs() { own_role = program; }
@@ -211,25 +189,13 @@ Standing OwnWaits::gather(Clock::time_point now, bool is_settled, bool peer_is_l
   }
   if (is_settled && !stalls.empty())
     standing.state = finalizes ? Standing::finalizing : Standing::waiting;
+  // The thread that called init is taken to be waiting for its kernel.
+  if (kernel_waits) waiting.insert(main_thread_);
   const bool may_be_stuck = standing.state == Standing::waiting && peer_is_leaving &&
-                            !has_free_thread(waiting, kernel_waits);
+                            std::ranges::includes(waiting, program_threads());
   if (kernels_have_ended(may_be_stuck && !kernel_waits) || (may_be_stuck && kernel_waits))
     standing.state = Standing::stuck;
   return standing;
-}
-
-// With `spares_main`, the thread that called init is taken to be waiting for its kernel.
-bool OwnWaits::has_free_thread(const std::set<pid_t>& waiting, bool spares_main) const {
-  std::map<pid_t, std::string> threads = list_threads();
-  const std::string program = threads[getpid()];
-  const std::scoped_lock lock(posts().mutex);
-  return std::ranges::any_of(threads, [&](const auto& entry) {
-    const auto& [thread, name] = entry;
-    const bool is_named_own =
-        name != program && (name.starts_with("anyshmem") || name.starts_with("cuda"));
-    return !is_named_own && !posts().own_threads.contains(thread) && !waiting.contains(thread) &&
-           !(spares_main && thread == main_thread_);
-  });
 }
 
 // The only way to learn it of a GPU is to wait.

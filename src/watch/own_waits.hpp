@@ -5,9 +5,6 @@
 
 #include <anyshmem/mailbox.hpp>
 #include <atomic>
-#include <map>
-#include <set>
-#include <string>
 #include <thread>
 #include <vector>
 
@@ -25,18 +22,6 @@ class WaitsAs {
   WaitsAs(const WaitsAs&) = delete;
   WaitsAs& operator=(const WaitsAs&) = delete;
   ~WaitsAs();
-};
-
-// Threads that start in its scope are the library's, or those of what it loads.
-class OwnThreadsStart {
- public:
-  OwnThreadsStart();
-  OwnThreadsStart(const OwnThreadsStart&) = delete;
-  OwnThreadsStart& operator=(const OwnThreadsStart&) = delete;
-  ~OwnThreadsStart();
-
- private:
-  std::map<pid_t, std::string> earlier_;
 };
 
 // One thread uses it at a time.
@@ -62,7 +47,6 @@ class OwnWaits {
   };
 
   void add_gpu_stalls(std::vector<Stall>& stalls, Clock::time_point now);
-  bool has_free_thread(const std::set<pid_t>& waiting, bool spares_main) const;
   bool kernels_have_ended(bool wants_to_know);
 
   Mailbox& mailbox_;
