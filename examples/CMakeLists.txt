@@ -1,4 +1,15 @@
+set(names first_put halo matmul_all_reduce moe random_access)
+set(EXAMPLES ${names} PARENT_SCOPE)
+
+set(CMAKE_INSTALL_RPATH $ORIGIN/../../../lib)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+
 list(REMOVE_ITEM CPU_FLAVOURS cpu32)
 foreach(flavour IN LISTS CPU_FLAVOURS GPU_FLAVOURS)
-  anyshmem_kernel_program(halo ${flavour} halo.cpp)
+  add_custom_target(examples_${flavour})
+  foreach(name IN LISTS names)
+    anyshmem_kernel_program(${name} ${flavour} ${name}.cpp)
+    add_dependencies(examples_${flavour} ${name}_${flavour})
+    install(TARGETS ${name}_${flavour} DESTINATION libexec/anyshmem/examples)
+  endforeach()
 endforeach()

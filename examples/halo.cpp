@@ -1,121 +1,160 @@
-// Heat spreading over a plate, by Jacobi iteration. Each PE owns a band of rows and runs the whole
-// solve in one kernel, which trades edge rows with its neighbours and never returns to the host.
-#include <hip/hip_runtime.h>
-
-#include <algorithm>
-#include <cmath>
-#include <cstdio>
-#include <rocshmem/rocshmem.hpp>
-#include <vector>
+// Heat spreading over a plate, by Jacobi iteration. Each work-group owns a band of rows and trades
+// edge rows with its two neighbours, on its own PE or the next. One kernel runs the whole solve.
+#include "example.hpp"
 
 using namespace rocshmem;
+using namespace example;
 
 namespace {
 
-constexpr int kRows = 192;
-constexpr int kColumns = 256;
-constexpr int kSteps = 400;
+// A band's own rows are 1 to `rows`; row 0 and row `rows + 1` are its neighbours' edges. It has two
+// grids, which take turns, so a neighbour that is a step ahead writes the one that is not in use.
+struct Band {
+  int pe;
+  int first_row;
+  int rows;
+  double* even;
+  double* odd;
+  std::uint64_t* step_from_above;
+  std::uint64_t* step_from_below;
 
-// Beyond the plate, the top edge is held at 1 and the others at 0.
-__host__ __device__ double relaxed(const double* grid, int row, int column) {
-  const double* cell = &grid[row * kColumns + column];
+  __host__ __device__ double* grid(int step) const { return step % 2 == 0 ? even : odd; }
+};
+
+struct Plate {
+  int rows = 192;
+  int columns = 256;
+  int bands_per_pe = 2;
+  int bands = 0;
+  double* grids = nullptr;
+  std::uint64_t* signals = nullptr;
+
+  __host__ __device__ std::size_t grid_cells() const {
+    return std::size_t{1} * (rows / bands + 3) * columns;
+  }
+  __host__ __device__ Band band(int index) const {
+    const int first_row = rows * index / bands;
+    const int place = 2 * (index % bands_per_pe);
+    return {index / bands_per_pe,
+            first_row,
+            rows * (index + 1) / bands - first_row,
+            grids + place * grid_cells(),
+            grids + (place + 1) * grid_cells(),
+            signals + place,
+            signals + place + 1};
+  }
+};
+
+// Beyond the plate's left and right edges the temperature is 0.
+__host__ __device__ double relaxed(const double* grid, int columns, int row, int column) {
+  const double* cell = &grid[row * columns + column];
   const double left = column > 0 ? cell[-1] : 0;
-  const double right = column + 1 < kColumns ? cell[1] : 0;
-  return (cell[-kColumns] + cell[kColumns] + left + right) / 4;
+  const double right = column + 1 < columns ? cell[1] : 0;
+  return (cell[-columns] + cell[columns] + left + right) / 4;
 }
 
-__host__ __device__ int first_row(int pe, int n_pes) { return kRows * pe / n_pes; }
-__host__ __device__ int rows_of(int pe, int n_pes) {
-  return first_row(pe + 1, n_pes) - first_row(pe, n_pes);
-}
+__global__ void __launch_bounds__(kThreads, kGroupsPerProcessor) solve(Plate plate, int steps) {
+  const int index = rocshmem_my_pe() * plate.bands_per_pe + blockIdx.x;
+  const bool has_above = index > 0;
+  const bool has_below = index + 1 < plate.bands;
+  const Band own = plate.band(index);
+  const Band above = plate.band(has_above ? index - 1 : index);
+  const Band below = plate.band(has_below ? index + 1 : index);
+  const int columns = plate.columns;
 
-// A band's own rows are 1 to `rows`; row 0 and row `rows + 1` are its neighbours' edges. The two
-// grids take turns, so a neighbour that is a step ahead writes into the one that is not being read.
-__global__ void solve(double* grid, double* next, std::uint64_t* steps_from) {
-  const int pe = rocshmem_my_pe();
-  const int n_pes = rocshmem_n_pes();
-  const int rows = rows_of(pe, n_pes);
-  std::uint64_t* from_above = &steps_from[0];
-  std::uint64_t* from_below = &steps_from[1];
+  for (int step = 1; step <= steps; ++step) {
+    double* next = own.grid(step);
+    const auto relax = [&](int row) {
+      for (int column = threadIdx.x; column < columns; column += kThreads) {
+        next[row * columns + column] = relaxed(own.grid(step - 1), columns, row, column);
+      }
+    };
+    // The edges go first, and travel while the inner rows are worked out.
+    relax(1);
+    if (own.rows > 1) relax(own.rows);
+    if (has_above) {
+      rocshmem_double_put_signal_wg(above.grid(step) + (above.rows + 1) * columns, next + columns,
+                                    columns, above.step_from_below, step, ROCSHMEM_SIGNAL_SET,
+                                    above.pe);
+    }
+    if (has_below) {
+      rocshmem_double_put_signal_wg(below.grid(step), next + own.rows * columns, columns,
+                                    below.step_from_above, step, ROCSHMEM_SIGNAL_SET, below.pe);
+    }
+    for (int row = 2; row < own.rows; ++row) relax(row);
 
-  for (int step = 1; step <= kSteps; ++step) {
-    for (int cell = threadIdx.x; cell < rows * kColumns; cell += blockDim.x) {
-      next[kColumns + cell] = relaxed(grid, 1 + cell / kColumns, cell % kColumns);
-    }
-    if (pe > 0) {
-      double* its_last_halo = &next[(rows_of(pe - 1, n_pes) + 1) * kColumns];
-      rocshmem_double_put_signal_wg(its_last_halo, &next[kColumns], kColumns, from_below, step,
-                                    ROCSHMEM_SIGNAL_SET, pe - 1);
-    }
-    if (pe + 1 < n_pes) {
-      rocshmem_double_put_signal_wg(next, &next[rows * kColumns], kColumns, from_above, step,
-                                    ROCSHMEM_SIGNAL_SET, pe + 1);
-    }
     if (threadIdx.x == 0) {
-      if (pe > 0) rocshmem_uint64_wait_until(from_above, ROCSHMEM_CMP_GE, step);
-      if (pe + 1 < n_pes) rocshmem_uint64_wait_until(from_below, ROCSHMEM_CMP_GE, step);
+      if (has_above) rocshmem_uint64_wait_until(own.step_from_above, ROCSHMEM_CMP_GE, step);
+      if (has_below) rocshmem_uint64_wait_until(own.step_from_below, ROCSHMEM_CMP_GE, step);
     }
     __syncthreads();
-
-    double* const done = next;
-    next = grid;
-    grid = done;
   }
 }
 
-std::vector<double> solve_serially() {
-  std::vector<double> grid((kRows + 2) * kColumns);
-  std::fill_n(grid.begin(), kColumns, 1);
+// The rows above and below the plate keep their first temperatures.
+std::vector<double> solve_serially(const Plate& plate, std::vector<double> grid, int steps) {
   std::vector<double> next = grid;
-  for (int step = 0; step < kSteps; ++step, grid.swap(next)) {
-    for (int cell = 0; cell < kRows * kColumns; ++cell) {
-      next[kColumns + cell] = relaxed(grid.data(), 1 + cell / kColumns, cell % kColumns);
+  for (int step = 0; step < steps; ++step, grid.swap(next)) {
+    for (int row = 1; row <= plate.rows; ++row) {
+      for (int column = 0; column < plate.columns; ++column) {
+        next[row * plate.columns + column] = relaxed(grid.data(), plate.columns, row, column);
+      }
     }
   }
   return grid;
 }
 
-void require(bool condition, const char* problem) {
-  if (condition) return;
-  std::fprintf(stderr, "halo: %s\n", problem);
-  rocshmem_global_exit(1);
+// Each cell sums the same numbers in the same order as in the serial solve, so the bits are equal.
+bool matches(const Plate& plate, const std::vector<double>& expected, int steps) {
+  for (int index = 0; index < plate.bands; ++index) {
+    const Band band = plate.band(index);
+    std::vector<double> cells(band.rows * plate.columns);
+    rocshmem_double_get(cells.data(), band.grid(steps) + plate.columns, cells.size(), band.pe);
+    if (!std::equal(cells.begin(), cells.end(), &expected[(band.first_row + 1) * plate.columns])) {
+      return false;
+    }
+  }
+  return true;
 }
 
 }  // namespace
 
-int main() {
+int main(int argc, char** argv) {
   rocshmem_init();
-  const int n_pes = rocshmem_n_pes();
-  require(n_pes <= kRows, "there are more PEs than rows");
+  Plate plate;
+  int steps = 200;
+  parse(argc, argv,
+        {{"--rows", &plate.rows, 32768},
+         {"--columns", &plate.columns, 32768},
+         {"--steps", &steps, 1000000},
+         {"--groups", &plate.bands_per_pe, 4096}});
+  const int pe = rocshmem_my_pe();
+  plate.bands = rocshmem_n_pes() * plate.bands_per_pe;
+  require(plate.bands <= plate.rows, "the PEs have more work-groups than there are rows");
+  plate.grids = symmetric<double>(2 * plate.bands_per_pe * plate.grid_cells());
+  plate.signals = symmetric<std::uint64_t>(2 * plate.bands_per_pe);
 
-  const int cells = (kRows / n_pes + 3) * kColumns;
-  auto* grids = static_cast<double*>(rocshmem_calloc(2 * cells, sizeof(double)));
-  auto* steps_from = static_cast<std::uint64_t*>(rocshmem_calloc(2, sizeof(std::uint64_t)));
-  require(grids != nullptr && steps_from != nullptr, "out of memory");
-  if (rocshmem_my_pe() == 0) {
-    const std::vector<double> hot(kColumns, 1);
-    rocshmem_double_put(grids, hot.data(), kColumns, 0);
-    rocshmem_double_put(grids + cells, hot.data(), kColumns, 0);
-  }
-  rocshmem_barrier_all();
-
-  hipLaunchKernelGGL(solve, 1, 256, 0, nullptr, grids, grids + cells, steps_from);
-  require(hipGetLastError() == hipSuccess && hipDeviceSynchronize() == hipSuccess,
-          "the kernel failed");
-  rocshmem_barrier_all();
-
-  if (rocshmem_my_pe() == 0) {
-    const std::vector<double> expected = solve_serially();
-    std::vector<double> plate = expected;
-    std::fill(plate.begin() + kColumns, plate.end() - kColumns, NAN);
-    for (int pe = 0; pe < n_pes; ++pe) {
-      rocshmem_double_get(&plate[(1 + first_row(pe, n_pes)) * kColumns],
-                          grids + kSteps % 2 * cells + kColumns, rows_of(pe, n_pes) * kColumns, pe);
+  std::vector<double> start((plate.rows + 2) * plate.columns);
+  for (std::size_t cell = 0; cell < start.size(); ++cell) start[cell] = small_integer(cell);
+  for (int group = 0; group < plate.bands_per_pe; ++group) {
+    const Band band = plate.band(pe * plate.bands_per_pe + group);
+    for (double* grid : {band.even, band.odd}) {
+      check(hipMemcpy(grid, &start[band.first_row * plate.columns],
+                      (band.rows + 2) * plate.columns * sizeof(double), hipMemcpyDefault));
     }
-    // Each cell sums the same numbers in the same order, so even the faintest must be equal.
-    require(plate == expected, "the answer differs from the serial solve");
-    std::printf("halo: %d PEs, %d x %d cells, %d steps: the answer matches the serial solve\n",
-                n_pes, kRows, kColumns, kSteps);
   }
+
+  // The work-groups wait for each other, so all of them must run at once.
+  const auto launch = [&](int count) {
+    require(rocshmem_collective_launch(solve, plate.bands_per_pe, kThreads, 0, nullptr, plate,
+                                       count) == ROCSHMEM_SUCCESS,
+            "the kernel cannot be launched");
+  };
+  launch(0);  // Loads the kernel.
+  const double seconds = seconds_for([&] { launch(steps); });
+
+  report(pe != 0 || matches(plate, solve_serially(plate, start, steps), steps),
+         "halo: %d PEs, %d x %d cells, %d steps: matches the serial solve, %.2f us a step\n",
+         rocshmem_n_pes(), plate.rows, plate.columns, steps, seconds / steps * 1e6);
   rocshmem_finalize();
 }

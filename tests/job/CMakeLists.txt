@@ -45,8 +45,6 @@ if(WITH_CPU)
     add_job_test(cpu32.collectives ${pes} $<TARGET_FILE:tests_cpu32>
                  --gtest_filter=Kernel*SerialModel/DefaultHeap:KernelTiles.Collectives*)
   endforeach()
-  add_job_test(cpu64.halo 5 $<TARGET_FILE:halo_cpu64>)
-  add_job_test(cpu64.strict.halo 3 $<TARGET_FILE:halo_cpu64> ENVIRONMENT ${STRICT})
   add_job_test(cpu32.strict 2 $<TARGET_FILE:tests_cpu32> ${kernels}:*/HostHeap:KernelIndices*:KernelSmallMoves.ByW*
                ENVIRONMENT ${STRICT})
 endif()
@@ -63,7 +61,6 @@ if(WITH_UCX AND WITH_CPU)
   add_job_test(far.cpu64 2 $<TARGET_FILE:tests_cpu64> ${kernels} ENVIRONMENT ${FAR})
   add_job_test(far.cpu32.emulated_gpu 3 $<TARGET_FILE:tests_cpu32> ${kernels}:*/HostHeap ${emulated} ${FAR})
   add_two_machine_test(far.cpu32 $<TARGET_FILE:tests_cpu32> ${kernels}:*/HostHeap)
-  add_job_test(far.cpu64.halo 64 ${IN_PAIRS} $<TARGET_FILE:halo_cpu64>)
 endif()
 
 if(WITH_UCX AND RUN_CUDA_TESTS)
@@ -81,7 +78,6 @@ if(RUN_CUDA_TESTS)
   add_job_test(cuda.no_mps 2 --no-mps $<TARGET_FILE:tests_cuda>
                --gtest_filter=KernelRma*:KernelAtomics*:KernelOrdering.WorkGroups*)
   add_job_test(cuda.collectives 8 $<TARGET_FILE:tests_cuda> --gtest_filter=*SerialModel*:KernelStreams*)
-  add_job_test(cuda.halo 8 $<TARGET_FILE:halo_cuda>)
 
   find_program(COMPUTE_SANITIZER compute-sanitizer)
   if(COMPUTE_SANITIZER)
