@@ -21,3 +21,14 @@ foreach(name IN LISTS pkg_config_names)
   configure_file(cmake/${name}.pc.in ${name}.pc @ONLY)
   install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION lib/pkgconfig)
 endforeach()
+
+install(FILES LICENSE README.md DESTINATION share/doc/anyshmem)
+install(DIRECTORY docs examples DESTINATION share/doc/anyshmem PATTERN CMakeLists.txt EXCLUDE)
+
+# A project that fetches this one has CPack to itself.
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR TGZ)
+  set(CPACK_PACKAGE_NAME anyshmem)
+  set(CPACK_SYSTEM_NAME ${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR})
+  include(CPack)
+endif()

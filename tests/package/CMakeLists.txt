@@ -1,18 +1,12 @@
-# A user's project. check.sh builds it against an installed and moved prefix.
-cmake_minimum_required(VERSION 3.22)
-project(consumer CXX)
-set(CMAKE_CXX_STANDARD 17)
-add_compile_options(-Wall -Wextra -Wpedantic -Werror)
+set(environment CMAKE=${CMAKE_COMMAND} CMAKE_GENERATOR=${CMAKE_GENERATOR} CXX=${CMAKE_CXX_COMPILER})
 
-find_package(rocshmem 3.6 REQUIRED)
-if(NOT EXISTS ${ROCSHMEM_INCLUDE_DIR}/rocshmem/rocshmem.hpp OR NOT CMAKE_HIP_ARCHITECTURES STREQUAL gfx90a)
-  message(FATAL_ERROR "the package did not set ROCSHMEM_INCLUDE_DIR, or ignored GPU_TARGETS")
-endif()
+function(add_package_test name)
+  add_test(NAME package.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${name}.sh ${ARGN})
+  set_tests_properties(package.${name} PROPERTIES ENVIRONMENT "${environment};${MPIRUN}" TIMEOUT 600)
+endfunction()
 
-add_executable(ring ring.cpp)
-target_link_libraries(ring roc::rocshmem)
-
-if(TARGET roc::rocshmem_cpu)
-  add_executable(halo ../../examples/halo.cpp)
-  target_link_libraries(halo roc::rocshmem_cpu)
+add_package_test(installed ${PROJECT_BINARY_DIR} ${WITH_CPU})
+add_package_test(fetched $<TARGET_FILE:anyshmem>)
+if(WITH_CPU AND PROJECT_IS_TOP_LEVEL)
+  add_package_test(archive ${CMAKE_CPACK_COMMAND} ${PROJECT_BINARY_DIR})
 endif()
