@@ -47,10 +47,6 @@ else()
   message(STATUS "AnySHMEM's tests leave out mpirun: they need Open MPI and PMIx")
 endif()
 
-add_test(NAME package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/check.sh
-  ${CMAKE_COMMAND} ${CMAKE_CXX_COMPILER} ${PROJECT_BINARY_DIR})
-set_property(TEST package PROPERTY ENVIRONMENT CMAKE_GENERATOR=${CMAKE_GENERATOR} ${MPIRUN})
-
 if(WITH_CPU)
   add_test(NAME cpu64.bench COMMAND anyshmem bench --suite cpu --quick --rounds 1)
 endif()
@@ -59,6 +55,9 @@ if(WITH_UCX)
   add_test(NAME far.bench COMMAND anyshmem bench --suite net --quick --rounds 1 --only put)
 endif()
 
+add_subdirectory(docs)
+add_subdirectory(examples)
+add_subdirectory(package)
 add_subdirectory(job)
 add_subdirectory(modules)
 add_subdirectory(names)
