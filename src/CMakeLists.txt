@@ -4,7 +4,7 @@ configure_file(../include/rocshmem/rocshmem_config.h.in ${generated}/rocshmem/ro
 
 add_library(anyshmem_objects OBJECT
   api_heap.cpp api_setup.cpp api_teams.cpp host_collectives.cpp host_reduction.cpp
-  job.cpp kernel_files.cpp ledger.cpp library.cpp memory.cpp modules.cpp postponer.cpp queue_reader.cpp
+  embedding.cpp job.cpp kernel_files.cpp ledger.cpp library.cpp memory.cpp modules.cpp postponer.cpp queue_reader.cpp
   runtime.cpp service.cpp settings.cpp statistics.cpp streams.cpp teams.cpp trace.cpp
   bootstrap/channel.cpp bootstrap/door.cpp bootstrap/launcher.cpp bootstrap/mesh.cpp bootstrap/mpi.cpp
   bootstrap/pmix.cpp bootstrap/rendezvous.cpp bootstrap/sockets.cpp bootstrap/ticket.cpp

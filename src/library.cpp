@@ -6,6 +6,7 @@
 #include <thread>
 #include <vector>
 
+#include "embedding.hpp"
 #include "kernel_files.hpp"
 #include "pe_names.hpp"
 #include "runtime.hpp"
@@ -99,7 +100,11 @@ std::string explain(Call call, const Misuse& misuse) {
 
 HostView view;
 
-void refuse(Call call, Misuse misuse) { fail(call, explain(call, misuse)); }
+void refuse(Call call, Misuse misuse) {
+  const std::string problem = explain(call, misuse);
+  embedding::hooks.on_misuse(call, problem);
+  fail(call, problem);
+}
 
 void check_block(Call call, const void* start, std::size_t bytes) {
   guarded(call, [&] { running().memory().check_block(start, bytes); });
@@ -113,6 +118,7 @@ void idle(Call call, std::int64_t& since) {
   const Service::Clock::time_point now = Service::Clock::now();
   if (since == 0) since = now.time_since_epoch().count();
   const auto waited = now.time_since_epoch() - Service::Clock::duration(since);
+  if (waited >= kYieldTime) embedding::hooks.on_idle();
   if (view.has_network) {
     Service& service = running().service();
     const auto silence = std::min(waited, now - service.last_work());

@@ -25,6 +25,8 @@ struct Allocation {
 
 class Memory {
  public:
+  using Heaps = std::array<std::shared_ptr<Heap>, kRegistered>;
+
   // Collective. There are slots for `teams` splits.
   Memory(const Mesh& mesh, const Settings& settings, Gpu* gpu, bool gpu_heap, unsigned teams);
 
@@ -40,6 +42,7 @@ class Memory {
   void check_block(const void* start, std::size_t bytes) const;
 
   SegmentId default_heap() const { return default_heap_; }
+  const Heaps& heaps() const { return heaps_; }
   bool needs_gpu(const void* address) const;
   // For an address that a kernel has passed. The driver does not know what a kernel's own malloc
   // has given, so it would pass for host memory.
@@ -67,7 +70,7 @@ class Memory {
   const Mesh& mesh_;
   Gpu* gpu_;
   SegmentId default_heap_;
-  std::array<std::unique_ptr<Heap>, kRegistered> heaps_;
+  Heaps heaps_;
   std::unique_ptr<FaultGuard> fault_guard_;
   std::unique_ptr<Regions> regions_;
   std::optional<std::string> no_regions_;  // Why a GPU cannot have them.

@@ -45,6 +45,7 @@ class Runtime {
 
   // These are null for a PE without a GPU, and the last without a network too.
   Gpu* gpu() { return gpu_.get(); }
+  const std::shared_ptr<Gpu>& shared_gpu() const { return gpu_; }
   GpuPath* gpu_path() { return gpu_path_.get(); }
   Staging* staging() { return staging_.get(); }
   bool needs_gpu(const void* address) const { return memory_->needs_gpu(address); }
@@ -70,7 +71,7 @@ class Runtime {
   Mesh mesh_;
   Job job_;
   Settings settings_;
-  std::unique_ptr<Gpu> gpu_;
+  std::shared_ptr<Gpu> gpu_;
   std::shared_ptr<Mailbox> mailbox_;
   std::shared_ptr<QueueTurns> queue_turns_;
   std::unique_ptr<RingWriter> ring_;

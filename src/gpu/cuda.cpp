@@ -108,6 +108,7 @@ class CudaGpu final : public Gpu, private Launcher {
   }
 
   std::string name() const override { return concat("GPU ", device_, " (", name_of(device_), ")"); }
+  int ordinal() const override { return device_; }
 
   std::string architecture() const override {
     return concat("sm_", attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),

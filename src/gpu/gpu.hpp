@@ -26,6 +26,8 @@ class Gpu {
   virtual ~Gpu() = default;
 
   virtual std::string name() const = 0;
+  // Its number among the GPUs that this process sees.
+  virtual int ordinal() const { return 0; }
   // As its compiler names it, such as sm_90 or gfx942.
   virtual std::string architecture() const { return "the CPU"; }
 

@@ -81,6 +81,7 @@ class HipGpu final : public Gpu, private Launcher {
   }
 
   std::string name() const override { return concat("GPU ", device_, " (", name_of(device_), ")"); }
+  int ordinal() const override { return device_; }
 
   std::string architecture() const override {
     hipDeviceProp_t properties{};
