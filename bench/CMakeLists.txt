@@ -44,6 +44,10 @@ set(torch_script ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/bench_torch.py)
 configure_file(torch_all_reduce.py ${torch_script} COPYONLY)
 install(FILES ${torch_script} DESTINATION libexec/anyshmem)
 
+set(python_script ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/bench_python.py)
+configure_file(python_calls.py ${python_script} COPYONLY)
+install(FILES ${python_script} DESTINATION libexec/anyshmem)
+
 if(WITH_CUDA AND NVSHMEM_HOME)
   message(STATUS "AnySHMEM benchmarks against ${NVSHMEM_HOME}")
   find_library(NVSHMEM_DEVICE nvshmem_device HINTS ${NVSHMEM_HOME}/lib REQUIRED)

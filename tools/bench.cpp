@@ -24,7 +24,7 @@ constexpr const char* kOurName = "AnySHMEM";
 struct Contender {
   std::string name;
   fs::path program;
-  std::vector<std::string> launcher;  // Empty for a Python script, which starts its own PEs.
+  std::vector<std::string> launcher;  // Empty for a script that starts its own PEs.
   Environment environment{};
   std::function<void()> prepare{};
 };
@@ -63,10 +63,11 @@ Environment with(Environment settings, const char* name, const char* value) {
   return settings;
 }
 
-bool has_pytorch() {
+bool python_has(const char* module) {
   const Descriptor null = open_null();
-  return wait_for(spawn(
-             {{"python3", "-c", "import torch"}, {}, {null.get(), null.get(), null.get()}})) == 0;
+  return wait_for(spawn({{"python3", "-c", concat("import ", module)},
+                         {},
+                         {null.get(), null.get(), null.get()}})) == 0;
 }
 
 // Ours first, then the peers that were built.
@@ -86,6 +87,10 @@ std::vector<Contender> contenders(const std::string& suite, const std::string& o
     all.push_back(
         openshmem("OpenSHMEM", with(with(tcp, "OMPI_MCA_pml", "ob1"), "OMPI_MCA_btl", "self,tcp")));
     all.push_back(peer("bare UCX", "host_ucx", "mpirun", with(tcp, "OMPI_MCA_pml", "ob1")));
+  } else if (suite == "python") {
+    if (!python_has("rocshmem4py")) throw Error("the python suite needs rocshmem4py in python3");
+    all[0].program = program("host");
+    all.push_back({"Python", program("python.py"), {self(), "run"}});
   } else if (suite == "gpu") {
     if (gpus.nvidia + gpus.amd == 0) {
       throw Error("the gpu suite needs a GPU; anyshmem info says why none was found");
@@ -98,7 +103,7 @@ std::vector<Contender> contenders(const std::string& suite, const std::string& o
                         {"NVSHMEM_IGNORE_CUDA_MPS_ACTIVE_THREAD_PERCENTAGE", "1"}}));
     // It takes seconds to start, so only for its own rows.
     if (std::string_view("stream all-reduce, graph").find(only) != std::string::npos &&
-        has_pytorch()) {
+        python_has("torch")) {
       all.push_back(
           {"PyTorch",
            program("torch.py"),
@@ -150,7 +155,9 @@ class Bench {
     if (words.empty()) {
       words = {"python3", contender.program, pes};
     } else {
-      words.insert(words.end(), {"-n", pes, contender.program});
+      words.insert(words.end(), {"-n", pes});
+      if (contender.program.extension() == ".py") words.emplace_back("python3");
+      words.push_back(contender.program);
     }
     words.emplace_back(options_.quick ? "quick" : suite == "net" ? "net" : "full");
     if (!options_.only.empty()) words.push_back(options_.only);

@@ -33,10 +33,10 @@ CLI::App* add_bench(CLI::App& app, BenchOptions& options) {
       ->capture_default_str();
   bench
       ->add_option("--suite", options.suites,
-                   "host, gpu, net (TCP on loopback) or cpu (the CPU target); by default host, and "
-                   "gpu if there is one")
+                   "host, gpu, net (TCP on loopback), cpu (the CPU target) or python (beside C++); "
+                   "by default host, and gpu if there is one")
       ->delimiter(',')
-      ->transform(CLI::IsMember({"host", "gpu", "net", "cpu"}, CLI::ignore_case));
+      ->transform(CLI::IsMember({"host", "gpu", "net", "cpu", "python"}, CLI::ignore_case));
   bench->add_option("--only", options.only, "Only operations whose name holds this text");
   bench
       ->add_option("--rounds", options.rounds,

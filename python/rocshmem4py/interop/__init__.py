@@ -1,0 +1,1 @@
+"""The modules `numpy`, `torch` and `triton`. Each imports the library of its name."""
