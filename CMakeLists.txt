@@ -66,4 +66,5 @@ if(BUILD_TESTING)
   add_subdirectory(tests)
 endif()
 
+include(cmake/OpenShmem.cmake)
 include(cmake/Package.cmake)

@@ -4,14 +4,15 @@ configure_file(../include/rocshmem/rocshmem_config.h.in ${generated}/rocshmem/ro
 
 add_library(anyshmem_objects OBJECT
   api_heap.cpp api_setup.cpp api_teams.cpp host_collectives.cpp host_reduction.cpp
-  embedding.cpp job.cpp kernel_files.cpp ledger.cpp library.cpp memory.cpp modules.cpp postponer.cpp queue_reader.cpp
-  runtime.cpp service.cpp settings.cpp statistics.cpp streams.cpp teams.cpp trace.cpp
+  embedding.cpp job.cpp kernel_files.cpp ledger.cpp library.cpp memory.cpp modules.cpp postponer.cpp
+  queue_reader.cpp runtime.cpp scan.cpp service.cpp settings.cpp statistics.cpp streams.cpp teams.cpp trace.cpp
   bootstrap/channel.cpp bootstrap/door.cpp bootstrap/launcher.cpp bootstrap/mesh.cpp bootstrap/mpi.cpp
   bootstrap/pmix.cpp bootstrap/rendezvous.cpp bootstrap/sockets.cpp bootstrap/ticket.cpp
   gpu/absent.cpp gpu/emulated.cpp gpu/gpu.cpp gpu/gpu_path.cpp gpu/ring.cpp gpu/ring_keeper.cpp gpu/staging.cpp
-  heap/allocator.cpp heap/fault_guard.cpp heap/heap.cpp heap/host_aliases.cpp
+  heap/allocator.cpp heap/fault_guard.cpp heap/globals.cpp heap/heap.cpp heap/host_aliases.cpp
   heap/host_memory.cpp heap/machine_memory.cpp heap/regions.cpp
   net/collectives.cpp net/copier.cpp net/host_calls.cpp net/network.cpp net/responder.cpp net/ucx.cpp
+  openshmem/access.cpp openshmem/setup.cpp openshmem/teams.cpp
   watch/own_waits.cpp watch/report.cpp watch/threads.cpp watch/watchdog.cpp)
 target_include_directories(anyshmem_objects PRIVATE . ../include ${generated})
 set_target_properties(anyshmem_objects PROPERTIES
@@ -57,6 +58,7 @@ foreach(library rocshmem rocshmem_static)
   target_link_libraries(${library} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
   target_include_directories(${library} INTERFACE
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<BUILD_INTERFACE:${generated}>
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include/anyshmem/openshmem>
     $<INSTALL_INTERFACE:include>)
 endforeach()
 

@@ -61,6 +61,8 @@ ANYSHMEM_HD void with_reduction(ReductionId id, Use use) {
       return with_arithmetic<float>(id.op, use);
     case ReductionId::float64:
       return with_arithmetic<double>(id.op, use);
+    default:
+      return;
   }
 }
 

@@ -2,14 +2,12 @@
 #include <bit>
 #include <rocshmem/rocshmem_MEM.hpp>
 
+#include "api.hpp"
 #include "runtime.hpp"
 
-namespace rocshmem {
+namespace anyshmem {
 namespace {
 
-using namespace anyshmem;
-
-// Gives null, and one line for the job, if every PE is refused.
 template <class Ask>
 void* or_null(Call call, const char* verb, std::size_t bytes, Ask ask) {
   const TraceSpan span(call);
@@ -25,15 +23,39 @@ void* or_null(Call call, const char* verb, std::size_t bytes, Ask ask) {
   });
 }
 
-// Arguments that can give no block become a size of zero, which still meets the other PEs.
+}  // namespace
+
 void* allocate(Call call, Allocation allocation) {
   return or_null(call, "allocate", allocation.bytes,
                  [&](Memory& memory) { return memory.allocate(call, allocation); });
 }
 
-int status_of(bool success) { return success ? ROCSHMEM_SUCCESS : ROCSHMEM_ERROR; }
+Allocation zeroed(std::size_t count, std::size_t size) {
+  std::size_t bytes = 0;
+  if (__builtin_mul_overflow(count, size, &bytes)) bytes = 0;
+  return {.bytes = bytes, .zeroed = true};
+}
 
-}  // namespace
+Allocation aligned(std::size_t alignment, std::size_t size) {
+  const bool valid = std::has_single_bit(alignment) && alignment >= sizeof(void*);
+  return {.bytes = valid ? size : 0, .alignment = alignment};
+}
+
+void* reallocate(Call call, void* block, std::size_t bytes) {
+  return or_null(call, "allocate", bytes,
+                 [&](Memory& memory) { return memory.reallocate(call, block, bytes); });
+}
+
+void release(Call call, void* block) {
+  const TraceSpan span(call);
+  guarded(call, [&] { runtime(call).memory().release(call, block); });
+}
+
+}  // namespace anyshmem
+
+namespace rocshmem {
+
+using namespace anyshmem;
 
 void* rocshmem_malloc(std::size_t size) { return allocate({__func__}, {.bytes = size}); }
 
@@ -42,27 +64,16 @@ void* rocshmem_malloc_with_hints(std::size_t size, long hints) {
 }
 
 void* rocshmem_calloc(std::size_t count, std::size_t size) {
-  std::size_t bytes = 0;
-  if (__builtin_mul_overflow(count, size, &bytes)) bytes = 0;
-  return allocate({__func__}, {.bytes = bytes, .zeroed = true});
+  return allocate({__func__}, zeroed(count, size));
 }
 
 void* rocshmem_align(std::size_t alignment, std::size_t size) {
-  const bool valid = std::has_single_bit(alignment) && alignment >= sizeof(void*);
-  return allocate({__func__}, {.bytes = valid ? size : 0, .alignment = alignment});
+  return allocate({__func__}, aligned(alignment, size));
 }
 
-void* rocshmem_realloc(void* ptr, std::size_t size) {
-  const Call call{__func__};
-  return or_null(call, "allocate", size,
-                 [&](Memory& memory) { return memory.reallocate(call, ptr, size); });
-}
+void* rocshmem_realloc(void* ptr, std::size_t size) { return reallocate({__func__}, ptr, size); }
 
-void rocshmem_free(void* ptr) {
-  const Call call{__func__};
-  const TraceSpan span(call);
-  guarded(call, [&] { runtime(call).memory().release(call, ptr); });
-}
+void rocshmem_free(void* ptr) { release({__func__}, ptr); }
 
 int rocshmem_buffer_register(void* addr, std::size_t length) {
   const Call call{__func__};

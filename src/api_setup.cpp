@@ -4,6 +4,7 @@
 #include <mutex>
 #include <rocshmem/rocshmem_SETUP.hpp>
 
+#include "api.hpp"
 #include "runtime.hpp"
 #include "watch/threads.hpp"
 
@@ -42,6 +43,23 @@ Runtime& runtime(Call call) {
 }
 
 Runtime& running() { return *current; }
+
+void init(Call call) { init(call, member_from_launcher); }
+
+void finalize(Call call) {
+  guarded(call, [&] {
+    const std::scoped_lock lock(life_mutex);
+    Runtime& ending = runtime(call);
+    if (--init_depth != 0) return;
+    ending.finalize(call);
+    delete current.exchange(nullptr);
+  });
+}
+
+void global_exit(Call call, int status) {
+  end_job(status,
+          status == 0 ? "" : concat(reporting_name(), " called ", call.name, "(", status, ")"));
+}
 
 }  // namespace anyshmem
 
@@ -94,22 +112,9 @@ int rocshmem_set_attr_uniqueid_args(int rank, int nranks, rocshmem_uniqueid_t* u
   return ROCSHMEM_SUCCESS;
 }
 
-void rocshmem_finalize() {
-  const Call call{__func__};
-  guarded(call, [&] {
-    const std::scoped_lock lock(life_mutex);
-    Runtime& ending = runtime(call);
-    if (--init_depth != 0) return;
-    ending.finalize(call);
-    delete current.exchange(nullptr);
-  });
-}
+void rocshmem_finalize() { finalize({__func__}); }
 
-void rocshmem_global_exit(int status) {
-  end_job(status, status == 0
-                      ? ""
-                      : concat(reporting_name(), " called rocshmem_global_exit(", status, ")"));
-}
+void rocshmem_global_exit(int status) { global_exit({__func__}, status); }
 
 void rocshmem_info_get_version(int* major, int* minor) {
   *major = ROCSHMEM_MAJOR_VERSION;

@@ -3,6 +3,7 @@
 #include <array>
 #include <vector>
 
+#include "api.hpp"
 #include "host_reduction.hpp"
 #include "ledger.hpp"
 #include "net/collectives.hpp"
@@ -122,8 +123,18 @@ struct HostCombiner {
 struct HostReduce : Reduce<HostCombiner> {
   const Collective& request;
 
+  bool needs_gpu(Host host) const { return host.needs_gpu(source) || host.needs_gpu(dest); }
+
+  // What the GPU cannot reach or combine goes by messages.
+  Note note_for(int member) const {
+    const bool is_beyond_gpu = is_in_globals(source, 1) || is_in_globals(dest, 1) ||
+                               combiner.id.type > ReductionId::float64;
+    return is_beyond_gpu && needs_gpu({{}, call}) ? Whereabouts::nowhere()
+                                                  : Reduce::note_for(member);
+  }
+
   void move(Host host) const {
-    Gpu* gpu = host.needs_gpu(source) || host.needs_gpu(dest) ? runtime(call).gpu() : nullptr;
+    Gpu* gpu = needs_gpu(host) ? runtime(call).gpu() : nullptr;
     if (gpu == nullptr || gpu->launcher() == nullptr) return Reduce::move(host);
     Collective staged = request;
     staged.source = source;
@@ -134,11 +145,14 @@ struct HostReduce : Reduce<HostCombiner> {
 };
 
 // An active set's, which leaves the root's `dest` alone.
-struct BroadcastToOthers : Operands {
-  static constexpr bool kHasMessages = false;
+struct BroadcastToOthers : Broadcast {
   static constexpr bool kHasNotes = false;
 
-  int root;
+  void by_messages(Host host) const {
+    announce(call, host, team,
+             {team.rank == root ? nullptr : dest, source, 0, 0, static_cast<unsigned>(bytes)},
+             root);
+  }
 
   void move(Host host) const {
     for (int steps = 1; team.rank == root && steps < team.size; ++steps) {
@@ -210,7 +224,21 @@ Members members_of(ActiveSet set) {
   return members;
 }
 
+template <class Use>
+void on_active_set(Call call, ActiveSet members, Use use) {
+  const TraceSpan span(call);
+  guarded(call, [&] {
+    Teams& teams = runtime(call).teams();
+    const std::unique_lock claim = teams.claim_active_sets();
+    use(teams.gather_active_set(call, members_of(members)));
+  });
+}
+
 }  // namespace
+
+void meet_active_set(Call call, ActiveSet members) {
+  on_active_set(call, members, [&](Handle team) { meet(call, team, {Intent::barrier}); });
+}
 
 int library::run_collective(Call call, OnFault on_fault, const Collective& request,
                             ReductionId reduction) {
@@ -226,11 +254,7 @@ int library::run_collective(Call call, OnFault on_fault, const Collective& reque
 
 void library::run_on_active_set(Call call, ActiveSet members, Collective request,
                                 ReductionId reduction) {
-  const TraceSpan span(call);
-  guarded(call, [&] {
-    Teams& teams = runtime(call).teams();
-    const std::unique_lock claim = teams.claim_active_sets();
-    const Handle team = teams.gather_active_set(call, members_of(members));
+  on_active_set(call, members, [&](Handle team) {
     request.team = team.team();
     admit(call, OnFault::end_job, request);
     enter(call, Team(team), intent_of(request, reduction));
@@ -239,7 +263,7 @@ void library::run_on_active_set(Call call, ActiveSet members, Collective request
     if (Team(team).has_far_members())
       return FarTeam(call, team, FarTeam::Caller::host).broadcast_to_others(request);
     const Host host{{}, call};
-    run(host, host, BroadcastToOthers{operands_of(call, request), request.root});
+    run(host, host, BroadcastToOthers{{operands_of(call, request), request.root}});
   });
 }
 

@@ -5,11 +5,18 @@
 #endif
 
 #include <algorithm>
+#include <complex>
 #include <cstring>
 
 #include "any_reduction.hpp"
 
 namespace anyshmem {
+
+template <>
+struct Arithmetic<long double> : PlainArithmetic<long double> {};
+template <class T>
+struct Arithmetic<std::complex<T>> : PlainArithmetic<std::complex<T>> {};
+
 namespace {
 
 using Terms = std::span<const char* const>;
@@ -129,6 +136,20 @@ template <class... Arguments>
 }  // namespace
 
 void reduce_on_host(ReductionId id, Terms terms, Results results, std::size_t bytes) {
+  using namespace rocshmem;
+  // With no vectors, whose fused multiply-adds would give some machines other bits.
+  const auto plainly = [&](auto reduction) {
+    combine_one_by_one(reduction, terms, results, bytes);
+  };
+  if (id.type == ReductionId::long_double) return with_arithmetic<long double>(id.op, plainly);
+  if (id.type > ReductionId::long_double) {
+    const bool is_single = id.type == ReductionId::complex64;
+    if (id.op == ROCSHMEM_PROD) {
+      return is_single ? plainly(Reduction<std::complex<float>, ROCSHMEM_PROD>{})
+                       : plainly(Reduction<std::complex<double>, ROCSHMEM_PROD>{});
+    }
+    id.type = is_single ? ReductionId::float32 : ReductionId::float64;
+  }
   with_reduction(id, [&](auto reduction) {
     if (bytes <= kMostOneByOne) return combine_one_by_one(reduction, terms, results, bytes);
 #if defined(__x86_64__)

@@ -9,12 +9,14 @@
 namespace anyshmem {
 namespace {
 
+constexpr std::array kTypes{"int8",   "int16",  "int32",       "int64",         "uint8",
+                            "uint16", "uint32", "uint64",      "half",          "bfloat16",
+                            "float",  "double", "long double", "float complex", "double complex"};
+
 std::string describe_moves(const Intent& intent) {
   constexpr std::array kNames{"a broadcast",  "an fcollect", "a collect",       "an alltoall",
                               "an alltoalls", "a reduce",    "a reduce-scatter"};
   constexpr std::array kOps{"sum", "max", "min", "prod", "and", "or", "xor"};
-  constexpr std::array kTypes{"int8",   "int16",  "int32", "int64",    "uint8", "uint16",
-                              "uint32", "uint64", "half",  "bfloat16", "float", "double"};
   const auto kind = static_cast<Collective::Kind>(intent.variant);
   if (kind == Collective::collect) return kNames[kind];
   std::string text = concat(kNames.at(kind), " of ", intent.bytes, " bytes");
@@ -34,6 +36,9 @@ std::string describe(const Intent& intent) {
       return "a team split";
     case Intent::moves:
       return describe_moves(intent);
+    case Intent::scan:
+      return concat(intent.variant != 0 ? "an inclusive" : "an exclusive", " scan of ",
+                    intent.bytes, " bytes of ", kTypes.at(intent.type));
     case Intent::allocate:
       if (intent.detail != kBlockAlignment) {
         return concat("rocshmem_align of ", intent.bytes, " bytes to ", intent.detail, " in ",
@@ -87,9 +92,10 @@ void compare_ledgers(Call call, const Team& team, int pe) {
         own.hash() == other.hash()) {
       continue;
     }
-    throw Error(age == 0 ? "the PEs disagree" : "the PEs disagreed earlier", " on ",
-                name_of(team.handle), ": PE ", library::view.my_pe, " called ", describe(own),
-                ", but PE ", pe, " called ", describe(other));
+    throw Error(
+        spelt_for(call, concat(age == 0 ? "the PEs disagree" : "the PEs disagreed earlier", " on ",
+                               name_of(team.handle), ": PE ", library::view.my_pe, " called ",
+                               describe(own), ", but PE ", pe, " called ", describe(other))));
   }
 }
 

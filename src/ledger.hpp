@@ -16,6 +16,7 @@ struct Intent {
     barrier,
     split,
     moves,  // A Collective.
+    scan,
     allocate,
     reallocate,
     release,
@@ -26,7 +27,7 @@ struct Intent {
   };
 
   Kind kind;
-  std::uint8_t variant = 0;  // A Collective's kind, or a segment.
+  std::uint8_t variant = 0;  // A Collective's kind, a segment, or 1 for an inclusive scan.
   std::uint8_t type = 0;     // A reduction's, or 1 for a block that is zeroed.
   std::uint8_t op = 0;
   std::uint32_t root = 0;

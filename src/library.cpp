@@ -93,7 +93,8 @@ std::string explain(Call call, const Misuse& misuse) {
   if (!is_symmetric(address, 1)) {
     return concat("address ", address, " is not symmetric; allocate it with rocshmem_malloc");
   }
-  return concat(misuse.bytes, " bytes at ", address, " run past the end of the symmetric heap");
+  return concat(misuse.bytes, " bytes at ", address, " run past the end of the ",
+                is_in_globals(address, 1) ? "program's variables" : "symmetric heap");
 }
 
 }  // namespace
@@ -101,7 +102,7 @@ std::string explain(Call call, const Misuse& misuse) {
 HostView view;
 
 void refuse(Call call, Misuse misuse) {
-  const std::string problem = explain(call, misuse);
+  const std::string problem = spelt_for(call, explain(call, misuse));
   embedding::hooks.on_misuse(call, problem);
   fail(call, problem);
 }

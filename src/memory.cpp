@@ -177,6 +177,13 @@ void* Memory::register_buffer(Call call, void* buffer, std::size_t bytes) {
   return regions_->add(buffer, bytes, objection);
 }
 
+void Memory::share_globals() {
+  if (globals_) return;
+  globals_ = std::make_unique<Globals>(mesh_);
+  globals_->describe(library::view.segments[kGlobals]);
+  mesh_.barrier();  // A far PE's requests are checked against it.
+}
+
 bool Memory::unregister_buffer(Call call, const void* address) {
   const std::optional<std::size_t> offset = regions_ ? regions_->offset_of(address) : std::nullopt;
   meet(call, world(), {.kind = Intent::unregister_buffer, .detail = offset.value_or(SIZE_MAX)});
@@ -205,7 +212,7 @@ void* Memory::take(SegmentId segment, std::size_t bytes, std::size_t alignment) 
 
 SegmentId Memory::heap_of(const void* block) const {
   const auto [is_mapped, segment, address] = locate(block, 1, mesh_.my_pe());
-  if (!is_mapped || segment == kRegistered) {
+  if (!is_mapped || segment >= kRegistered) {
     throw Error(block,
                 " is not a block of the symmetric heap: it did not come from rocshmem_malloc");
   }
@@ -221,6 +228,7 @@ SegmentId Memory::heap_of(const void* block) const {
 
 void Memory::check_block(const void* start, std::size_t bytes) const {
   const SegmentId segment = locate(start, 1, mesh_.my_pe()).segment;
+  if (segment == kGlobals) return;
   const std::span<const char> block = segment != kRegistered   ? heaps_[segment]->block_at(start)
                                       : is_symmetric(start, 1) ? regions_->block_at(start)
                                                                : std::span<const char>{};

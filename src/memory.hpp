@@ -8,6 +8,7 @@
 
 #include "gpu/gpu.hpp"
 #include "heap/fault_guard.hpp"
+#include "heap/globals.hpp"
 #include "heap/heap.hpp"
 #include "heap/page_set.hpp"
 #include "heap/regions.hpp"
@@ -35,6 +36,7 @@ class Memory {
   void* reallocate(Call call, void* block, std::size_t bytes);
   void release(Call call, void* block);
   void* register_buffer(Call call, void* buffer, std::size_t bytes);
+  void share_globals();
   // False for an address that register_buffer did not give.
   bool unregister_buffer(Call call, const void* address);
 
@@ -74,6 +76,7 @@ class Memory {
   std::unique_ptr<FaultGuard> fault_guard_;
   std::unique_ptr<Regions> regions_;
   std::optional<std::string> no_regions_;  // Why a GPU cannot have them.
+  std::unique_ptr<Globals> globals_;
   PageSet kernels_own_;
   Teams::Board* team_board_ = nullptr;
   unsigned slots_;

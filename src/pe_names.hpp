@@ -22,6 +22,15 @@ inline std::string list_of(const std::set<int>& pes) {
   return list;
 }
 
+// For a call of OpenSHMEM's, in OpenSHMEM's names. `text` names no setting.
+inline std::string spelt_for(Call call, std::string text) {
+  if (!std::string_view(call.name).starts_with("sh")) return text;
+  for (const char* prefix : {"rocshmem_", "ROCSHMEM_"}) {
+    for (std::size_t at = 0; (at = text.find(prefix, at)) != std::string::npos;) text.erase(at, 3);
+  }
+  return text;
+}
+
 inline std::string name_of(Handle team) {
   if (team.slot() == kWorldSlot) return "ROCSHMEM_TEAM_WORLD";
   if (team.slot() == kSharedSlot) return "ROCSHMEM_TEAM_SHARED";

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstdlib>
 #include <initializer_list>
+#include <iomanip>
 #include <utility>
 
 #include "error.hpp"
@@ -78,9 +79,19 @@ std::chrono::milliseconds parse_duration(Text text) {
   return std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(seconds));
 }
 
+// OpenSHMEM ignores whatever follows the unit's first letter.
+void check_least_size(Text text) {
+  constexpr const char* kExpected = "a size such as 1048576, 512M or 1.5G";
+  const Text unit = parse_quantity(text, kExpected).second;
+  if (!unit.empty() && Text("bkmgt").find(unit.front()) == Text::npos)
+    throw Error("expected ", kExpected);
+}
+
+bool is_off(Text text) { return is_one_of(text, {"0", "off", "no", "false"}); }
+
 bool parse_switch(Text text) {
   if (is_one_of(text, {"1", "on", "yes", "true"})) return true;
-  if (is_one_of(text, {"0", "off", "no", "false"})) return false;
+  if (is_off(text)) return false;
   throw Error("expected 1 or 0 (or on, off, yes, no, true, false)");
 }
 
@@ -174,7 +185,7 @@ constexpr std::array kSettings = std::to_array<Setting>({
      [](Settings& settings, Text text) { settings.is_checked = parse_switch(text); }},
     {"ROCSHMEM_REORDER", "off", "a seed from 1 up, to delay and reorder what the model allows",
      [](Settings& settings, Text text) {
-       if (is_one_of(text, {"0", "none", "off", "no", "false"})) return;
+       if (is_off(text) || text == "none") return;
        settings.reorder_seed = is_one_of(text, {"on", "yes", "true"}) ? 1 : parse_count(text);
      }},
     {"ROCSHMEM_TRACE", "none", "a file to record host and stream calls in, for Perfetto",
@@ -201,12 +212,32 @@ constexpr std::array kSettings = std::to_array<Setting>({
      }},
     {"ROCSHMEM_MAX_NUM_HOST_CONTEXTS", "none", "no effect: contexts never run out",
      [](Settings& /*settings*/, Text text) { parse_count(text); }},
+    {"SHMEM_SYMMETRIC_SIZE", "none", "no effect: it is a least size, and the heap grows",
+     [](Settings& /*settings*/, Text text) { check_least_size(text); }},
+    {"SHMEM_VERSION", "0", "1 has shmem_init print the version",
+     [](Settings& settings, Text text) { settings.prints_version = !is_off(text); }},
+    {"SHMEM_INFO", "0", "1 has shmem_init print these settings",
+     [](Settings& settings, Text text) { settings.prints_settings = !is_off(text); }},
+    {"SHMEM_DEBUG", "0", "1 is ROCSHMEM_DEBUG_LEVEL=INFO",
+     [](Settings& settings, Text text) {
+       if (!is_off(text)) settings.verbosity = Verbosity::info;
+     }},
 });
+
+// The variable that gives the setting. OpenSHMEM's once started with SMA_.
+std::string variable_of(const Setting& setting) {
+  constexpr Text kPrefix = "SHMEM_";
+  const Text name = setting.name;
+  if (!name.starts_with(kPrefix) || std::getenv(setting.name) != nullptr) return setting.name;
+  const std::string old_name = concat("SMA_", name.substr(kPrefix.size()));
+  return std::getenv(old_name.c_str()) != nullptr ? old_name : setting.name;
+}
 
 Settings read_settings(bool is_strict) {
   Settings settings;
   for (const Setting& setting : kSettings) {
-    const char* value = std::getenv(setting.name);
+    const std::string name = variable_of(setting);
+    const char* value = std::getenv(name.c_str());
     std::string text(trim(value == nullptr ? "" : value));
     if (text.empty()) continue;
     for (char& letter : text) {
@@ -216,7 +247,7 @@ Settings read_settings(bool is_strict) {
     try {
       setting.apply(settings, text);
     } catch (const Error& error) {
-      if (is_strict) throw Error(setting.name, "=", quote(value), ": ", error.what());
+      if (is_strict) throw Error(name, "=", quote(value), ": ", error.what());
     }
   }
   return settings;
@@ -225,6 +256,13 @@ Settings read_settings(bool is_strict) {
 }  // namespace
 
 std::span<const Setting> all_settings() { return kSettings; }
+
+std::string describe(const Setting& setting) {
+  const std::string name = variable_of(setting);
+  const char* value = std::getenv(name.c_str());
+  return concat(std::left, std::setw(34), name, std::setw(8),
+                value == nullptr ? setting.by_default : quote(value), " ", setting.meaning);
+}
 
 std::string quote(std::string_view text) {
   std::string quoted = "\"";

@@ -1,4 +1,4 @@
-// The ROCSHMEM_* environment variables.
+// The ROCSHMEM_* and SHMEM_* environment variables.
 #pragma once
 
 #include <chrono>
@@ -45,6 +45,8 @@ struct Settings {
   std::optional<int> ip_version;
   std::string host_id;
   Verbosity verbosity = Verbosity::warnings;
+  bool prints_version = false;  // These two in shmem_init.
+  bool prints_settings = false;
 
   // Throws Error, naming the variable and its value. An empty variable counts as unset.
   static Settings from_environment();
@@ -62,6 +64,8 @@ struct Setting {
 };
 
 std::span<const Setting> all_settings();
+// Its name, value and meaning, in columns.
+std::string describe(const Setting& setting);
 
 // `text` in quotes and on one line, whatever it holds.
 std::string quote(std::string_view text);

@@ -101,7 +101,8 @@ void launch_collective(Launcher& launcher, void* stream, Collective request,
   const bool takes_whole_gpu = lanes == 1 && load_of(request) > kMostForBlock;
 
   // A kernel stages a source that is not symmetric, but with one block, and only if it can read it.
-  if (reads_source(request, team) && !is_symmetric(request.source, bytes)) {
+  if (reads_source(request, team) &&
+      (!is_symmetric(request.source, bytes) || is_in_globals(request.source, bytes))) {
     const bool is_reached = launcher.reaches(request.source);
     if (request.kind == Collective::alltoall) {
       if (!is_reached)
@@ -143,6 +144,13 @@ void launch_collective(Launcher& launcher, void* stream, Collective request,
                   std::min(threads, threads_for(launcher, words)));
 }
 
+void refuse_globals(Call call, const void* symmetric) {
+  if (!is_in_globals(symmetric, 1)) return;
+  fail(call, concat("address ", symmetric,
+                    " is a global or static variable, which streams cannot reach; ",
+                    "allocate it with rocshmem_malloc"));
+}
+
 }  // namespace
 
 void enqueue_moves(Launcher& launcher, void* stream, const Collective& request,
@@ -171,9 +179,10 @@ void library::enqueue_transfer(Call call, StreamHandle stream, const StreamTrans
   const TraceSpan span(call);
   const bool is_put = transfer.is_put;
   const void* local = is_put ? transfer.source : transfer.dest;
-  char* remote = route(call, Access::stream, is_put ? transfer.dest : transfer.source,
-                       transfer.bytes, transfer.pe)
-                     .address;
+  const void* symmetric = is_put ? transfer.dest : transfer.source;
+  char* remote = route(call, Access::stream, symmetric, transfer.bytes, transfer.pe).address;
+  refuse_globals(call, symmetric);
+  refuse_globals(call, transfer.signal.address);
   if (local == nullptr && transfer.bytes != 0)
     library::refuse(call, {Misuse::null_buffer, 0, 0, transfer.bytes});
   if (transfer.has_signal) check_signal(call, transfer);
@@ -200,6 +209,7 @@ void library::enqueue_wait(Call call, StreamHandle stream, std::uint64_t* addres
                            std::uint64_t value) {
   const TraceSpan span(call);
   route(call, Access::atomic, address, sizeof *address, view.my_pe);
+  refuse_globals(call, address);
   const auto watched = watch(call, address, 1, nullptr, cmp, value);
   const StreamWork work{.kind = StreamWork::wait, .signal = {address, value, cmp}};
   serve(
@@ -237,6 +247,7 @@ int library::enqueue_collective(Call call, StreamHandle stream, OnFault on_fault
   const TraceSpan span(call);
   if (!admit(call, on_fault, request)) return rocshmem::ROCSHMEM_ERROR;
   if (is_empty(request)) return rocshmem::ROCSHMEM_SUCCESS;
+  refuse_globals(call, request.dest);
   if (traces()) annotate_span(-1, block_bytes(request));
   serve(
       call, stream,

@@ -115,8 +115,14 @@ std::unique_lock<std::mutex> Teams::claim_active_sets() {
 }
 
 // Sets that overlap share one slot, so a member writes to another's only once that one is here too.
+// The set of all PEs is the usual one, and has a slot to itself: a lane, which the host never uses.
 Handle Teams::gather_active_set(Call call, Members members) {
   const int me = library::view.my_pe;
+  if (members.size == library::view.n_pes) {
+    const Handle everyone = Handle::make(kFirstLaneSlot, members, me);
+    set_live(kFirstLaneSlot, everyone);
+    return everyone;
+  }
   clear_slot(library::view.host_teams, kActiveSetSlot);
   target::fence_acq_rel();  // The cleared slot before the news that this PE is here.
   for (int rank = 0; rank < members.size; ++rank) {

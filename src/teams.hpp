@@ -4,6 +4,7 @@
 // slot is one that its PE waits for, which lets a PE give its slot up without telling anyone.
 #pragma once
 
+#include <algorithm>
 #include <anyshmem/team.hpp>
 #include <array>
 #include <bitset>
@@ -23,8 +24,9 @@ struct Triplet {
   int size;
 
   bool fits(int parent_size) const {
-    return start >= 0 && stride >= 1 && size >= 1 &&
-           start + std::int64_t{stride} * (size - 1) < parent_size;
+    const std::int64_t last = start + std::int64_t{stride} * (size - std::int64_t{1});
+    return size >= 1 && (stride != 0 || size == 1) && std::min<std::int64_t>(start, last) >= 0 &&
+           std::max<std::int64_t>(start, last) < parent_size;
   }
 
   bool operator==(const Triplet&) const = default;

@@ -53,7 +53,7 @@ Contender peer(const char* name, std::string_view program_name, const char* laun
 Contender openshmem(const char* name, Environment settings) {
   // Its memory hooks crash it on current C libraries, and so at times do random addresses.
   settings["OMPI_MCA_memory"] = "^patcher";
-  Contender contender = peer(name, "host_openshmem", "oshrun", std::move(settings));
+  Contender contender = peer(name, "host_openshmem", "mpirun", std::move(settings));
   contender.prepare = [] { personality(ADDR_NO_RANDOMIZE); };
   return contender;
 }

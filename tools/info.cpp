@@ -45,11 +45,7 @@ int info() {
   }
 
   fmt::print("\nSettings\n");
-  for (const Setting& setting : all_settings()) {
-    const char* value = std::getenv(setting.name);
-    fmt::print("  {:<34}{:<8} {}\n", setting.name,
-               value == nullptr ? setting.by_default : quote(value), setting.meaning);
-  }
+  for (const Setting& setting : all_settings()) fmt::print("  {}\n", describe(setting));
   std::fflush(stdout);
   Settings::from_environment();
   return 0;

@@ -1,45 +1,11 @@
-// The type lists, and the macros that turn one line into a public function.
+// The lists of types that only C++ has, and the macros that turn one line into a public function.
 #pragma once
+
+#include <anyshmem/type_lists.h>
 
 #include <anyshmem/context.hpp>
 
-// Each list calls X(form, stem, type). Its last entry gives the generic name, which is a template.
 // clang-format off
-#define ANYSHMEM_AMO_BITWISE_TYPES(X)        \
-  X(NAMED, uint_, unsigned int)              \
-  X(NAMED, ulong_, unsigned long)            \
-  X(NAMED, ulonglong_, unsigned long long)   \
-  X(NAMED, int32_, std::int32_t)             \
-  X(NAMED, int64_, std::int64_t)             \
-  X(NAMED, uint32_, std::uint32_t)           \
-  X(NAMED, uint64_, std::uint64_t)           \
-  X(GENERIC, , T)
-
-#define ANYSHMEM_AMO_STANDARD_TYPES(X) \
-  X(NAMED, int_, int)                  \
-  X(NAMED, long_, long)                \
-  X(NAMED, longlong_, long long)       \
-  X(NAMED, size_, std::size_t)         \
-  X(NAMED, ptrdiff_, std::ptrdiff_t)   \
-  ANYSHMEM_AMO_BITWISE_TYPES(X)
-
-#define ANYSHMEM_AMO_EXTENDED_TYPES(X) \
-  X(NAMED, float_, float)              \
-  X(NAMED, double_, double)            \
-  ANYSHMEM_AMO_STANDARD_TYPES(X)
-
-#define ANYSHMEM_WAIT_TYPES(X)         \
-  X(NAMED, char_, char)                \
-  X(NAMED, schar_, signed char)        \
-  X(NAMED, uchar_, unsigned char)      \
-  X(NAMED, short_, short)              \
-  X(NAMED, ushort_, unsigned short)    \
-  X(NAMED, int8_, std::int8_t)         \
-  X(NAMED, int16_, std::int16_t)       \
-  X(NAMED, uint8_, std::uint8_t)       \
-  X(NAMED, uint16_, std::uint16_t)     \
-  ANYSHMEM_AMO_EXTENDED_TYPES(X)
-
 #define ANYSHMEM_FLOAT16_TYPES(X)          \
   X(NAMED, half_, anyshmem::VendorHalf)    \
   X(NAMED, bfloat16_, anyshmem::VendorBFloat16)
@@ -72,8 +38,6 @@
   ANYSHMEM_ALL_OPERATIONS(X, NAMED, longlong_, long long)            \
   ANYSHMEM_ALL_OPERATIONS(X, GENERIC, , T)
 
-// Calls X(bits) for the names such as put32.
-#define ANYSHMEM_SIZES(X) X(8) X(16) X(32) X(64) X(128)
 // clang-format on
 
 // How a name of each form is declared, for the host and kernels (HD), for either alone (H, D), or
@@ -96,8 +60,6 @@
 // A generic name takes its context as an overload, as OpenSHMEM's do.
 #define ANYSHMEM_NAMED_ON_CTX(name) rocshmem_ctx_##name
 #define ANYSHMEM_GENERIC_ON_CTX(name) rocshmem_##name
-
-#define ANYSHMEM_UNPARENTHESISE(...) __VA_ARGS__
 
 // Defines rocshmem_<name>. The last argument is a call into namespace anyshmem, and may use `call`.
 #define ANYSHMEM_DEFINE_ONE(form, where, Result, name, parameters, ...) \

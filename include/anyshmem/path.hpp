@@ -62,9 +62,17 @@ ANYSHMEM_HD bool is_in(SegmentId id, const void* symmetric, std::size_t bytes) {
   return offset < size && (ANYSHMEM_GPU_PASS != 0 || bytes <= size - offset);
 }
 
+ANYSHMEM_HD bool is_in_globals(const void* address, std::size_t bytes) {
+  return ANYSHMEM_GPU_PASS == 0 && is_in(kGlobals, address, bytes);
+}
+
 ANYSHMEM_HD bool is_symmetric(const void* address, std::size_t bytes) {
   return ANYSHMEM_LIKELY(is_in(kUsualHeap, address, bytes)) || is_in(kOtherHeap, address, bytes) ||
-         is_in(kRegistered, address, bytes);
+         is_in(kRegistered, address, bytes) || is_in_globals(address, bytes);
+}
+
+ANYSHMEM_HD bool is_host_memory(SegmentId id) {
+  return id == kHostHeap || (ANYSHMEM_GPU_PASS == 0 && id == kGlobals);
 }
 
 // Safe for any `pe`, so that the offset can be loading while the checks are made.
@@ -90,8 +98,19 @@ ANYSHMEM_HD char* near_or_far(SegmentId id, const void* symmetric, int pe) {
 ANYSHMEM_HD Place locate(const void* symmetric, std::size_t bytes, int pe) {
   const SegmentId id = is_in(kGpuHeap, symmetric, bytes)    ? kGpuHeap
                        : is_in(kHostHeap, symmetric, bytes) ? kHostHeap
+                       : is_in_globals(symmetric, bytes)    ? kGlobals
                                                             : kRegistered;
   return {is_pe(pe) && is_in(id, symmetric, bytes), id, translate(id, symmetric, pe)};
+}
+
+// For the program's own loads and stores. Null if they cannot reach that copy.
+ANYSHMEM_HD void* pointer_to(Call call, const void* symmetric, int pe) {
+  require_init(call);
+  const Place place = locate(symmetric, 1, pe);
+#if !ANYSHMEM_GPU_PASS
+  if (reorders()) library::expect_plain_stores();
+#endif
+  return place.is_mapped && is_near(pe) ? place.address : nullptr;
 }
 
 enum class Access {
@@ -119,14 +138,15 @@ ANYSHMEM_HD bool calls_network_itself() { return !target::in_kernel() || reorder
 // For a near PE.
 //
 // CPU and GPU atomics on one word can lose updates, so each segment has one agent that executes
-// them all: the CPU for the host's heap, and the GPU for the others.
+// them all: the CPU for host memory, and the GPU for the others.
 ANYSHMEM_HD Path choose_path(Access access, SegmentId segment) {
   if (target::in_kernel()) {
     const bool on_gpu = ANYSHMEM_GPU_PASS != 0 || target::view().kernels_on_gpu;
-    return on_gpu && access == Access::atomic && segment == kHostHeap ? Path::queued : Path::direct;
+    return on_gpu && access == Access::atomic && is_host_memory(segment) ? Path::queued
+                                                                         : Path::direct;
   }
   if (!target::view().has_gpu) return Path::direct;
-  return segment != kHostHeap || access == Access::buffer ? Path::through_gpu : Path::direct;
+  return !is_host_memory(segment) || access == Access::buffer ? Path::through_gpu : Path::direct;
 }
 
 struct Route {
@@ -179,16 +199,15 @@ struct UsualRoute {
 };
 
 ANYSHMEM_HD UsualRoute usual_route(Call call, Access access, const void* symmetric,
-                                   std::size_t bytes, int rank) {
+                                   std::size_t bytes, int rank, SegmentId segment = kUsualHeap) {
   const int pe = Handle{call.team}.pe(rank);
   // Anew, or the compiler would load the offset only once the test had passed.
   auto* const address =
-      reinterpret_cast<char*>(target::anew(address_of(translate(kUsualHeap, symmetric, pe))));
+      reinterpret_cast<char*>(target::anew(address_of(translate(segment, symmetric, pe))));
   // A GPU faults on a misaligned atomic by itself.
-  return {
-      all_of(ANYSHMEM_GPU_PASS != 0 || is_aligned(access, symmetric, bytes), is_usual(pe),
-             is_in(kUsualHeap, symmetric, bytes), choose_path(access, kUsualHeap) == Path::direct),
-      address};
+  return {all_of(ANYSHMEM_GPU_PASS != 0 || is_aligned(access, symmetric, bytes), is_usual(pe),
+                 is_in(segment, symmetric, bytes), choose_path(access, segment) == Path::direct),
+          address};
 }
 
 template <class Work>
@@ -202,7 +221,11 @@ ANYSHMEM_HD_RARE auto rarely(Work work) {
 template <class Use>
 ANYSHMEM_HD auto with_route(Call call, Access access, const void* symmetric, std::size_t bytes,
                             int rank, Use use) {
-  const UsualRoute usual = usual_route(call, access, symmetric, bytes, rank);
+  UsualRoute usual = usual_route(call, access, symmetric, bytes, rank);
+#if !ANYSHMEM_HAS_KERNELS
+  if (ANYSHMEM_UNLIKELY(!usual.holds))
+    usual = usual_route(call, access, symmetric, bytes, rank, kGlobals);
+#endif
   if (ANYSHMEM_LIKELY(usual.holds)) return use(Route{usual.address, Path::direct});
   return rarely([=]() ANYSHMEM_IN_PLACE {
     const TraceSpan span(call);

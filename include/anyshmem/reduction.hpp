@@ -12,12 +12,16 @@ inline namespace ANYSHMEM_TARGET {
 
 // The type in which a T is combined.
 template <class T>
-struct Arithmetic {
-  static_assert(std::is_arithmetic_v<T> && !std::is_same_v<T, bool> && sizeof(T) <= 8,
-                "reductions take numbers");
+struct PlainArithmetic {
   using Wide = T;
   static ANYSHMEM_HD T widen(T value) { return value; }
   static ANYSHMEM_HD T narrow(T value) { return value; }
+};
+
+template <class T>
+struct Arithmetic : PlainArithmetic<T> {
+  static_assert(std::is_arithmetic_v<T> && !std::is_same_v<T, bool> && sizeof(T) <= 8,
+                "reductions take numbers");
 };
 
 template <>

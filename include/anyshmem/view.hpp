@@ -11,8 +11,9 @@ inline constexpr int kMaxPes = 4096;
 inline constexpr int kMaxNearPes = 512;
 inline constexpr int kMaxNearGpuPes = 64;  // Keeps a file's constant block under 2 KiB.
 
-// A segment is a range of symmetric addresses in one kind of memory.
-enum SegmentId : int { kGpuHeap, kHostHeap, kRegistered, kSegmentCount };
+// A segment is a range of symmetric addresses in one kind of memory. The program's variables are
+// one from shmem_init on, and a GPU cannot reach them.
+enum SegmentId : int { kGpuHeap, kHostHeap, kRegistered, kGlobals, kSegmentCount };
 
 template <int MaxPes>
 struct Segment {
@@ -77,7 +78,7 @@ struct BasicView {
   Counter* kernel_counters;
   Mailbox* mailbox;
   QueueTurns* queue_turns;
-  Segment<MaxPes> segments[kSegmentCount];
+  Segment<MaxPes> segments[MaxPes == kMaxNearGpuPes ? kGlobals : kSegmentCount];
 };
 
 using HostView = BasicView<kMaxNearPes>;

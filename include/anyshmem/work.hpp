@@ -20,7 +20,10 @@ struct ReductionId {
     half,
     bfloat16,
     float32,
-    float64
+    float64,
+    long_double,  // These three are the host's alone.
+    complex64,
+    complex128
   };
 
   Type type;

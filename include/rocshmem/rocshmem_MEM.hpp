@@ -34,12 +34,7 @@ inline namespace ANYSHMEM_TARGET {
 // Where this PE sees `pe`'s copy of `dest`, or null if it needs the network. It is the same kind of
 // memory as `dest`.
 ANYSHMEM_PUBLIC_HD void* rocshmem_ptr(const void* dest, int pe) {
-  anyshmem::require_init(anyshmem::Call{"rocshmem_ptr"});
-  const anyshmem::Place place = anyshmem::locate(dest, 1, pe);
-#if !ANYSHMEM_GPU_PASS
-  if (anyshmem::reorders()) anyshmem::library::expect_plain_stores();
-#endif
-  return place.is_mapped && anyshmem::is_near(pe) ? place.address : nullptr;
+  return anyshmem::pointer_to({"rocshmem_ptr"}, dest, pe);
 }
 
 // 1 if `pe` exists, and for the second if `addr` is symmetric too.

@@ -54,8 +54,7 @@ class Mesh {
   Descriptor share_file(const char* label, std::size_t bytes) const;
   template <class T>
   Mapping<T> share(const char* label) const {
-    void* zeros = checked_mmap(nullptr, sizeof(T), PROT_READ | PROT_WRITE, MAP_SHARED,
-                               share_file(label, sizeof(T)).get());
+    void* zeros = map_file(share_file(label, sizeof(T)), sizeof(T)).release();
     return {static_cast<T*>(zeros), Unmap{sizeof(T)}};
   }
 

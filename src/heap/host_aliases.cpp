@@ -34,10 +34,6 @@ bool is_mapped_as(const char* buffer, std::size_t bytes, std::string_view wanted
   return start - address_of(buffer) >= bytes;
 }
 
-Mapping<void> map_file(const Descriptor& file, std::size_t bytes) {
-  return {checked_mmap(nullptr, bytes, kReadWrite, MAP_SHARED, file.get()), Unmap{bytes}};
-}
-
 class HostAliases final : public Aliases {
  public:
   std::size_t capacity() const override { return installed_memory(); }

@@ -13,7 +13,9 @@ class Copier {
   // `gpu` may be null.
   explicit Copier(Staging* gpu) : gpu_(gpu) {}
 
-  bool is_on_gpu(unsigned segment) const { return gpu_ != nullptr && segment != kHostHeap; }
+  bool is_on_gpu(unsigned segment) const {
+    return gpu_ != nullptr && !is_host_memory(static_cast<SegmentId>(segment));
+  }
 
   // If an end is in GPU memory, the copy is complete only after `finish`.
   void copy(char* to, const char* from, std::size_t run, Axis rows, bool on_gpu);

@@ -24,7 +24,9 @@ template <class Use>
 void for_each_machine(const std::vector<Machine>& machines, Members members, Use use) {
   for (int rank = 0; rank < members.size;) {
     const int first = members.pe(rank);
-    const int most = (machine_of(machines, first).end() - 1 - first) / members.stride + 1;
+    const Machine& machine = machine_of(machines, first);
+    const int last = members.stride < 0 ? machine.first : machine.end() - 1;
+    const int most = (last - first) / members.stride + 1;
     const Members part{first, members.stride, std::min(most, members.size - rank)};
     use(part);
     rank += part.size;

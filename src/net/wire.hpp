@@ -41,7 +41,7 @@ struct Step {
   std::uint8_t op;    // An AtomicOp, or a reduction's.
   std::uint8_t type;  // A reduction's.
   std::uint32_t first_pe;
-  std::uint16_t pe_stride;
+  std::int16_t pe_stride;
   std::uint16_t pes;
   std::uint32_t run;
   std::uint64_t rows;

@@ -1,0 +1,2 @@
+// AnySHMEM's <shmem.h>, where older programs look for it.
+#include <anyshmem/openshmem/shmem.h>

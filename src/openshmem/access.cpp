@@ -1,0 +1,68 @@
+// OpenSHMEM's puts, gets, atomics, waits, locks and ordering.
+#include <anyshmem/lock.hpp>
+#include <anyshmem/signal.hpp>
+#include <anyshmem/strided.hpp>
+#include <anyshmem/wait.hpp>
+#include <random>
+
+#include "openshmem/define.hpp"
+
+namespace anyshmem::openshmem {
+namespace {
+
+using namespace rocshmem;
+
+static_assert(SHMEM_CMP_EQ == ROCSHMEM_CMP_EQ && SHMEM_CMP_NE == ROCSHMEM_CMP_NE &&
+              SHMEM_CMP_GT == ROCSHMEM_CMP_GT && SHMEM_CMP_GE == ROCSHMEM_CMP_GE &&
+              SHMEM_CMP_LT == ROCSHMEM_CMP_LT && SHMEM_CMP_LE == ROCSHMEM_CMP_LE &&
+              SHMEM_SIGNAL_SET == ROCSHMEM_SIGNAL_SET && SHMEM_SIGNAL_ADD == ROCSHMEM_SIGNAL_ADD);
+
+template <class T>
+T* writable(const volatile T* address) {
+  return const_cast<T*>(address);
+}
+
+// A copy that the GPU had yet to finish would not be in order with the signal.
+void put_and_signal(Call call, void* dest, const void* source, std::size_t bytes, Signal signal,
+                    int pe, Done done) {
+  put_signal(call, Thread{}, dest, source, bytes, signal, pe,
+             library::view.has_gpu ? Done::on_return : done);
+}
+
+template <void Order(Call)>
+void unless_invalid(Call call, shmem_ctx_t ctx) {
+  if (ctx != SHMEM_CTX_INVALID) Order(call_on(call.name, ctx));
+}
+
+// OpenSHMEM asks that repeated calls come to every variable that meets its condition, where the
+// core gives the lowest.
+template <class Watch>
+struct Fair {
+  std::size_t wait_for_any() const { return one_from(watch.wait_for_any()); }
+  std::size_t test_any() const { return one_from(watch.test_any()); }
+
+  std::size_t one_from(std::size_t lowest) const {
+    if (lowest == SIZE_MAX) return lowest;
+    thread_local std::minstd_rand draw;
+    using W = typename Watch::W;
+    const W* words = readable<W>(watch.call, watch.variables, watch.count * sizeof(W));
+    for (std::size_t i = lowest + draw() % (watch.count - lowest); i < watch.count; ++i) {
+      if (watch.is_watched(i) && watch.is_met(words, i)) return i;
+    }
+    return lowest;
+  }
+
+  Watch watch;
+};
+
+template <class Watch>
+Fair(Watch) -> Fair<Watch>;
+
+}  // namespace
+
+ANYSHMEM_C_RMA_CALLS
+ANYSHMEM_C_ATOMIC_CALLS
+ANYSHMEM_C_WAIT_CALLS
+ANYSHMEM_C_CALLS_ON_LONG
+
+}  // namespace anyshmem::openshmem

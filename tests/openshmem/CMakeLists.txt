@@ -1,0 +1,19 @@
+# <shmem.h>. These include no other header of the library.
+anyshmem_join(joined_sources main.cpp access.cpp collectives.cpp globals.cpp)
+add_executable(tests_openshmem ${joined_sources})
+target_link_libraries(tests_openshmem PRIVATE roc::rocshmem GTest::gtest)
+# They spend their time in the library.
+target_compile_options(tests_openshmem PRIVATE -O0)
+
+set(program $<TARGET_FILE:tests_openshmem>)
+foreach(pes 1 2 6)
+  add_job_test(openshmem ${pes} ${program})
+endforeach()
+add_job_test(openshmem.emulated_gpu 3 ${program} ENVIRONMENT ROCSHMEM_EMULATE_GPU=1)
+add_job_test(openshmem.strict 3 ${program} ENVIRONMENT ${STRICT})
+if(WITH_UCX)
+  add_job_test(far.openshmem 5 ${IN_PAIRS} ${program})
+  add_job_test(far.openshmem.emulated_gpu 2 ${program} ENVIRONMENT ${FAR} ROCSHMEM_EMULATE_GPU=1)
+endif()
+
+add_test(NAME openshmem.wrappers COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/wrappers.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})
