@@ -8,6 +8,10 @@ set(kernel_sources kernels.cpp group_collectives.cpp stream_calls.cpp)
 add_executable(bench_host ${host_sources})
 target_link_libraries(bench_host PRIVATE roc::rocshmem)
 
+add_executable(bench_host_shmem_h ${host_sources})
+target_compile_definitions(bench_host_shmem_h PRIVATE BENCH_OPENSHMEM)
+target_link_libraries(bench_host_shmem_h PRIVATE roc::rocshmem)
+
 list(REMOVE_ITEM CPU_FLAVOURS cpu32)
 foreach(flavour IN LISTS CPU_FLAVOURS GPU_FLAVOURS)
   anyshmem_kernel_program(bench_kernels ${flavour} ${kernel_sources} tiles.cpp)

@@ -34,22 +34,31 @@ class HostSuite {
                [&](char* local) { LIB(getmem)(local, remote_, size_, kPeer); });
     }
     const int in_a_burst = harness_.repeats(harness_.is_on_network() ? 100000 : 1000000);
-    on_word("p", in_a_burst, [&](long i) {
+    const auto store = [&](long i) {
       if (acts()) LIB(long_p)(word_, i + 1, kPeer);
       return true;
-    });
+    };
+    const auto fetch_add = [&](long i) {
+      return !acts() || LIB(long_atomic_fetch_add)(word_, 1, kPeer) == i;
+    };
+    on_word("p", in_a_burst, store);
     on_word("add", in_a_burst, [&](long) {
       if (acts()) LIB(long_atomic_add)(word_, 1, kPeer);
       return true;
     });
-    on_word("fetch-add", harness_.slow_repeats(1000000),
-            [&](long i) { return !acts() || LIB(long_atomic_fetch_add)(word_, 1, kPeer) == i; });
+    on_word("fetch-add", harness_.slow_repeats(1000000), fetch_add);
     on_word("ping-pong", harness_.slow_repeats(100000), [&](long i) {
       if (acts()) LIB(long_p)(word_, i + 1, kPeer);
       if (harness_.me() <= kPeer) LIB(long_wait_until)(word_, LIB_CONSTANT(CMP_EQ), i + 1);
       if (harness_.me() == kPeer) LIB(long_p)(word_, i + 1, 0);
       return true;
     });
+#ifdef BENCH_OPENSHMEM
+    static long global;
+    word_ = &global;
+    on_word("p, global variable", in_a_burst, store);
+    on_word("fetch-add, global variable", harness_.slow_repeats(1000000), fetch_add);
+#endif
 #ifndef BENCH_UCX
     collective("barrier", [] { LIB(barrier_all)(); });
     collective("malloc + free", [&] { LIB(free)(harness_.allocate<char>(1024)); });

@@ -74,8 +74,8 @@ bool python_has(const char* module) {
 std::vector<Contender> contenders(const std::string& suite, const std::string& only,
                                   GpuCount gpus) {
   std::vector<Contender> all{{kOurName, {}, {self(), "run"}}};
-  if (suite == "host") {
-    all[0].program = program("host");
+  if (suite == "host" || suite == "openshmem") {
+    all[0].program = program(suite == "host" ? "host" : "host_shmem_h");
     // Its collectives are MPI's or its own basic ones, and each kind wins somewhere.
     all.push_back(openshmem("OpenSHMEM", {}));
     all.push_back(openshmem("OSHMEM basic", {{"OMPI_MCA_scoll_mpi_enable", "0"}}));

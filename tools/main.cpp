@@ -33,10 +33,12 @@ CLI::App* add_bench(CLI::App& app, BenchOptions& options) {
       ->capture_default_str();
   bench
       ->add_option("--suite", options.suites,
-                   "host, gpu, net (TCP on loopback), cpu (the CPU target) or python (beside C++); "
+                   "host, gpu, net (TCP on loopback), cpu (the CPU target), openshmem (<shmem.h>) "
+                   "or python (beside C++); "
                    "by default host, and gpu if there is one")
       ->delimiter(',')
-      ->transform(CLI::IsMember({"host", "gpu", "net", "cpu", "python"}, CLI::ignore_case));
+      ->transform(
+          CLI::IsMember({"host", "gpu", "net", "cpu", "openshmem", "python"}, CLI::ignore_case));
   bench->add_option("--only", options.only, "Only operations whose name holds this text");
   bench
       ->add_option("--rounds", options.rounds,

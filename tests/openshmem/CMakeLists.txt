@@ -16,4 +16,5 @@ if(WITH_UCX)
   add_job_test(far.openshmem.emulated_gpu 2 ${program} ENVIRONMENT ${FAR} ROCSHMEM_EMULATE_GPU=1)
 endif()
 
+add_test(NAME openshmem.bench COMMAND anyshmem bench --suite openshmem --quick --rounds 1 --only global)
 add_test(NAME openshmem.wrappers COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/wrappers.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})

@@ -187,10 +187,10 @@ TEST(ActiveSets, ABarrierCompletesPuts) {
   on_active_sets([](int start, int log_stride, int size) {
     const int next = start + ((((me() - start) >> log_stride) + 1) % size << log_stride);
     for (int i = 1; i < 200; ++i) {
+      shmem_sync(start, log_stride, size, sync_words);
       shmem_int_p(&turn, i, next);
       shmem_barrier(start, log_stride, size, sync_words);
       EXPECT_EQ(turn, i);
-      shmem_sync(start, log_stride, size, sync_words);
     }
   });
 }

@@ -52,6 +52,7 @@ expect 1 "shmem_int_broadcast: root 9 is outside the team's ranks" "${fault[@]}"
 expect 1 'shmem_barrier: the active set .* is not within PEs 0 to 1' "${fault[@]}" set
 expect 1 'on SHMEM_TEAM_WORLD: PE . called shmem_malloc of .000 bytes' "${fault[@]}" sizes
 expect 1 "shmem_ctx_int_p: the context's team was destroyed" "${fault[@]}" context
+expect 1 'putmem_on_stream: .* is a global or static variable' oshrun -n 2 ./stream
 expect 7 'PE 1 called shmem_global_exit\(7\)' "${fault[@]}" exit
 
 expect 0 'AnySHMEM_v.*, OpenSHMEM 1.5' env SMA_VERSION=y SHMEM_SYMMETRIC_SIZE=' 20KK' "${fault[@]}"

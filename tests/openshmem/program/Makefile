@@ -3,8 +3,9 @@ CC = oshcc
 CXX = oshc++
 WARNINGS = -Wall -Wextra -Wpedantic -Werror
 CFLAGS = -std=c11 $(WARNINGS)
+CXXFLAGS = -std=c++17
 
-all: old generic faults profiled generic_cxx
+all: old generic faults profiled generic_cxx stream
 
 old old.o: CFLAGS = -std=c99 $(WARNINGS)
 old: old.o
