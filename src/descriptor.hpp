@@ -12,6 +12,8 @@
 
 namespace anyshmem {
 
+inline constexpr int kReadWrite = PROT_READ | PROT_WRITE;
+
 class Descriptor {
  public:
   Descriptor() = default;
@@ -54,14 +56,12 @@ inline void* checked_mmap(void* at, std::size_t bytes, int access, int flags, in
 }
 
 inline Mapping<void> map_file(const Descriptor& file, std::size_t bytes) {
-  return {checked_mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file.get()),
-          Unmap{bytes}};
+  return {checked_mmap(nullptr, bytes, kReadWrite, MAP_SHARED, file.get()), Unmap{bytes}};
 }
 
 // Zeros, which take memory only as they are touched.
 inline Mapping<void> private_pages(std::size_t bytes) {
-  return {checked_mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS),
-          Unmap{bytes}};
+  return {checked_mmap(nullptr, bytes, kReadWrite, MAP_PRIVATE | MAP_ANONYMOUS), Unmap{bytes}};
 }
 
 }  // namespace anyshmem

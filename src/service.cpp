@@ -84,7 +84,11 @@ void Service::run() {
     }
     watch(prepare_to_sleep(silence, is_helped));
     last_watch = now;
-    if (Clock::now() >= next_look_) run_watchdog();
+    try {
+      if (Clock::now() >= next_look_) run_watchdog();
+    } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch)
+      // The program may yet free some memory, and the next look makes up for this one.
+    }
   }
 }
 

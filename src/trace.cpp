@@ -117,6 +117,7 @@ struct Timeline {
 
   void flush(trace::Patience patience) {
     if (events.empty() || file.get() < 0) return events.clear();
+    events.reserve(events.size() + kTail.size());  // So that nothing is allocated under the lock.
     const int how = LOCK_EX | (patience == trace::Patience::none ? LOCK_NB : 0);
     if (TEMP_FAILURE_RETRY(flock(file.get(), how)) != 0 && errno == EWOULDBLOCK) return;
     const off_t end = lseek(file.get(), -static_cast<off_t>(kTail.size()), SEEK_END);

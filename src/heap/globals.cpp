@@ -14,8 +14,6 @@
 namespace anyshmem {
 namespace {
 
-constexpr int kReadWrite = PROT_READ | PROT_WRITE;
-
 // In a program that links the library statically, this is among the variables. It has no
 // destructor, since peers may use them until the process is gone.
 struct Image {

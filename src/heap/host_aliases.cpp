@@ -11,7 +11,6 @@
 namespace anyshmem {
 namespace {
 
-constexpr int kReadWrite = PROT_READ | PROT_WRITE;
 constexpr int kUnused = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
 
 // Whether the process's mappings cover the range, with that access, and of that file unless it is

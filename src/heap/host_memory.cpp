@@ -103,7 +103,7 @@ void HostMemory::take_pages(std::size_t offset, std::size_t bytes) {
 void HostMemory::map(Chunk& chunk) {
   for (int rank = 0; rank < mesh_.n_near(); ++rank) {
     char* start = window(rank) + chunk.offset;
-    checked_mmap(start, chunk.bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file_.get(),
+    checked_mmap(start, chunk.bytes, kReadWrite, MAP_SHARED | MAP_FIXED, file_.get(),
                  rank * capacity_ + chunk.offset);
     if (gpu_ != nullptr && chunk.offset != 0) {
       gpu_->pin(start, chunk.bytes);

@@ -21,6 +21,7 @@ void without_address_space(const std::function<void()>& work) {
   const rlimit none{0, usual.rlim_max};
   setrlimit(RLIMIT_AS, &none);
   work();
+  std::this_thread::sleep_for(std::chrono::milliseconds(250));  // The service thread has a turn.
   setrlimit(RLIMIT_AS, &usual);
 }
 
