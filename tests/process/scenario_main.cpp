@@ -2,6 +2,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <thread>
+
 #include "scenario.hpp"
 
 void require(bool condition, const char* what) {
