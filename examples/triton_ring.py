@@ -15,7 +15,7 @@ from rocshmem4py.interop.torch import create_tensor
 BLOCKS, BLOCK = 4, 1024
 
 
-@shmem.jit  # type: ignore[untyped-decorator]
+@shmem.jit
 def add_neighbours_square(
     x: tl.tensor, outbox: tl.tensor, inbox: tl.tensor, arrived: tl.tensor, BLOCK: tl.constexpr
 ) -> None:

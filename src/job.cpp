@@ -77,12 +77,14 @@ struct Job::Board {
   Notice notice;                // The verdict's.
   std::atomic<int> early_exit;  // The PE + 1.
   std::array<std::atomic<State>, kMaxNearPes> states;
+  std::array<Pulse, kMaxNearPes> pulses;
 };
 
 Job::Job(Mesh& mesh)
     : mesh_(mesh),
       board_(mesh.share<Board>("anyshmem-job")),
       far_lifelines_(mesh.take_lifelines()) {
+  own_pulse().init();
   std::array<int, 2> ends{};
   check(pipe2(ends.data(), O_CLOEXEC), "pipe");
   own_lifeline_ = Descriptor(ends[1]);
@@ -123,7 +125,18 @@ void Job::at_exit(int status, void* /*unused*/) {
   }
 }
 
+Pulse& Job::own_pulse() const { return board_->pulses[mesh_.near_rank()]; }
+
 int Job::post_verdict(int status, std::string_view message) const {
+  for (int rank = 0; rank < mesh_.n_near(); ++rank) {
+    if (rank == mesh_.near_rank() || !board_->pulses[rank].has_stopped()) continue;
+    if (board_->states[rank] == State::running)
+      return post_first_verdict(kBystanderStatus, describe_death(mesh_.own_machine().first + rank));
+  }
+  return post_first_verdict(status, message);
+}
+
+int Job::post_first_verdict(int status, std::string_view message) const {
   int earlier = 0;
   if (!board_->verdict.compare_exchange_strong(earlier, (status & 0xff) | Board::kDecided)) {
     return earlier & 0xff;
@@ -193,10 +206,11 @@ bool Job::examine_far(std::size_t index, const Listener& listener) const {
           is_news ? concat("from ", mesh_.name_of(notice.pe), ": ", notice.line.data()) : "");
 }
 
-void Job::end_for_death(int pe) const {
-  end_job(kBystanderStatus,
-          concat(mesh_.name_of(pe), " died, so the job ends (seen by PE ", mesh_.my_pe(), ")"));
+std::string Job::describe_death(int pe) const {
+  return concat(mesh_.name_of(pe), " died, so the job ends (seen by PE ", mesh_.my_pe(), ")");
 }
+
+void Job::end_for_death(int pe) const { end_job(kBystanderStatus, describe_death(pe)); }
 
 void Job::note_early_exit(int pe) const {
   exited_.insert(pe);

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "bootstrap/mesh.hpp"
+#include "pulse.hpp"
 
 namespace anyshmem {
 
@@ -29,6 +30,9 @@ class Job {
 
   // Descriptors that become ready when a PE is gone, or is ending the job. Some are -1.
   std::vector<int> lifelines() const;
+
+  // For the service thread to hold.
+  Pulse& own_pulse() const;
 
   // For a lifeline that is ready. Ends the job unless its PE finalized or exited with status 0.
   // Returns whether it is still worth watching.
@@ -48,7 +52,8 @@ class Job {
   // This PE may now go without ending the job.
   void mark_finalized() const;
 
-  // Returns the job's status, which is `status` unless a verdict was posted before.
+  // Returns the job's status, which is `status` unless a verdict was posted before, or a near PE
+  // has died: under MPS that fails the others' kernels, and their programs give up.
   int post_verdict(int status, std::string_view message) const;
   // Tells the others now: a process with a GPU can take a while to close its files.
   void cut_lifeline() const;
@@ -62,6 +67,8 @@ class Job {
   static void at_exit(int status, void* unused);
   static void install_process_hooks();
 
+  int post_first_verdict(int status, std::string_view message) const;
+  std::string describe_death(int pe) const;
   void examine_near(int rank) const;
   bool examine_far(std::size_t index, const Listener& listener) const;
   void note_early_exit(int pe) const;

@@ -72,6 +72,7 @@ bool Service::polls_queue() const {
 }
 
 void Service::run() {
+  const std::scoped_lock alive(job_.own_pulse());
   for (Clock::time_point last_watch = Clock::now(); !is_stopping_;) {
     const bool has_worked = work();
     const bool is_helped = is_helped_.exchange(false);

@@ -1,6 +1,7 @@
 // The symmetric heap, and views of it.
 #include <nanobind/ndarray.h>
 
+#include <algorithm>
 #include <cstring>
 #include <rocshmem/rocshmem_COLL.hpp>
 #include <rocshmem/rocshmem_MEM.hpp>
@@ -77,6 +78,20 @@ Address address_of_buffer(nb::handle object) {
   return address;
 }
 
+// NumPy's own way to empty an array, __setstate__, frees what the array's memoryviews point to.
+void clear_extents(nb::handle array) {
+  struct Array {  // The start of PyArrayObject, which is part of NumPy's binary interface.
+    PyObject head;
+    char* data;
+    int rank;
+    Py_ssize_t* extents;
+  };
+  if (!nb::isinstance(array, nb::module_::import_("numpy").attr("ndarray")))
+    throw nb::type_error("expected a NumPy array");
+  const auto* fields = reinterpret_cast<const Array*>(array.ptr());
+  std::fill_n(fields->extents, fields->rank, 0);
+}
+
 }  // namespace
 
 void define_memory(nb::module_& module) {
@@ -103,6 +118,7 @@ void define_memory(nb::module_& module) {
                      "typing.Any"),
              "The bytes by DLPack, and on the host as a buffer too. They keep `owner` alive.");
   module.def("_address_of", address_of_buffer, "buffer"_a);
+  module.def("_clear_extents", clear_extents, "array"_a);
 }
 
 }  // namespace anyshmem::python

@@ -5,7 +5,7 @@ NB_MODULE(_rocshmem4py, module) {
   using namespace anyshmem::python;
 
   module.doc() = "AnySHMEM's host calls. Pointers, streams, modules and teams are ints.";
-  module.attr("__version__") = ANYSHMEM_VERSION;
+  module.attr("_version") = ANYSHMEM_VERSION;
   module.attr("ROCSHMEM_VERSION") = ROCSHMEM_VERSION;
   module.attr("ROCSHMEM_TEAM_WORLD") = number_of_team(ROCSHMEM_TEAM_WORLD);
   module.attr("ROCSHMEM_TEAM_SHARED") = number_of_team(ROCSHMEM_TEAM_SHARED);

@@ -5,7 +5,7 @@ and PyTorch tensors, and those of Triton kernels.
 """
 
 from _rocshmem4py import *  # noqa: F403
-from _rocshmem4py import __version__ as __version__
+from _rocshmem4py import _version
 
 from ._buffer import SymmetricBuffer as SymmetricBuffer
 from ._buffer import rocshmem_create_buffer as rocshmem_create_buffer
@@ -15,3 +15,5 @@ from ._startup import init_rocshmem_by_uniqueid as init_rocshmem_by_uniqueid
 from ._startup import init_with_mpi as init_with_mpi
 from ._startup import init_with_torch as init_with_torch
 from ._tool import install_prefix as install_prefix
+
+__version__ = _version

@@ -21,6 +21,15 @@ Deeds of_processes() {
       {"nap", [](Them, int milliseconds, int) { nap(milliseconds); }},
       {"hang", [](Them, int, int) { nap(30000); }},
       {"exit", [](Them, int, int) { std::exit(0); }},
+      {"fail", [](Them, int status, int) { std::exit(status); }},
+      {"global_exit", [](Them, int status, int) { rocshmem_global_exit(status); }},
+      // A child that no fork handler sees keeps the PE's files open, as a GPU's driver does.
+      {"linger",
+       [](Them, int milliseconds, int) {
+         if (_Fork() != 0) return;
+         nap(milliseconds);
+         _exit(0);
+       }},
       {"stop", [](Them, int, int) { std::raise(SIGSTOP); }},
       {"die",
        [](Them, int signal, int) {

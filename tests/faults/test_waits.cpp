@@ -104,6 +104,8 @@ TEST(Waits, ForAPeThatHasLeftEndTheJob) {
           {"3 copy_broadcast:1:1 nothing hang", 1, {finalizes}},
           {"3 wait:0 die:9 barrier", 137, {"PE 1 died.*", "PE 1 was killed by signal 9.*"}},
           {"3 wait:0 die:11 barrier", 139, {"PE 1 died.*", "PE 1 was killed by signal 11.*"}},
+          {"2 nap:300,global_exit:5 nap:100,linger:900,die:9", 137, {"PE 1 died.*"}},
+          {"2 nap:300,fail:5 nap:100,linger:900,die:9", 137, {"PE 1 died.*"}},
       });
 }
 

@@ -4,7 +4,6 @@ Operands are C-contiguous, and may be slices. `dst` and `src` have the same dtyp
 """
 
 import math
-import weakref
 from typing import Any
 
 import _rocshmem4py as core
@@ -38,15 +37,13 @@ def _require_plain(dtype: np.dtype[Any]) -> None:
 
 
 def _make_empty(array: Array) -> None:
-    array.__setstate__((1, (0,), array.dtype, False, b""))
+    array.flags.writeable = False
+    core._clear_extents(array)
 
 
 def _view(block: _heap.Block, address: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
     memory = block.export(address, math.prod(shape) * dtype.itemsize)
-    array: Array = np.ndarray(shape, dtype, memory)
-    # Its slices hold only the array, which lets go of `memory` when it is emptied.
-    weakref.finalize(array, lambda held: None, block)
-    return block.track(array, _make_empty)
+    return block.track(np.ndarray(shape, dtype, memory), _make_empty)
 
 
 def create_array(shape: Shape, dtype: DTypeLike = float) -> Array:

@@ -77,6 +77,15 @@ def test_free_empties_arrays_and_isolates_slices(near, right):
     assert not np.any(later)
 
 
+def test_a_freed_scalar_is_closed(right):
+    scalar = shmem.create_array(())
+    shmem.free_array(scalar)
+    with pytest.raises(ValueError, match="read-only"):
+        scalar[()] = 1
+    with pytest.raises(ValueError, match="freed"):
+        shmem.get(np.zeros(()), scalar, right)
+
+
 def test_bad_operands_raise(pes):
     array, signal = shmem.create_array(6, np.float32), shmem.create_array(2, np.int64)
     ones = np.ones(6, np.float32)
