@@ -24,7 +24,8 @@ def join(entries: list[Entry], file: Path) -> Entry:
     lines = (f'#include "{e["file"]}"  // NOLINT(bugprone-suspicious-include)\n' for e in entries)
     file.write_text("".join(lines))
     first = entries[0]
-    return first | {"file": str(file), "command": first["command"].replace(first["file"], str(file))}
+    command = first["command"].replace(first["file"], str(file))
+    return first | {"file": str(file), "command": command}
 
 
 def main() -> None:
@@ -33,6 +34,8 @@ def main() -> None:
     programs: defaultdict[str, list[Entry]] = defaultdict(list)
     for entry in json.loads((build / "compile_commands.json").read_text()):
         source = Path(entry["file"])
+        if "ANYSHMEM_CPU_WAVE_SIZE=32" in entry["command"]:
+            continue
         if any(source.is_relative_to(folder) for folder in JOINED_FOLDERS):
             programs[program_of(entry)].append(entry)
         elif not source.is_relative_to(build) and source.stem != "c_linkage":

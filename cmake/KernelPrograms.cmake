@@ -25,8 +25,12 @@ function(anyshmem_sources_as result language)
   set(${result} ${wrappers} PARENT_SCOPE)
 endfunction()
 
-# One file that includes all the sources. Much of their time goes in reading the same headers.
+# One file that includes all the sources. CMake's unity builds leave out HIP.
 function(anyshmem_join result)
+  if(NOT CMAKE_UNITY_BUILD)
+    set(${result} ${ARGN})
+    return(PROPAGATE ${result})
+  endif()
   list(TRANSFORM ARGN REPLACE .+ "#include \"${CMAKE_CURRENT_SOURCE_DIR}/\\0\"\n" OUTPUT_VARIABLE includes)
   string(CONCAT includes ${includes})
   file(CONFIGURE OUTPUT joined.cpp CONTENT "${includes}")
@@ -46,9 +50,11 @@ function(anyshmem_kernel_sources target flavour)
     string(REPLACE cpu "" wave_size ${flavour})
     target_link_libraries(${target} PRIVATE roc::rocshmem_cpu)
     target_compile_definitions(${target} PRIVATE ANYSHMEM_CPU_WAVE_SIZE=${wave_size})
+    # Only tests have 32 lanes. They compile in half the time so, and try another optimiser.
+    target_compile_options(${target} PRIVATE $<$<EQUAL:${wave_size},32>:-O1>)
   endif()
   target_sources(${target} PRIVATE ${sources})
-  set_target_properties(${target} PROPERTIES CXX_STANDARD 17 CUDA_STANDARD 17 HIP_STANDARD 17)
+  set_target_properties(${target} PROPERTIES CXX_STANDARD 17 CUDA_STANDARD 17 HIP_STANDARD 17 UNITY_BUILD OFF)
 endfunction()
 
 # Adds the executable <name>_<flavour>.

@@ -58,7 +58,7 @@ anyshmem_part(HIP have_hip "clang ${CMAKE_HIP_COMPILER_VERSION}, for ${CMAKE_HIP
 # NVIDIA's own compiler emits no LLVM bitcode. clang includes two headers that a toolkit may lack,
 # and uses neither.
 if(WITH_CUDA)
-  find_program(ANYSHMEM_CLANG NAMES clang++-19 clang++ DOC "Compiles the bitcode library for NVIDIA GPUs")
+  find_program(ANYSHMEM_CLANG NAMES clang++-22 clang++ DOC "Compiles the bitcode library for NVIDIA GPUs")
   set(stand_ins ${PROJECT_BINARY_DIR}/clang-cuda)
   file(MAKE_DIRECTORY ${stand_ins})
   file(TOUCH ${stand_ins}/texture_fetch_functions.h ${stand_ins}/curand_mtgp32_kernel.h)

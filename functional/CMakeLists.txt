@@ -18,20 +18,15 @@ install(PROGRAMS driver.sh DESTINATION share/anyshmem)
 add_library(functional_host OBJECT host_calls.cpp host_waits.cpp main.cpp run.cpp setup.cpp)
 target_link_libraries(functional_host PRIVATE roc::rocshmem)
 
-set(kernel_sources atomics.cpp barriers.cpp collectives.cpp device.cpp fences.cpp floods.cpp modules.cpp
-  streams.cpp teams.cpp tiles.cpp transfers.cpp)
-anyshmem_join(joined_sources ${kernel_sources})
+anyshmem_join(joined_sources atomics.cpp barriers.cpp collectives.cpp device.cpp fences.cpp floods.cpp
+  modules.cpp streams.cpp teams.cpp tiles.cpp transfers.cpp)
 
 set(flavours ${CPU_FLAVOURS} ${GPU_FLAVOURS})
 if(NOT BUILD_TESTING)
   list(REMOVE_ITEM flavours cpu32)
 endif()
 foreach(flavour IN LISTS flavours)
-  if(flavour STREQUAL "cpu64")
-    anyshmem_kernel_program(functional ${flavour} ${kernel_sources})
-  else()
-    anyshmem_kernel_program(functional ${flavour} ${joined_sources})
-  endif()
+  anyshmem_kernel_program(functional ${flavour} ${joined_sources})
   target_link_libraries(functional_${flavour} PRIVATE functional_host functional_options)
   target_compile_definitions(functional_${flavour} PRIVATE FUNCTIONAL_FLAVOUR="${flavour}")
   anyshmem_kernel_module(functional_ring ${flavour} ring.cpp)

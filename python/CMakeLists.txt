@@ -9,7 +9,7 @@ target_include_directories(_rocshmem4py PRIVATE ../src)
 target_link_libraries(_rocshmem4py PRIVATE roc::rocshmem)
 set(package ${CMAKE_CURRENT_BINARY_DIR}/_rocshmem4py)
 set_target_properties(_rocshmem4py PROPERTIES
-  OUTPUT_NAME __init__ LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH $ORIGIN/lib UNITY_BUILD ON)
+  OUTPUT_NAME __init__ LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH $ORIGIN/lib)
 install(TARGETS _rocshmem4py DESTINATION .)
 
 nanobind_add_stub(python_stub MODULE _rocshmem4py PYTHON_PATH ${CMAKE_CURRENT_BINARY_DIR} DEPENDS _rocshmem4py

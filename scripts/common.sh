@@ -3,8 +3,12 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
-BUILD_PACKAGES=(g++ cmake ninja-build pkg-config libboost-context-dev libcli11-dev libfmt-dev
-  libhwloc-dev libpmix-dev libucx-dev nlohmann-json3-dev)
+BUILD_PACKAGES=(g++ ninja-build pkg-config libboost-context-dev libcli11-dev libhwloc-dev libpmix-dev
+  libucx-dev nlohmann-json3-dev)
+TEST_PACKAGES=("${BUILD_PACKAGES[@]}" iproute2 libgmock-dev libgtest-dev libopenmpi-dev openmpi-bin)
+HIP_PACKAGES=(clang-22 clang-tools-22 lld-22 llvm-22 libamdhip64-dev rocm-device-libs)
+
+stage() { printf '\n== %s (at %d s)\n' "$1" $SECONDS; }
 
 # Installs those of the named Debian or Ubuntu packages that are missing.
 install_missing() {

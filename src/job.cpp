@@ -21,8 +21,6 @@
 namespace anyshmem {
 namespace {
 
-enum class State : std::uint8_t { running, finalized, exited };
-
 std::atomic<Job*> current_job = nullptr;
 std::atomic<bool> in_exit_handlers = false;
 std::atomic<int> reporting_pe = -1;
@@ -68,6 +66,8 @@ struct Job::Notice {
   int pe;
   std::array<char, 512> line;
 };
+
+enum class Job::State : std::uint8_t { running, finalized, exited };
 
 struct Job::Board {
   static constexpr int kDecided = 0x100;  // Beside the status, which may be zero.

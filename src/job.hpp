@@ -61,6 +61,7 @@ class Job {
   void say_goodbye() const;
 
  private:
+  enum class State : std::uint8_t;
   struct Board;
   struct Notice;
 

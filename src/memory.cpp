@@ -85,7 +85,7 @@ Memory::Memory(const Mesh& mesh, const Settings& settings, Gpu* gpu, bool gpu_he
 void Memory::make_contexts(std::size_t count) {
   std::vector<rocshmem_ctx_t> contexts(count, rocshmem::ROCSHMEM_CTX_DEFAULT);
   for (std::uintptr_t name = address_of(contexts[0].ctx_opaque);
-       rocshmem_ctx_t & context : contexts) {
+       rocshmem_ctx_t& context : contexts) {
     context.ctx_opaque = reinterpret_cast<void*>(++name);
   }
   copy(default_heap_, contexts_, contexts.data(), count * sizeof(rocshmem_ctx_t));

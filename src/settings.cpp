@@ -25,12 +25,12 @@ Text trim(Text text) {
 }
 
 bool is_one_of(Text text, std::initializer_list<Text> words) {
-  return std::ranges::find(words, text) != words.end();
+  return std::ranges::contains(words, text);
 }
 
 // Splits "1.5 gib" into its number and its unit.
 std::pair<double, Text> parse_quantity(Text text, const char* expected) {
-  if (text.find(',') != Text::npos) {
+  if (text.contains(',')) {
     throw Error("a comma could mark thousands or decimals; write ", expected);
   }
   const bool hex = text.starts_with("0x");
@@ -83,8 +83,7 @@ std::chrono::milliseconds parse_duration(Text text) {
 void check_least_size(Text text) {
   constexpr const char* kExpected = "a size such as 1048576, 512M or 1.5G";
   const Text unit = parse_quantity(text, kExpected).second;
-  if (!unit.empty() && Text("bkmgt").find(unit.front()) == Text::npos)
-    throw Error("expected ", kExpected);
+  if (!unit.empty() && !Text("bkmgt").contains(unit.front())) throw Error("expected ", kExpected);
 }
 
 bool is_off(Text text) { return is_one_of(text, {"0", "off", "no", "false"}); }

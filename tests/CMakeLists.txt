@@ -1,9 +1,16 @@
 find_package(GTest CONFIG REQUIRED)
 
-add_executable(unit_tests unit/allocator.cpp unit/floats.cpp unit/fuzz.cpp unit/network.cpp unit/ring.cpp
+# Adds a GoogleTest program that spends its time in the library or in other processes.
+function(add_unoptimised_tests name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE GTest::gmock_main)
+  target_compile_options(${name} PRIVATE -O0)
+endfunction()
+
+add_unoptimised_tests(unit_tests unit/allocator.cpp unit/floats.cpp unit/fuzz.cpp unit/network.cpp unit/ring.cpp
   unit/settings.cpp)
 target_include_directories(unit_tests PRIVATE ../src)
-target_link_libraries(unit_tests PRIVATE roc::rocshmem_static GTest::gmock_main)
+target_link_libraries(unit_tests PRIVATE roc::rocshmem_static)
 add_test(NAME unit COMMAND unit_tests)
 
 # Tests for NVIDIA GPUs are built wherever nvcc is, and run where there is such a GPU too.

@@ -1,5 +1,4 @@
 find_package(CLI11 REQUIRED)
-find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc)
 
@@ -8,7 +7,7 @@ add_executable(anyshmem
 # It shares the library's internals: tickets, settings and the list of GPUs.
 target_include_directories(anyshmem PRIVATE ../src)
 target_link_libraries(anyshmem PRIVATE
-  rocshmem_static CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json PkgConfig::hwloc)
+  rocshmem_static CLI11::CLI11 nlohmann_json::nlohmann_json PkgConfig::hwloc)
 foreach(part CUDA HIP BITCODE CPU PMIX UCX)
   set_property(SOURCE info.cpp APPEND PROPERTY COMPILE_DEFINITIONS "ANYSHMEM_BUILT_${part}=\"${BUILT_${part}}\"")
 endforeach()

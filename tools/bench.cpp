@@ -1,12 +1,13 @@
 #include "bench.hpp"
 
-#include <fmt/format.h>
 #include <poll.h>
 #include <sys/personality.h>
 
 #include <algorithm>
 #include <csignal>
+#include <format>
 #include <fstream>
+#include <iostream>
 
 #include "keeper.hpp"
 #include "machine.hpp"
@@ -102,8 +103,7 @@ std::vector<Contender> contenders(const std::string& suite, const std::string& o
                         {"NVSHMEM_DISABLE_NCCL", "1"},
                         {"NVSHMEM_IGNORE_CUDA_MPS_ACTIVE_THREAD_PERCENTAGE", "1"}}));
     // It takes seconds to start, so only for its own rows.
-    if (std::string_view("stream all-reduce, graph").find(only) != std::string::npos &&
-        python_has("torch")) {
+    if (std::string_view("stream all-reduce, graph").contains(only) && python_has("torch")) {
       all.push_back(
           {"PyTorch",
            program("torch.py"),
@@ -134,16 +134,16 @@ class Bench {
     Results results(names);
     for (int round = 1; round <= options_.rounds; ++round) {
       for (const Contender& contender : all) {
-        fmt::print(stderr, "{} suite, round {} of {}: {}\n", suite, round, options_.rounds,
-                   contender.name);
+        std::cerr << std::format("{} suite, round {} of {}: {}\n", suite, round, options_.rounds,
+                                 contender.name);
         results.add(contender.name,
                     output_of(suite, contender, mps ? mps->client_environment() : Environment{}));
       }
     }
     if (!results.empty()) {
-      fmt::print("\n{} suite, {} PEs: microseconds, median of {}\n{}\n", suite, options_.n_pes,
-                 options_.rounds, results.table());
-      std::fflush(stdout);
+      std::cout << std::format("\n{} suite, {} PEs: microseconds, median of {}\n{}\n", suite,
+                               options_.n_pes, options_.rounds, results.table());
+      std::cout.flush();
     }
     return results.to_json();
   }
@@ -192,8 +192,8 @@ class Bench {
     }
     if (const int status = wait_for(child); status != 0) {
       if (contender.name == kOurName) throw Error("the benchmark failed with status ", status);
-      fmt::print(stderr, "{} failed with status {}, so the rest of its round is left out\n",
-                 contender.name, status);
+      std::cerr << std::format("{} failed with status {}, so the rest of its round is left out\n",
+                               contender.name, status);
     }
     return output;
   }

@@ -53,7 +53,11 @@ std::vector<cpu_set_t> share_cores(int n_pes) {
 
   hwloc_obj_t root = hwloc_get_root_obj(topology.get());
   std::vector<hwloc_cpuset_t> shares(n_pes);
+  // GCC warns of hwloc's branch for a root that gets no share, which one root never takes.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Warray-bounds"
   check(hwloc_distrib(topology.get(), &root, 1, shares.data(), n_pes, INT_MAX, 0), "hwloc_distrib");
+#pragma GCC diagnostic pop
   std::vector<cpu_set_t> sets(n_pes);
   for (int pe = 0; pe < n_pes; ++pe) {
     hwloc_cpuset_to_glibc_sched_affinity(topology.get(), shares[pe], &sets[pe], sizeof sets[pe]);

@@ -1,8 +1,8 @@
 #include "results.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <format>
+#include <iostream>
 #include <sstream>
 
 namespace anyshmem::tool {
@@ -25,7 +25,7 @@ void Results::add(const std::string& contender, const std::string& output) {
     if (std::getline(fields, operation, '\t') >> bytes >> microseconds) {
       row(operation, bytes).microseconds[contender].push_back(microseconds);
     } else {
-      fmt::print(stderr, "{}\n", line);
+      std::cerr << line << '\n';
     }
   }
 }
@@ -42,23 +42,23 @@ Results::Row& Results::row(const std::string& operation, std::size_t bytes) {
 }
 
 std::string Results::table() const {
-  std::string text = fmt::format("{:<32}{:>10}", "operation", "bytes");
-  for (const std::string& contender : contenders_) text += fmt::format("{:>14}", contender);
-  if (contenders_.size() > 1) text += fmt::format("{:>9}", "ratio");
+  std::string text = std::format("{:<32}{:>10}", "operation", "bytes");
+  for (const std::string& contender : contenders_) text += std::format("{:>14}", contender);
+  if (contenders_.size() > 1) text += std::format("{:>9}", "ratio");
   for (const Row& row : rows_) {
-    text += fmt::format("\n{:<32}{:>10}", row.operation,
+    text += std::format("\n{:<32}{:>10}", row.operation,
                         row.bytes == 0 ? "" : std::to_string(row.bytes));
     std::vector<double> medians;
     for (const std::string& contender : contenders_) {
       const auto samples = row.microseconds.find(contender);
       if (samples == row.microseconds.end()) {
-        text += fmt::format("{:>14}", "-");
+        text += std::format("{:>14}", "-");
       } else {
-        text += fmt::format("{:>14.4g}", medians.emplace_back(median(samples->second)));
+        text += std::format("{:>14.4g}", medians.emplace_back(median(samples->second)));
       }
     }
     if (medians.size() > 1 && row.microseconds.contains(contenders_[0])) {
-      text += fmt::format("{:>8.2f}x",
+      text += std::format("{:>8.2f}x",
                           *std::min_element(medians.begin() + 1, medians.end()) / medians[0]);
     }
   }

@@ -207,8 +207,7 @@ int run(const RunOptions& options) {
     throw Error("run needs a program: anyshmem run -n N PROGRAM [ARGUMENT...]");
   }
   const std::string& program = options.command.front();
-  if (program.find('/') == std::string::npos ? !is_on_path(program)
-                                             : access(program.c_str(), F_OK) != 0) {
+  if (program.contains('/') ? access(program.c_str(), F_OK) != 0 : !is_on_path(program)) {
     print_line(concat("cannot find ", quote(program),
                       access(program.c_str(), F_OK) == 0 ? " on PATH; put ./ before it" : ""));
     return 127;

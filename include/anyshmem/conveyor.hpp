@@ -143,7 +143,7 @@ class Conveyor : public Spread {
 template <Collective::Kind Kind, class Group, class Algorithm>
 ANYSHMEM_D auto suited_to(Group /*group*/, const Algorithm& algorithm) {
   if constexpr (std::is_same_v<Group, WorkGroup> && std::is_same_v<Algorithm, Spread>) {
-    return Conveyor < Kind == Collective::fcollect > (algorithm);
+    return Conveyor<Kind == Collective::fcollect>(algorithm);
   } else {
     return algorithm;
   }

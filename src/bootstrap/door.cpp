@@ -10,7 +10,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using namespace std::chrono_literals;
 
-constexpr auto kCheckInterval = 100ms;
+constexpr auto kPollInterval = 100ms;
 // With so many that have not said hello, more are let in only as the oldest run out of time.
 constexpr std::size_t kMostCallers = 256;
 constexpr auto kTimeForHello = 2s;
@@ -104,7 +104,7 @@ Guest Door::next(const Patience& patience) {
     for (const Descriptor& listener : listeners_) {
       watched.push_back({known < kMostCallers ? listener.get() : -1, POLLIN, 0});
     }
-    poll(watched.data(), watched.size(), kCheckInterval.count());
+    poll(watched.data(), watched.size(), kPollInterval.count());
 
     for (std::size_t i = 0; i < watched.size(); ++i) {
       if (watched[i].revents == 0) continue;

@@ -38,7 +38,7 @@ Member join(const void* comm_address, Constants<Handle> constants) {
   std::vector<char> are_there(member.n_pes);
   call("MPI_Allgather", static_cast<void*>(&is_there), 1, constants.byte,
        static_cast<void*>(are_there.data()), 1, constants.byte, comm);
-  if (std::ranges::count(are_there, 0) != 0) member.machines = Machines::several;
+  if (std::ranges::contains(are_there, 0)) member.machines = Machines::several;
   return member;
 }
 

@@ -69,8 +69,7 @@ inline bool means_no_code(std::string_view error) {
   static constexpr std::array kSigns{"kernel image",   "PTX",
                                      "named symbol",   "invalid kernel file",
                                      "NoBinaryForGpu", "InvalidKernelFile"};
-  return std::ranges::any_of(
-      kSigns, [&](const char* sign) { return error.find(sign) != std::string_view::npos; });
+  return std::ranges::any_of(kSigns, [&](const char* sign) { return error.contains(sign); });
 }
 
 inline std::string advise_on_program_code(const Gpu& gpu) {

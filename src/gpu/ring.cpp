@@ -9,7 +9,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto kEagerTime = 20us;
+constexpr auto kSpinTime = 20us;
 // Many times what a launch takes when nothing is in its way.
 constexpr auto kOverdue = 500us;
 
@@ -48,7 +48,7 @@ void RingWriter::wait_for(std::uint32_t count, const Patience& patience) {
   const Clock::time_point start = Clock::now();
   for (Clock::duration next_look = kOverdue; !is_over();) {
     const Clock::duration waited = Clock::now() - start;
-    if (waited > kEagerTime) std::this_thread::yield();
+    if (waited > kSpinTime) std::this_thread::yield();
     if (waited < next_look) continue;
     next_look = waited + kOverdue;
     std::atomic_ref(ring_.overdue).store(launches_);

@@ -9,8 +9,8 @@ namespace {
 using namespace std::chrono_literals;
 
 // Waking takes longer than a launch, so the thread stays up this long after a post.
-constexpr auto kEagerTime = 200us;
-constexpr auto kWatchInterval = 1ms;
+constexpr auto kAwakeTime = 200us;
+constexpr auto kLookInterval = 1ms;
 // After this long, no thread of a kernel is waiting in the library.
 constexpr auto kStall = 100ms;
 constexpr auto kWorthAWord = 10s;
@@ -52,12 +52,12 @@ void RingKeeper::post(const Ring::Entry& entry) {
 void RingKeeper::run(const std::stop_token& stop) {
   for (Clock::time_point last_news; !stop.stop_requested();) {
     std::unique_lock lock(mutex_);
-    const bool is_eager = Clock::now() - last_news < kEagerTime;
+    const bool is_eager = Clock::now() - last_news < kAwakeTime;
     if (!is_eager && ring_.done() == ring_.posted()) {
       bell_.wait(lock, stop, [&] { return has_news_; });
       last_progress_ = Clock::now();
     } else if (!is_eager) {
-      bell_.wait_for(lock, stop, kWatchInterval, [&] { return has_news_; });
+      bell_.wait_for(lock, stop, kLookInterval, [&] { return has_news_; });
     }
     if (std::exchange(has_news_, false)) last_news = Clock::now();
     const std::optional<RingLaunch> launch = std::exchange(launch_, std::nullopt);

@@ -149,8 +149,8 @@ bool uses_only_tcp(ucp_ep_h endpoint) {
   bool has_lane = false;
   std::istringstream lines(text);
   for (std::string line; std::getline(lines, line);) {
-    if (line.find(" lane[") == std::string::npos) continue;
-    if (line.find(":tcp/") == std::string::npos) return false;
+    if (!line.contains(" lane[")) continue;
+    if (!line.contains(":tcp/")) return false;
     has_lane = true;
   }
   return has_lane;

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Compiles the probes for NVIDIA and AMD GPUs, and checks the emitted code.
-# Usage: check.sh BUILD_FOLDER ROCM_FOLDER. It needs nvcc, clang 19 and FileCheck 19.
+# Usage: check.sh BUILD_FOLDER ROCM_FOLDER. It needs nvcc, clang 22 and FileCheck 22.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 flags=(-std=c++17 -O3 -I"$here/../../include" -I"$1/include")
@@ -20,7 +20,7 @@ forbid() {
 check() {
   local probes=$here/$1 arch
   nvcc -x cu "${flags[@]}" -arch=sm_90 -ptx "$probes" -o "$work/probes.ptx"
-  FileCheck-19 --dump-input=never --check-prefix=PTX "$probes" <"$work/probes.ptx"
+  FileCheck-22 --dump-input=never --check-prefix=PTX "$probes" <"$work/probes.ptx"
   forbid "an access or fence below system scope" '(fence|membar|atom|red|ld|st)\S*\.(cta|cluster|gpu|gl)\b' "$work/probes.ptx"
   for arch in sm_80 sm_90 sm_100; do
     nvcc -x cu "${flags[@]}" -arch=$arch -cubin -Xptxas -v "$probes" -o /dev/null 2>"$work/$arch"
@@ -30,13 +30,13 @@ check() {
   awk -v most="$2" '$4 == "Used" && $5 > most { print "more than " most " registers: " $0; exit 1 }' "$work/sm_90"
 
   for arch in gfx90a gfx942 gfx1030; do
-    clang++-19 -x hip --rocm-path="$rocm" "${flags[@]}" --offload-arch=$arch --cuda-device-only -S "$probes" \
+    clang++-22 -x hip --rocm-path="$rocm" "${flags[@]}" --offload-arch=$arch --cuda-device-only -S "$probes" \
       -Wno-unused-command-line-argument -o "$work/$arch"
-    FileCheck-19 --dump-input=never --check-prefix=AMD "$probes" <"$work/$arch"
+    FileCheck-22 --dump-input=never --check-prefix=AMD "$probes" <"$work/$arch"
     grep -q 'private_segment_fixed_size: 0' "$work/$arch"
     forbid "a stack or a spill" '(private_segment_fixed_size|vgpr_spill_count): +[1-9]|dynamic_stack: +true' "$work/$arch"
   done
-  FileCheck-19 --dump-input=never --check-prefix=GFX942 "$probes" <"$work/gfx942"
+  FileCheck-22 --dump-input=never --check-prefix=GFX942 "$probes" <"$work/gfx942"
 }
 
 check probes.cpp 64 # A block of 1024 threads has no more.
@@ -44,7 +44,7 @@ check collectives.cpp 80
 
 # Callers of the bitcode find these by name.
 for bitcode in "$1"/lib/librocshmem_device_{sm_90,gfx942}.bc; do
-  llvm-dis-19 "$bitcode" -o "$work/bitcode.ll"
+  llvm-dis-22 "$bitcode" -o "$work/bitcode.ll"
   forbid "a call into NVIDIA's libdevice" '^declare.* @__nv_' "$work/bitcode.ll"
   for line in '^@ROCSHMEM_CTX_DEFAULT = .*addrspace\(1\)' '^@ROCSHMEM_TEAM_WORLD = .*addrspace\(4\)' \
     '^define.* @rocshmem_'{my_pe,ptr,fence_pe,putmem_signal_wg,long_wait_until,barrier_all_wave}'\(' \

@@ -2,8 +2,7 @@
 add_executable(driver_scenarios driver_scenarios.cpp)
 target_link_libraries(driver_scenarios PRIVATE scenario_main)
 
-add_executable(driver_tests test_driver.cpp)
-target_link_libraries(driver_tests PRIVATE GTest::gmock_main)
+add_unoptimised_tests(driver_tests test_driver.cpp)
 
 # The arguments after the filter go into the environment.
 function(add_driver_test name filter)

@@ -3,11 +3,8 @@ add_library(host_deeds OBJECT main.cpp host_deeds.cpp)
 target_link_libraries(host_deeds PUBLIC roc::rocshmem)
 
 find_package(nlohmann_json REQUIRED)
-anyshmem_join(joined_sources test_checks.cpp test_disagreements.cpp test_reorder.cpp test_trace.cpp test_waits.cpp)
-add_executable(fault_tests ${joined_sources})
-target_link_libraries(fault_tests PRIVATE GTest::gmock_main nlohmann_json::nlohmann_json)
-# They spend their time in other processes.
-target_compile_options(fault_tests PRIVATE -O0)
+add_unoptimised_tests(fault_tests test_checks.cpp test_disagreements.cpp test_reorder.cpp test_trace.cpp test_waits.cpp)
+target_link_libraries(fault_tests PRIVATE nlohmann_json::nlohmann_json)
 
 list(REMOVE_ITEM CPU_FLAVOURS cpu32)
 foreach(flavour IN LISTS CPU_FLAVOURS GPU_FLAVOURS)

@@ -1,6 +1,8 @@
 add_library(host_test_objects OBJECT main.cpp host_collectives.cpp host_heap.cpp host_info.cpp
   host_large.cpp host_openshmem.cpp host_rma.cpp host_teams.cpp host_typed.cpp script.cpp)
 target_link_libraries(host_test_objects PUBLIC roc::rocshmem GTest::gtest)
+# Optimised, its thousands of calls are each inlined.
+set_source_files_properties(host_typed.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(tests_host)
 target_link_libraries(tests_host PRIVATE host_test_objects)
@@ -13,7 +15,8 @@ anyshmem_join(joined_sources ${kernel_sources})
 
 # Each holds the host's tests too, so it mixes files of two targets or compilers.
 foreach(flavour IN LISTS CPU_FLAVOURS GPU_FLAVOURS)
-  if(flavour STREQUAL "cpu64" OR (flavour STREQUAL "cuda" AND RUN_CUDA_TESTS))
+  # nvcc takes minutes to optimise these, and a machine with a GPU has cores to spread them over.
+  if(flavour STREQUAL "cuda" AND RUN_CUDA_TESTS)
     anyshmem_kernel_program(tests ${flavour} ${kernel_sources})
   else()
     anyshmem_kernel_program(tests ${flavour} ${joined_sources})

@@ -18,10 +18,10 @@ using Module = void*;
 using Backend = BackendType;
 
 // Storing an address makes the compiler emit the function. For a GPU that takes minutes, so there
-// it is only checked, unless EMIT_ALL is defined; the bitcode library has them all.
+// it is only checked; the bitcode library has them all.
 template <class Function>
 ANYSHMEM_HD void keep([[maybe_unused]] Function* function) {
-#if !ANYSHMEM_GPU_PASS || defined(EMIT_ALL)
+#if !ANYSHMEM_GPU_PASS
   Function* volatile kept = function;
   static_cast<void>(kept);
 #endif

@@ -1,9 +1,6 @@
 # <shmem.h>. These include no other header of the library.
-anyshmem_join(joined_sources main.cpp access.cpp collectives.cpp globals.cpp)
-add_executable(tests_openshmem ${joined_sources})
-target_link_libraries(tests_openshmem PRIVATE roc::rocshmem GTest::gtest)
-# They spend their time in the library.
-target_compile_options(tests_openshmem PRIVATE -O0)
+add_unoptimised_tests(tests_openshmem main.cpp access.cpp collectives.cpp globals.cpp)
+target_link_libraries(tests_openshmem PRIVATE roc::rocshmem)
 
 set(program $<TARGET_FILE:tests_openshmem>)
 foreach(pes 1 2 6)

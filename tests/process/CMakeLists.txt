@@ -4,8 +4,7 @@ target_link_libraries(scenario_main PUBLIC roc::rocshmem)
 add_executable(host_scenarios host_scenarios.cpp)
 target_link_libraries(host_scenarios PRIVATE scenario_main)
 
-add_executable(process_tests test_failing.cpp test_kernels.cpp test_network.cpp test_starting.cpp test_tool.cpp)
-target_link_libraries(process_tests PRIVATE GTest::gmock_main)
+add_unoptimised_tests(process_tests test_failing.cpp test_kernels.cpp test_network.cpp test_starting.cpp test_tool.cpp)
 
 # The arguments after the filter go into the environment.
 function(add_process_test name filter)

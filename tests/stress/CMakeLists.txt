@@ -5,10 +5,9 @@ foreach(flavour IN LISTS CPU_FLAVOURS GPU_FLAVOURS)
   target_link_libraries(stress_${flavour} PRIVATE scenario_main)
 endforeach()
 
-add_executable(stress_tests test_stress.cpp)
-target_link_libraries(stress_tests PRIVATE GTest::gmock_main)
-# These spend their time in the library and in other processes, so optimising them gains nothing.
-set_source_files_properties(scenarios.cpp test_stress.cpp PROPERTIES COMPILE_OPTIONS -O0)
+add_unoptimised_tests(stress_tests test_stress.cpp)
+# They spend their time in the library.
+set_source_files_properties(scenarios.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 function(add_stress_test name flavour filter)
   add_test(NAME ${name} COMMAND stress_tests --gtest_filter=${filter})

@@ -1,5 +1,5 @@
 # A user's project. It finds an installed AnySHMEM, or with FETCH_FROM builds it from that folder.
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(consumer CXX)
 set(CMAKE_CXX_STANDARD 17)
 
