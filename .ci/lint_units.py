@@ -1,7 +1,7 @@
 """Chooses what clang-tidy reads. Usage: BUILD_FOLDER OUTPUT_FOLDER.
 
-Sources with kernels are read for the CPU target. Those of a test or benchmark program are read as
-one file, because their headers take most of the time.
+Sources with kernels are read for the CPU target. Headers take most of the time, so a program's
+sources are read as one file, and the public headers are left to the later passes.
 """
 
 import json
@@ -13,7 +13,7 @@ from pathlib import Path
 Entry = dict[str, str]
 
 ROOT = Path(__file__).resolve().parent.parent
-JOINED_FOLDERS = [ROOT / name for name in ("bench", "functional", "tests")]
+JOINED_FOLDERS = [ROOT / name for name in ("bench", "examples", "functional", "tests")]
 
 
 def program_of(entry: Entry) -> str:
@@ -36,6 +36,7 @@ def main() -> None:
         source = Path(entry["file"])
         if "ANYSHMEM_CPU_WAVE_SIZE=32" in entry["command"]:
             continue
+        entry["command"] += f" -isystem {ROOT}/include"
         if any(source.is_relative_to(folder) for folder in JOINED_FOLDERS):
             programs[program_of(entry)].append(entry)
         elif not source.is_relative_to(build) and source.stem != "c_linkage":

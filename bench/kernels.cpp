@@ -280,7 +280,7 @@ class KernelSuite : GpuSuite {
 int main(int argc, char** argv) {
   // Both libraries then use the device that is current.
   const char* local_rank = std::getenv("OMPI_COMM_WORLD_LOCAL_RANK");
-  if (hipSetDevice(local_rank == nullptr ? 0 : std::atoi(local_rank)) != hipSuccess) {
+  if (hipSetDevice(local_rank == nullptr ? 0 : std::stoi(local_rank)) != hipSuccess) {
     std::fputs("no GPU can be used\n", stderr);
     return 1;
   }

@@ -84,10 +84,11 @@ struct DeviceFree {
 // A copy in device memory, which peers cannot reach.
 template <class T>
 std::unique_ptr<T, DeviceFree> to_device(const std::vector<T>& values) {
-  T* block = nullptr;
-  check(hipMalloc(&block, values.size() * sizeof(T)));
-  check(hipMemcpy(block, values.data(), values.size() * sizeof(T), hipMemcpyDefault));
-  return std::unique_ptr<T, DeviceFree>(block);
+  const std::size_t bytes = values.size() * sizeof(T);
+  void* block = nullptr;
+  check(hipMalloc(&block, bytes));
+  check(hipMemcpy(block, static_cast<const void*>(values.data()), bytes, hipMemcpyDefault));
+  return std::unique_ptr<T, DeviceFree>(static_cast<T*>(block));
 }
 
 template <class T>

@@ -34,7 +34,7 @@ void choose_device() {
   const char* local_rank = std::getenv("OMPI_COMM_WORLD_LOCAL_RANK");
   int devices = 0;
   check(hipGetDeviceCount(&devices));
-  check(hipSetDevice(local_rank == nullptr ? 0 : std::atoi(local_rank) % devices));
+  check(hipSetDevice(local_rank == nullptr ? 0 : std::stoi(local_rank) % devices));
 }
 
 int wave_size() {

@@ -25,11 +25,9 @@ if(WITH_CUDA)
   list(SORT oldest COMPARE NATURAL)
   list(APPEND oldest 75)
   list(GET oldest 0 oldest)
-  list(TRANSFORM CMAKE_CUDA_HOST_COMPILER PREPEND -ccbin= OUTPUT_VARIABLE host_compiler)
   set(wrap ${CMAKE_CURRENT_SOURCE_DIR}/triton/wrap_ptx.py)
   add_custom_command(OUTPUT triton_cuda.ll
-    COMMAND ${CMAKE_CUDA_COMPILER} ${host_compiler} -x cu -ptx -rdc=true -arch=compute_${oldest} ${MODULE_FLAGS}
-            ${calls} -o calls.ptx
+    COMMAND ${NVCC} -x cu -ptx -rdc=true -arch=compute_${oldest} ${MODULE_FLAGS} ${calls} -o calls.ptx
     COMMAND ${Python_EXECUTABLE} ${wrap} calls.ptx triton_cuda.ll
     DEPENDS ${inputs} ${wrap} VERBATIM)
   list(APPEND triton_libraries ${CMAKE_CURRENT_BINARY_DIR}/triton_cuda.ll)

@@ -6,7 +6,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 BUILD_PACKAGES=(g++ ninja-build pkg-config libboost-context-dev libcli11-dev libhwloc-dev libpmix-dev
   libucx-dev nlohmann-json3-dev)
 TEST_PACKAGES=("${BUILD_PACKAGES[@]}" iproute2 libgmock-dev libgtest-dev libopenmpi-dev openmpi-bin)
-HIP_PACKAGES=(clang-22 clang-tools-22 lld-22 llvm-22 libamdhip64-dev rocm-device-libs)
+# Debian's HIP 5.2 needs macros and a device library that clang 22 has dropped.
+HIP_PACKAGES=(clang-19 clang-tools-19 lld-19 llvm-19 libamdhip64-dev rocm-device-libs)
 
 stage() { printf '\n== %s (at %d s)\n' "$1" $SECONDS; }
 

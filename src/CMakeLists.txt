@@ -17,8 +17,8 @@ add_library(anyshmem_objects OBJECT
 target_include_directories(anyshmem_objects PRIVATE . ../include ${generated})
 set_target_properties(anyshmem_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
-# Its loops are written for the vectoriser, whatever the build's type.
-set_source_files_properties(host_reduction.cpp PROPERTIES COMPILE_OPTIONS -O3)
+# Its loops are written for the vectoriser, which -O2 runs only in part.
+set_source_files_properties(host_reduction.cpp PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug,None>>:-O3>)
 set_source_files_properties(gpu/absent.cpp PROPERTIES
   COMPILE_DEFINITIONS "ANYSHMEM_WITH_CUDA=${WITH_CUDA};ANYSHMEM_WITH_HIP=${WITH_HIP}")
 set_source_files_properties(bootstrap/pmix.cpp PROPERTIES COMPILE_DEFINITIONS ANYSHMEM_WITH_PMIX=${WITH_PMIX})

@@ -4,6 +4,8 @@ pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc)
 
 add_executable(anyshmem
   bench.cpp info.cpp keeper.cpp machine.cpp main.cpp mps.cpp process.cpp relay.cpp results.cpp run.cpp)
+# Its time goes in system calls, and its libraries are slow to optimise further.
+target_compile_options(anyshmem PRIVATE $<$<CONFIG:Release>:-O1>)
 # It shares the library's internals: tickets, settings and the list of GPUs.
 target_include_directories(anyshmem PRIVATE ../src)
 target_link_libraries(anyshmem PRIVATE

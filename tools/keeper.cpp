@@ -19,7 +19,7 @@ std::vector<pid_t> children_outside(pid_t group) {
   std::vector<pid_t> children;
   for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
     // A process is a child if it can be waited for, which needs no parsing of its status.
-    const pid_t pid = std::atoi(entry.path().filename().c_str());
+    const auto pid = static_cast<pid_t>(std::strtol(entry.path().filename().c_str(), nullptr, 10));
     siginfo_t state{};
     if (pid > 0 && waitid(P_PID, pid, &state, WEXITED | WNOHANG | WNOWAIT) == 0 &&
         getpgid(pid) != group) {

@@ -189,7 +189,7 @@ class CudaGpu final : public Gpu, private Launcher {
   }
 
   void enqueue_rows(void* to, const void* from, Axis rows, std::size_t width) override {
-    CUDA_MEMCPY2D plane{};
+    CUDA_MEMCPY2D plane{};  // NOLINT(bugprone-invalid-enum-default-initialization): set below.
     plane.srcMemoryType = is_gpu_memory(from) ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST;
     plane.srcHost = from;
     plane.srcDevice = on_device(from);

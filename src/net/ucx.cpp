@@ -176,7 +176,7 @@ class UcxLink final : public Link {
   }
 
   // The PEs have agreed that nothing is in flight.
-  ~UcxLink() override {
+  ~UcxLink() override {  // NOLINT(bugprone-exception-escape): only the first ucx() can throw.
     ucp_request_param_t at_once{};
     at_once.op_attr_mask = UCP_OP_ATTR_FIELD_FLAGS;
     at_once.flags = UCP_EP_CLOSE_FLAG_FORCE;

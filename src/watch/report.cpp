@@ -158,6 +158,7 @@ std::string describe_waits(const Standings& standings, int n_pes) {
 
   // The shortest lists first, since the odd PE out is the likely cause.
   std::vector<Line> lines;
+  lines.reserve(alike.size());
   for (auto& [key, line] : alike) lines.push_back(std::move(line));
   std::ranges::stable_sort(
       lines, {}, [](const Line& line) { return std::pair(line.pes.size(), *line.pes.begin()); });

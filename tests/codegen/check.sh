@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Compiles the probes for NVIDIA and AMD GPUs, and checks the emitted code.
-# Usage: check.sh BUILD_FOLDER ROCM_FOLDER. It needs nvcc, clang 22 and FileCheck 22.
+# Usage: check.sh BUILD_FOLDER ROCM_FOLDER. It needs nvcc, clang 19 and LLVM 22's tools.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 flags=(-std=c++17 -O3 -I"$here/../../include" -I"$1/include")
@@ -22,15 +22,16 @@ check() {
   nvcc -x cu "${flags[@]}" -arch=sm_90 -ptx "$probes" -o "$work/probes.ptx"
   FileCheck-22 --dump-input=never --check-prefix=PTX "$probes" <"$work/probes.ptx"
   forbid "an access or fence below system scope" '(fence|membar|atom|red|ld|st)\S*\.(cta|cluster|gpu|gl)\b' "$work/probes.ptx"
+  nvcc -x cu "${flags[@]}" -arch=sm_80 -cubin -Xptxas -v "$probes" -o /dev/null 2>"$work/sm_80"
+  for arch in sm_90 sm_100; do ptxas -v -arch=$arch "$work/probes.ptx" -o /dev/null 2>"$work/$arch"; done
   for arch in sm_80 sm_90 sm_100; do
-    nvcc -x cu "${flags[@]}" -arch=$arch -cubin -Xptxas -v "$probes" -o /dev/null 2>"$work/$arch"
     grep -q ' 0 bytes stack frame' "$work/$arch"
     forbid "a stack or a spill" '[1-9][0-9]* bytes (stack|spill)' "$work/$arch"
   done
   awk -v most="$2" '$4 == "Used" && $5 > most { print "more than " most " registers: " $0; exit 1 }' "$work/sm_90"
 
   for arch in gfx90a gfx942 gfx1030; do
-    clang++-22 -x hip --rocm-path="$rocm" "${flags[@]}" --offload-arch=$arch --cuda-device-only -S "$probes" \
+    clang++-19 -x hip --rocm-path="$rocm" "${flags[@]}" --offload-arch=$arch --cuda-device-only -S "$probes" \
       -Wno-unused-command-line-argument -o "$work/$arch"
     FileCheck-22 --dump-input=never --check-prefix=AMD "$probes" <"$work/$arch"
     grep -q 'private_segment_fixed_size: 0' "$work/$arch"

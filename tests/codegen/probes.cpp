@@ -92,20 +92,29 @@ __global__ void group_put_signal(char* dest, const char* source, size_t bytes, u
   rocshmem_putmem_signal_wg(dest, source, bytes, signal, 1, ROCSHMEM_SIGNAL_ADD, pe);
 }
 
-// It releases, sends its flag as a store, and acquires. A long wait's atomics are the ring's.
-// PTX-LABEL: .entry barrier
+// Among near PEs a barrier releases, sends its flag as a store, and acquires. A long wait's atomics
+// are the ring's.
+// PTX-LABEL: .entry near_barrier
 // PTX: bar.sync
 // PTX: fence.acq_rel.sys
 // PTX-NOT: {{atom\.|red\.}}
 // PTX: st.relaxed.sys.global.b64
 // PTX: ld.acquire.sys.b64
 // PTX: bar.sync
-// GFX942-LABEL: {{^}}barrier:
+// GFX942-LABEL: {{^}}near_barrier:
 // GFX942: s_barrier
 // GFX942: buffer_wbl2 sc0 sc1
+// GFX942-NOT: _atomic_
 // GFX942: global_store_dwordx2 {{.*}} sc0 sc1
 // GFX942: buffer_inv sc0 sc1
 // GFX942: s_barrier
+__global__ void near_barrier() {
+  const anyshmem::Call call{"barrier"};
+  anyshmem::sync(call, anyshmem::WorkGroup{}, anyshmem::require_team(call, anyshmem::world()));
+}
+
+// PTX-LABEL: .entry barrier
+// GFX942-LABEL: {{^}}barrier:
 __global__ void barrier() { rocshmem_barrier_all_wg(); }
 
 // PTX-LABEL: .entry wave_put_signal_wait

@@ -1,4 +1,6 @@
 // ROCSHMEM_REORDER makes a program fail that lacks a fence or a quiet.
+#include <format>
+
 #include "cases.hpp"
 
 namespace {
@@ -22,8 +24,8 @@ TEST(Reorder, ExposesWhatIsMissingAndNothingElse) {
       {"kernel_send", ",finish wait:0,look"}, {"send_and_sync", ",nap:20 sync,look"},
       {"send_and_reuse", " barrier,look"},    {"fetch", " nothing"}};
   for (const auto& [sender, rest] : programs) {
-    EXPECT_GT(count_stale("2 " + sender + ":0" + rest, 8), 0) << sender << rest;
-    EXPECT_EQ(count_stale("2 " + sender + ":1" + rest, 4), 0) << sender << rest;
+    EXPECT_GT(count_stale(std::format("2 {}:0{}", sender, rest), 8), 0) << sender << rest;
+    EXPECT_EQ(count_stale(std::format("2 {}:1{}", sender, rest), 4), 0) << sender << rest;
   }
 }
 

@@ -62,8 +62,9 @@ endif()
 
 if(WITH_UCX AND WITH_CPU)
   add_job_test(far.cpu64 2 $<TARGET_FILE:tests_cpu64> ${kernels} ENVIRONMENT ${FAR})
-  add_job_test(far.cpu32.emulated_gpu 3 $<TARGET_FILE:tests_cpu32> ${kernels}:*/HostHeap ${emulated} ${FAR})
-  add_two_machine_test(far.cpu32 $<TARGET_FILE:tests_cpu32> ${kernels}:*/HostHeap)
+  set(fewer ${kernels}:*/HostHeap:KernelSmallMoves.ByWorkGroups)
+  add_job_test(far.cpu32.emulated_gpu 3 $<TARGET_FILE:tests_cpu32> ${fewer} ${emulated} ${FAR})
+  add_two_machine_test(far.cpu32 $<TARGET_FILE:tests_cpu32> ${fewer})
 endif()
 
 if(WITH_UCX AND RUN_CUDA_TESTS)

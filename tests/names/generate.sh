@@ -218,6 +218,8 @@ both D int "$region, int, uint64_t" tile_{put,get}{,_wave,_wg}
 both D int "$team, $region, int, uint64_t" tile_{broadcast,{sum,min,max}_reduce}{,_wave,_wg}
 both D int "$team, $region, uint64_t" tile_allgather{,_wave,_wg}
 
+kernel=${kernel//NAME(/KERNEL_NAME(}
+
 cat <<END
 #include "names.hpp"
 

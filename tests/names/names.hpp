@@ -17,18 +17,23 @@ using Module = void*;
 #endif
 using Backend = BackendType;
 
-// Storing an address makes the compiler emit the function. For a GPU that takes minutes, so there
-// it is only checked; the bitcode library has them all.
+// Storing an address makes the compiler emit the function.
 template <class Function>
-ANYSHMEM_HD void keep([[maybe_unused]] Function* function) {
-#if !ANYSHMEM_GPU_PASS
+ANYSHMEM_HD bool keep(Function* function) {
   Function* volatile kept = function;
-  static_cast<void>(kept);
-#endif
+  return kept != nullptr;
 }
 
 #define COMMA ,
 #define NAME(function, Result, ...) keep<Result(__VA_ARGS__)>(function)
+
+// Emitting them all for a GPU takes minutes, so there only the type is checked, unless EMIT_ALL is
+// defined. The bitcode library has them all.
+#if ANYSHMEM_GPU_PASS && !defined(EMIT_ALL)
+#define KERNEL_NAME(function, Result, ...) static_assert(sizeof keep<Result(__VA_ARGS__)>(function))
+#else
+#define KERNEL_NAME NAME
+#endif
 
 static_assert(ROCSHMEM_ERROR == 1 && ROCSHMEM_REPLACE == 7 && ROCSHMEM_SIGNAL_ADD == 1 &&
               ROCSHMEM_CMP_LE == 5);
