@@ -19,6 +19,8 @@ set_target_properties(anyshmem_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 # Its loops are written for the vectoriser, which -O2 runs only in part.
 set_source_files_properties(host_reduction.cpp PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug,None>>:-O3>)
+# It takes as long as a joined unit, and redefines a macro that its neighbours use.
+set_source_files_properties(openshmem/access.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_source_files_properties(gpu/absent.cpp PROPERTIES
   COMPILE_DEFINITIONS "ANYSHMEM_WITH_CUDA=${WITH_CUDA};ANYSHMEM_WITH_HIP=${WITH_HIP}")
 set_source_files_properties(bootstrap/pmix.cpp PROPERTIES COMPILE_DEFINITIONS ANYSHMEM_WITH_PMIX=${WITH_PMIX})

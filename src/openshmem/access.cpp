@@ -22,9 +22,23 @@ T* writable(const volatile T* address) {
   return const_cast<T*>(address);
 }
 
+// The next three are long, so the calls of every type share them.
+template <Direction Way, Done When>
+[[gnu::noinline, gnu::flatten]] void move_block(const Call& call, void* dest, const void* source,
+                                                std::size_t bytes, int pe) {
+  transfer<Way>(call, Thread{}, dest, source, bytes, pe, When);
+}
+
+template <Direction Way, std::size_t Size, class... Arguments>
+[[gnu::noinline]] void move_strided(const Call& call, void* dest, const void* source,
+                                    Arguments... arguments) {
+  transfer_strided<Way, Size>(call, dest, source, arguments...);
+}
+
 // A copy that the GPU had yet to finish would not be in order with the signal.
-void put_and_signal(Call call, void* dest, const void* source, std::size_t bytes, Signal signal,
-                    int pe, Done done) {
+[[gnu::noinline, gnu::flatten]] void put_and_signal(const Call& call, void* dest,
+                                                    const void* source, std::size_t bytes,
+                                                    Signal signal, int pe, Done done) {
   put_signal(call, Thread{}, dest, source, bytes, signal, pe,
              library::view.has_gpu ? Done::on_return : done);
 }
@@ -60,9 +74,14 @@ Fair(Watch) -> Fair<Watch>;
 
 }  // namespace
 
-ANYSHMEM_C_RMA_CALLS
-ANYSHMEM_C_ATOMIC_CALLS
 ANYSHMEM_C_WAIT_CALLS
 ANYSHMEM_C_CALLS_ON_LONG
+
+// Each of these is one function. Handing its arguments on would cost more than its work.
+#undef ANYSHMEM_C_INLINING
+#define ANYSHMEM_C_INLINING __attribute__((flatten))
+ANYSHMEM_C_RMA_CALLS
+ANYSHMEM_C_ATOMIC_CALLS
+ANYSHMEM_C_ORDER_CALLS
 
 }  // namespace anyshmem::openshmem

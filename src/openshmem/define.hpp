@@ -11,12 +11,13 @@
 // The table names the parameters that nothing uses, such as pSync, for those who read the header.
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
+#define ANYSHMEM_C_INLINING
 #define ANYSHMEM_C_CALL_ON(name) {name}
 #define ANYSHMEM_C_CALL_ON_ctx(name) call_on(name, ctx)
 
 // Within namespace anyshmem::openshmem. The body may use `call`.
 #define ANYSHMEM_C_NAMED(Result, on, stem, name, parameters, ...)                           \
-  ANYSHMEM_C_API Result pshmem##on##_##stem##name parameters {                              \
+  ANYSHMEM_C_API ANYSHMEM_C_INLINING Result pshmem##on##_##stem##name parameters {          \
     [[maybe_unused]] const Call call = ANYSHMEM_C_CALL_ON##on("shmem" #on "_" #stem #name); \
     return static_cast<Result>(__VA_ARGS__);                                                \
   }                                                                                         \

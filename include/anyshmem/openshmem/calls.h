@@ -101,8 +101,7 @@ __extension__ typedef double _Complex anyshmem_complexd;
 // Puts and gets. `unit` is empty, mem or a number of bits, and an element has `size` bytes.
 #define ANYSHMEM_C_TRANSFER(form, stem, name, way, done, T, size) \
   ANYSHMEM_C_TWINS(form, void, stem, name, (T* dest, const T* source, size_t nelems, int pe), \
-                   transfer<Direction::way>(call, Thread{}, dest, source, bytes_of<size>(nelems), pe, \
-                                            Done::done))
+                   move_block<Direction::way, Done::done>(call, dest, source, bytes_of<size>(nelems), pe))
 #define ANYSHMEM_C_PUT_SIGNAL(form, stem, name, done, T, size) \
   ANYSHMEM_C_TWINS(form, void, stem, name, \
                    (T* dest, const T* source, size_t nelems, uint64_t* sig_addr, uint64_t signal, \
@@ -112,7 +111,7 @@ __extension__ typedef double _Complex anyshmem_complexd;
 #define ANYSHMEM_C_STRIDED(form, stem, name, way, T, size) \
   ANYSHMEM_C_TWINS(form, void, stem, name, \
                    (T* dest, const T* source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe), \
-                   transfer_strided<Direction::way, size>(call, dest, source, dst, sst, nelems, pe))
+                   move_strided<Direction::way, size>(call, dest, source, dst, sst, nelems, pe))
 #define ANYSHMEM_C_BLOCKS(form, stem, unit, T, size) \
   ANYSHMEM_C_TRANSFER(form, stem, put##unit, put, on_return, T, size) \
   ANYSHMEM_C_TRANSFER(form, stem, get##unit, get, on_return, T, size) \
@@ -209,7 +208,8 @@ __extension__ typedef double _Complex anyshmem_complexd;
                   watch(call, sig_addr, 1, nullptr, cmp, val).wait_for_value()) \
   ANYSHMEM_C_CALL(void, set_lock, (volatile long* lock), Lock(call, writable(lock)).set()) \
   ANYSHMEM_C_CALL(int, test_lock, (volatile long* lock), Lock(call, writable(lock)).test()) \
-  ANYSHMEM_C_CALL(void, clear_lock, (volatile long* lock), Lock(call, writable(lock)).clear()) \
+  ANYSHMEM_C_CALL(void, clear_lock, (volatile long* lock), Lock(call, writable(lock)).clear())
+#define ANYSHMEM_C_ORDER_CALLS \
   ANYSHMEM_C_CALL(void, fence, (void), fence(call)) \
   ANYSHMEM_C_CALL(void, quiet, (void), quiet(call)) \
   ANYSHMEM_C_TWINS(NAMED, void, , pe_quiet, (const int* target_pes, size_t npes), quiet(call)) \
@@ -306,5 +306,6 @@ __extension__ typedef double _Complex anyshmem_complexd;
   ANYSHMEM_C_RMA_CALLS \
   ANYSHMEM_C_ATOMIC_CALLS \
   ANYSHMEM_C_WAIT_CALLS \
+  ANYSHMEM_C_ORDER_CALLS \
   ANYSHMEM_C_COLLECTIVE_CALLS
 // clang-format on
