@@ -21,7 +21,8 @@ class Footprint {
       harness.report("footprint: CPU in init", 0, static_cast<double>(std::clock() - cpu_));
     if (harness.wants("footprint: KiB")) harness.report("footprint: KiB", 0, own_kib() - kib_);
     if (!harness.wants("footprint: CPU in an idle second") || harness.is_quick()) return;
-    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    // PEs that share cores take long to leave the barrier, and until then none is idle.
+    std::this_thread::sleep_for(std::chrono::milliseconds(100 + 10 * LIB(n_pes)()));
     const std::clock_t before = std::clock();
     std::this_thread::sleep_for(std::chrono::seconds(1));
     harness.report("footprint: CPU in an idle second", 0,
