@@ -43,11 +43,22 @@ inline StackExtent finish_switch(void* frames) {
   return from;
 }
 
+// ASan keeps a fiber's frames apart from its stack, and frees them only for a thread that leaves
+// them for good. The fiber needs them to the end, so the thread takes them up again afterwards.
+[[gnu::no_sanitize_address]] inline void free_frames(void* frames, StackExtent own_stack) {
+  void* own_frames = nullptr;
+  __sanitizer_start_switch_fiber(&own_frames, own_stack.bottom, own_stack.bytes);
+  __sanitizer_finish_switch_fiber(frames, nullptr, nullptr);
+  __sanitizer_start_switch_fiber(nullptr, own_stack.bottom, own_stack.bytes);
+  __sanitizer_finish_switch_fiber(own_frames, nullptr, nullptr);
+}
+
 #else
 
 inline void forget_frames(StackExtent /*stack*/) {}
 inline void* start_switch(StackExtent /*to*/) { return nullptr; }
 inline StackExtent finish_switch(void* /*frames*/) { return {}; }
+inline void free_frames(void* /*frames*/, StackExtent /*own_stack*/) {}
 
 #endif
 

@@ -164,7 +164,7 @@ class WorkGroup {
                 scheduler_ = std::move(scheduler);
                 launch_.kernel();
                 retire(*running_);
-                start_switch(scheduler_stack_);
+                dead_frames_ = start_switch(scheduler_stack_);
                 return std::move(scheduler_);
               });
   }
@@ -177,6 +177,7 @@ class WorkGroup {
     void* frames = start_switch(lane.stack);
     lane.context = std::move(lane.context).resume();
     finish_switch(frames);
+    if (lane.returned) free_frames(dead_frames_, scheduler_stack_);
   }
 
   void arrive(Barrier& barrier, unsigned members) {
@@ -205,6 +206,7 @@ class WorkGroup {
   Lane* running_ = nullptr;
   fiber scheduler_;
   StackExtent scheduler_stack_;
+  void* dead_frames_ = nullptr;  // Of the lane that last returned.
   unsigned rounds_ = 0;
   unsigned idle_lanes_ = 0;
   std::int64_t youngest_wait_ = 0;
