@@ -85,9 +85,13 @@ std::vector<Contender> contenders(const std::string& suite, const std::string& o
     const Environment tcp{{"UCX_TLS", "tcp,self"}, {"UCX_NET_DEVICES", "lo"}};
     all[0].program = program("host");
     all[0].environment = with(tcp, "ROCSHMEM_BACKEND", "ro");
-    all.push_back(
-        openshmem("OpenSHMEM", with(with(tcp, "OMPI_MCA_pml", "ob1"), "OMPI_MCA_btl", "self,tcp")));
-    all.push_back(peer("bare UCX", "host_ucx", "mpirun", with(tcp, "OMPI_MCA_pml", "ob1")));
+    // The peers get the large segments that the library chooses for itself.
+    Environment tuned = tcp;
+    tuned.insert({{"UCX_TCP_TX_SEG_SIZE", "512k"},
+                  {"UCX_TCP_RX_SEG_SIZE", "512k"},
+                  {"OMPI_MCA_pml", "ob1"}});
+    all.push_back(openshmem("OpenSHMEM", with(tuned, "OMPI_MCA_btl", "self,tcp")));
+    all.push_back(peer("bare UCX", "host_ucx", "mpirun", tuned));
   } else if (suite == "python") {
     if (!python_has("rocshmem4py")) throw Error("the python suite needs rocshmem4py in python3");
     all[0].program = program("host");

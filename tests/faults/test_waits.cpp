@@ -125,8 +125,11 @@ TEST(Waits, ForWhoeverMayStillComeGoOn) {
 
 TEST(Waits, UnderMpirunEndToo) {
   if (std::getenv("MPIRUN") == nullptr) GTEST_SKIP() << "there is no mpirun";
+  // It gives the status of the PE that it sees end first, which may be the killed one's witness.
+  const std::string launcher =
+      R"(bash -c '"$MPIRUN" -n "$0" "$@"; exit $(($? == 69 ? 137 : $?))' )";
   expect_among(
-      {kWithinTwoSeconds.settings, "", R"("$MPIRUN" -n )"},
+      {kWithinTwoSeconds.settings, "", launcher},
       {
           {"2 wait:0 nothing", 1, {"PE 1 is in rocshmem_finalize, and PE 0 is still waiting"}},
           {"2 kernel_wait:0,finish die:9", 137, {"PE 1 died.*"}},
