@@ -9,7 +9,7 @@ TEST_PACKAGES=("${BUILD_PACKAGES[@]}" iproute2 libgmock-dev libgtest-dev libopen
 # Debian's HIP 5.2 needs macros and a device library that clang 22 has dropped.
 HIP_PACKAGES=(clang-19 clang-tools-19 lld-19 llvm-19 libamdhip64-dev rocm-device-libs)
 
-stage() { printf '\n== %s (at %d s)\n' "$1" $SECONDS; }
+stage() { printf '\n== %s (at %(%T)T)\n' "$1"; }
 
 # Installs those of the named Debian or Ubuntu packages that are missing.
 install_missing() {

@@ -14,6 +14,7 @@
 #include <iostream>
 #include <mutex>
 #include <rocshmem/rocshmem_common.hpp>
+#include <thread>
 
 #include "settings.hpp"
 #include "trace.hpp"
@@ -139,6 +140,11 @@ int Job::post_verdict(int status, std::string_view message) const {
 int Job::post_first_verdict(int status, std::string_view message) const {
   int earlier = 0;
   if (!board_->verdict.compare_exchange_strong(earlier, (status & 0xff) | Board::kDecided)) {
+    // Leaving now could end its author before the line is out. The author may be dead, though.
+    using namespace std::chrono_literals;
+    const auto limit = std::chrono::steady_clock::now() + 500ms;
+    while (!board_->has_notice && std::chrono::steady_clock::now() < limit)
+      std::this_thread::sleep_for(100us);
     return earlier & 0xff;
   }
   if (!message.empty()) print_line(message);

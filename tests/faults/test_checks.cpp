@@ -90,6 +90,13 @@ TEST(KernelChecks, FindTwoCollectivesOnOneTeam) {
       });
 }
 
+TEST(Checks, ASecondFailingThreadWaitsUntilTheFirstIsHeard) {
+  const std::string with_a_full_pipe = R"(bash -c '{ head -c 65536 /dev/zero; "$@"; } 2>&1 |
+    { sleep 0.2; tr -d "\0" >&2; }; exit $PIPESTATUS' )";
+  expect_all({kChecked.settings, "", with_a_full_pipe},
+             {{"1 checked_access:1", 1, {"PE 0: rocshmem_long_put_wg: 8192" + kOverrun}}});
+}
+
 TEST(FarKernelChecks, FindAnOverrunBeforeItIsSent) {
   expect_among({for_kernels().settings + " ROCSHMEM_BACKEND=ro"},
                {{"2 hang checked_access:1", 1, {"PE 1: rocshmem_long_put_wg: 8192" + kOverrun}}});
