@@ -1,5 +1,6 @@
 // The programs that the stress tests start.
 #include <hip/hip_runtime.h>
+#include <malloc.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -92,6 +93,7 @@ struct Holdings {
   Holdings() {
     std::ifstream maps("/proc/self/maps");
     for (std::string line; std::getline(maps, line);) ++mappings;
+    malloc_trim(0);  // Freed memory that the C library keeps is no leak.
     std::ifstream("/proc/self/statm") >> resident_kib >> resident_kib;
     resident_kib *= getpagesize() / 1024;
   }
