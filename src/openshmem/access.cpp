@@ -57,7 +57,7 @@ struct Fair {
 
   std::size_t one_from(std::size_t lowest) const {
     if (lowest == SIZE_MAX) return lowest;
-    thread_local std::minstd_rand draw;
+    thread_local std::minstd_rand draw;  // NOLINT(bugprone-random-generator-seed): it only spreads.
     using W = typename Watch::W;
     const W* words = readable<W>(watch.call, watch.variables, watch.count * sizeof(W));
     for (std::size_t i = lowest + draw() % (watch.count - lowest); i < watch.count; ++i) {
