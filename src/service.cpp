@@ -1,6 +1,7 @@
 #include "service.hpp"
 
 #include <sys/eventfd.h>
+#include <sys/timerfd.h>
 
 #include <algorithm>
 
@@ -20,12 +21,12 @@ constexpr int kSilencePerSleep = 16;
 constexpr auto kLongestSleep = 2ms;
 // How often a busy thread looks at the other PEs.
 constexpr auto kWatchInterval = 10ms;
-// How often the thread sees whether it is still being helped. Waking for each message would take
-// the helper's core.
+// How long the thread stands back for a helper, which keeps putting its alarm off. Waking for each
+// message, or to see whether the helper is still there, would take the helper's core.
 constexpr auto kHelpedSleep = 500us;
 constexpr auto kCheckInterval = 500ms;
 
-enum Watched { kBell, kLink, kFirstLifeline };
+enum Watched { kBell, kAlarm, kLink, kFirstLifeline };
 
 }  // namespace
 
@@ -38,7 +39,8 @@ Service::Service(const Job& job, Watchdog& watchdog, Mailbox& mailbox, Gpu* gpu,
       queue_(mailbox, network_.get()),
       link_uses_gpu_(network_ && network_->link().reaches_gpu()),
       bell_(check(eventfd(0, EFD_CLOEXEC), "eventfd")),
-      watched_{{bell_.get(), POLLIN, 0}, {-1, POLLIN, 0}} {
+      alarm_(check(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK), "timerfd_create")),
+      watched_{{bell_.get(), POLLIN, 0}, {alarm_.get(), POLLIN, 0}, {-1, POLLIN, 0}} {
   for (const int lifeline : job.lifelines()) watched_.push_back({lifeline, POLLIN, 0});
   const BlockedSignals blocked;
   thread_ = std::thread([this] { guarded({"service thread"}, [this] { run(); }); });
@@ -52,8 +54,12 @@ Service::~Service() {
   with_gpu_current([&] { network_.reset(); });
 }
 
-bool Service::help() {
-  if (!is_helped_) is_helped_ = true;
+bool Service::help(Clock::time_point now) {
+  if (helped_until_.load() - now < kHelpedSleep / 2) {
+    helped_until_ = now + kHelpedSleep;
+    const itimerspec later{{}, {0, std::chrono::nanoseconds(kHelpedSleep).count()}};
+    check(timerfd_settime(alarm_.get(), 0, &later, nullptr), "timerfd_settime");
+  }
   if (is_listening_ && is_listening_.exchange(false)) eventfd_write(bell_.get(), 1);
   return work();
 }
@@ -75,8 +81,8 @@ void Service::run() {
   const std::scoped_lock alive(job_.own_pulse());
   for (Clock::time_point last_watch = Clock::now(); !is_stopping_;) {
     const bool has_worked = work();
-    const bool is_helped = is_helped_.exchange(false);
     const Clock::time_point now = Clock::now();
+    const bool is_helped = now < helped_until_.load();
     const Clock::duration silence = now - last_work();
     const bool is_eager = has_worked || (polls_queue() && silence < kEagerTime);
     if (is_eager && !is_helped && now - last_watch < kWatchInterval) {
@@ -110,9 +116,7 @@ bool Service::work() {
 Service::Clock::duration Service::prepare_to_sleep(Clock::duration silence, bool is_helped) {
   Clock::duration time = std::max<Clock::duration>(next_look_ - Clock::now(), 0s);
   const auto at_most = [&](Clock::duration limit) { time = std::min(time, limit); };
-  if (is_helped) {
-    at_most(kHelpedSleep);
-  } else if (polls_queue()) {
+  if (!is_helped && polls_queue()) {
     at_most(std::min<Clock::duration>(silence / kSilencePerSleep, kLongestSleep));
   }
   if (!network_) return time;
@@ -138,7 +142,10 @@ void Service::watch(Clock::duration time) {
   const timespec timeout{0, std::chrono::nanoseconds(time).count()};
   check(TEMP_FAILURE_RETRY(ppoll(watched_.data(), watched_.size(), &timeout, nullptr)), "poll");
   is_listening_ = false;
-  if (eventfd_t rings = 0; watched_[kBell].revents != 0) eventfd_read(bell_.get(), &rings);
+  for (const Watched counter : {kBell, kAlarm}) {
+    if (eventfd_t rings = 0; watched_[counter].revents != 0)
+      eventfd_read(watched_[counter].fd, &rings);
+  }
 
   const auto listen = [&](int sender, std::string_view news) { watchdog_.receive(sender, news); };
   for (std::size_t i = kFirstLifeline; i < watched_.size() && !is_stopping_; ++i) {

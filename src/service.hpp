@@ -39,7 +39,7 @@ class Service {
   }
 
   // For a thread that is waiting. Returns whether it found work.
-  bool help();
+  bool help(Clock::time_point now = Clock::now());
   Clock::time_point last_work() const { return last_work_; }
 
   // The watchdog reads the view, so it waits for this.
@@ -75,12 +75,13 @@ class Service {
   bool link_uses_gpu_;
 
   std::atomic<Clock::time_point> last_work_ = Clock::now();
-  std::atomic<bool> is_helped_ = false;
-  std::atomic<bool> is_listening_ = false;  // Asleep until the link has something.
+  std::atomic<Clock::time_point> helped_until_{};  // The alarm rings no sooner.
+  std::atomic<bool> is_listening_ = false;         // Asleep until the link has something.
   std::atomic<bool> runs_watchdog_ = false;
   std::atomic<bool> is_stopping_ = false;
   Descriptor bell_;
-  std::vector<pollfd> watched_;  // The bell, the link, and the job's lifelines.
+  Descriptor alarm_;
+  std::vector<pollfd> watched_;  // The bell, the alarm, the link, and the job's lifelines.
   Clock::time_point last_check_ = Clock::now();
   bool has_long_wait_ = false;
   Clock::time_point next_look_ = Clock::now();

@@ -12,6 +12,9 @@
 
 namespace anyshmem {
 
+// The size of segment that UCX is asked to use over TCP.
+inline constexpr const char* kTcpSegment = "512k";
+
 class Link {
  public:
   using Label = std::array<char, 80>;

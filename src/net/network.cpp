@@ -113,7 +113,8 @@ void Network::add_rows(Key key, Step step, std::size_t run, LocalRows local, con
     copier_.copy(data, local.start, run, {step.rows, step.run, local.stride}, local.on_gpu);
     return copier_.finish();
   }
-  for_each_piece(step.rows, run, kMostInBody, [&](Piece piece) {
+  const std::size_t most = goes_in_parts(key.pe, step, local.on_gpu) ? kMostInParts : kMostInBody;
+  for_each_piece(step.rows, run, most, [&](Piece piece) {
     Step part = step;
     part.run = piece.run;
     part.rows = piece.rows;
@@ -183,11 +184,15 @@ void Network::send(Key key, Flow& flow) {
   send_put(key.pe, header, {staged.get(), step.bytes()}, staged);
 }
 
-// Only between host memories does it go in parts, since each would wait for a GPU's copy.
+// Only between host memories, since each part would wait for a GPU's copy.
+bool Network::goes_in_parts(int pe, const Step& step, bool from_gpu) {
+  return step.kind == Step::put && step.rows == 1 && !from_gpu &&
+         !copier_.is_on_gpu(step.segment) && link_->part_size(pe) <= kMostInBody;
+}
+
 void Network::send_put(int pe, Header header, Link::Body data, const std::shared_ptr<void>& owner) {
   const Step whole = header.step;
-  if (whole.rows != 1 || data.on_gpu || copier_.is_on_gpu(whole.segment))
-    return link_->send(pe, header.label(), data, owner);
+  if (!goes_in_parts(pe, whole, data.on_gpu)) return link_->send(pe, header.label(), data, owner);
   const std::size_t most = std::min(link_->part_size(pe), data.bytes);
   header.parts = round_up(data.bytes, most) / most;
   for_each_piece(1, data.bytes, most, [&](Piece part) {

@@ -102,6 +102,7 @@ class Network {
   char* add_small(Key key, const Step& step, LocalRows local, const Waiter& waiter,
                   std::uint64_t burst);
   void send(Key key, Flow& flow);
+  bool goes_in_parts(int pe, const Step& step, bool from_gpu);
   void send_put(int pe, Header header, Link::Body data, const std::shared_ptr<void>& owner);
   void receive(const Link::Arrival& arrival);
   void receive_reply(const Header& header, const Link::Arrival& arrival);

@@ -22,7 +22,7 @@ namespace {
 constexpr unsigned kMessageId = 0;
 // Up to here a copy at each end costs less than the round trip that would spare it.
 constexpr std::size_t kMostEager = 32 * kKiB;
-// With its headers, this fits in one of the TCP segments that `open_context` asks for.
+// With its headers, this fits in kTcpSegment.
 constexpr std::size_t kMostInSegment = 500 * kKiB;
 
 // As it loads, UCX takes over the signals of faults, and SIGHUP for its logging.
@@ -108,8 +108,8 @@ Owned<ucp_context> open_context(const Mesh& mesh) {
   prefer_for_tcp(config, "CONN_NB", "y");
   // A large body takes a system call for each segment, and the usual one has 8 KiB.
   if (chooses_segment_sizes()) {
-    prefer_for_tcp(config, "TX_SEG_SIZE", "512k");
-    prefer_for_tcp(config, "RX_SEG_SIZE", "512k");
+    prefer_for_tcp(config, "TX_SEG_SIZE", kTcpSegment);
+    prefer_for_tcp(config, "RX_SEG_SIZE", kTcpSegment);
   }
   ucp_params_t wanted{};
   wanted.field_mask = UCP_PARAM_FIELD_FEATURES;

@@ -20,6 +20,8 @@ inline constexpr std::size_t kMostInStep = 32 * kKiB;
 inline constexpr std::size_t kMostInBatch = 256 * kKiB;
 // Larger transfers are cut up, which bounds the memory that staging takes.
 inline constexpr std::size_t kMostInBody = 4 * kMiB;
+// A put that goes in parts is never staged. The link falls idle after each request.
+inline constexpr std::size_t kMostInParts = 32 * kMiB;
 // Of steps and their data within a body.
 inline constexpr std::size_t kStepAlignment = 8;
 
