@@ -71,7 +71,7 @@ struct AnyReduction {
 
   template <class... Arguments>
   ANYSHMEM_HD void combine(Arguments... arguments) const {
-    with_reduction(id, [&](auto reduction) { reduction.combine(arguments...); });
+    with_reduction(id, [&](auto reduction) { reduction.template combine<false>(arguments...); });
   }
   template <class... Arguments>
   ANYSHMEM_HD void combine_messages(Arguments... arguments) const {

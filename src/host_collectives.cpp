@@ -1,6 +1,7 @@
 // The host's collectives: the algorithms of kernels, with a group that can reach GPU memory too.
 #include <anyshmem/dispatch.hpp>
 #include <array>
+#include <utility>
 #include <vector>
 
 #include "api.hpp"
@@ -16,23 +17,23 @@ namespace {
 
 // Its copies through the GPU are complete at the next barrier.
 struct Host : Thread {
-  Call call;
+  const char* name;  // Of the call.
 
   bool needs_gpu(const void* address) const {
-    return library::view.has_gpu && runtime(call).needs_gpu(address);
+    return library::view.has_gpu && runtime({name}).needs_gpu(address);
   }
 };
 
 template <Direction Way>
 void copy(Host host, char* to, const char* from, std::size_t bytes) {
   if (!library::view.has_gpu) return copy_on_host(to, from, bytes);
-  library::copy_through_gpu(host.call, to, from, bytes, Done::after_quiet);
+  library::copy_through_gpu({host.name}, to, from, bytes, Done::after_quiet);
 }
 
 template <Direction Way>
 void copy_elements(Host host, char* to, const char* from, Axis elements, unsigned size) {
   if (!library::view.has_gpu) return copy_elements<Way>(Thread{}, to, from, elements, size);
-  library::copy_elements_through_gpu(host.call, to, from, elements, size);
+  library::copy_elements_through_gpu({host.name}, to, from, elements, size);
 }
 
 template <class Use>
@@ -129,8 +130,8 @@ struct HostReduce : Reduce<HostCombiner> {
   Note note_for(int member) const {
     const bool is_beyond_gpu = is_in_globals(source, 1) || is_in_globals(dest, 1) ||
                                combiner.id.type > ReductionId::float64;
-    return is_beyond_gpu && needs_gpu({{}, call}) ? Whereabouts::nowhere()
-                                                  : Reduce::note_for(member);
+    return is_beyond_gpu && needs_gpu({{}, call.name}) ? Whereabouts::nowhere()
+                                                       : Reduce::note_for(member);
   }
 
   void move(Host host) const {
@@ -162,20 +163,6 @@ struct BroadcastToOthers : Broadcast {
   }
 };
 
-// Flat, because passing the operands on costs a small collective as much as its work.
-template <Collective::Kind Kind>
-[[gnu::flatten]] void run_as(Call call, const Collective& request, ReductionId reduction) {
-  const Host host{{}, call};
-  with_algorithm<Kind>(operands_of(call, request), request, HostCombiner{reduction},
-                       [&](auto algorithm) {
-                         if constexpr (std::is_same_v<decltype(algorithm), Reduce<HostCombiner>>) {
-                           run(host, host, HostReduce{algorithm, request});
-                         } else {
-                           run(host, host, algorithm);
-                         }
-                       });
-}
-
 Intent intent_of(const Collective& request, ReductionId reduction) {
   return {.kind = Intent::moves,
           .variant = static_cast<std::uint8_t>(request.kind),
@@ -185,27 +172,38 @@ Intent intent_of(const Collective& request, ReductionId reduction) {
           .bytes = request.kind == Collective::collect ? 0 : block_bytes(request)};
 }
 
-void run_admitted(Call call, const Collective& request, ReductionId reduction) {
-  if (is_empty(request)) return;
-  if (const Handle team = Handle::of(request.team);
-      library::view.has_network && Team(team).has_far_members()) {
-    return FarTeam(call, team, FarTeam::Caller::host).run(request, reduction);
+template <Collective::Kind Kind>
+auto host_algorithm(Call call, const Collective& request, ReductionId reduction) {
+  const auto operands = [&] { return operands_of(call, request); };
+  if constexpr (Kind == Collective::reduce || Kind == Collective::reduce_scatter) {
+    return HostReduce{{operands(), {reduction}}, request};
+  } else {
+    return algorithm_for<Kind>(operands, request, NoCombiner{});
   }
-  switch (request.kind) {
-    case Collective::broadcast:
-      return run_as<Collective::broadcast>(call, request, reduction);
-    case Collective::fcollect:
-      return run_as<Collective::fcollect>(call, request, reduction);
-    case Collective::collect:
-      return run_as<Collective::collect>(call, request, reduction);
-    case Collective::alltoall:
-      return run_as<Collective::alltoall>(call, request, reduction);
-    case Collective::alltoalls:
-      return run_as<Collective::alltoalls>(call, request, reduction);
-    case Collective::reduce:
-    case Collective::reduce_scatter:
-      return run_as<Collective::reduce>(call, request, reduction);
-  }
+}
+
+// One flat function for each kind, because passing the operands on costs a small collective as much
+// as its work.
+template <Collective::Kind Kind>
+[[gnu::flatten]] int run_as(const char* name, OnFault on_fault, const Collective& request,
+                            ReductionId reduction) {
+  const Call call{name};
+  if (request.kind != Kind) std::unreachable();
+  const TraceSpan span(call);
+  if (!admit(call, on_fault, request)) return rocshmem::ROCSHMEM_ERROR;
+  auto algorithm = host_algorithm<Kind>(call, request, reduction);
+  const TeamClaim claim(call, Thread{}, algorithm.team);
+  enter(call, algorithm.team, intent_of(request, reduction));
+  if (traces()) library::annotate_span(-1, block_bytes(request));
+  if (is_empty(request)) return rocshmem::ROCSHMEM_SUCCESS;
+  guarded(call, [&] {
+    if (algorithm.team.has_far_members()) {
+      return FarTeam(call, algorithm.team.handle, FarTeam::Caller::host).run(request, reduction);
+    }
+    const Host host{{}, name};
+    run(host, host, algorithm);
+  });
+  return rocshmem::ROCSHMEM_SUCCESS;
 }
 
 Members members_of(ActiveSet set) {
@@ -240,30 +238,31 @@ void meet_active_set(Call call, ActiveSet members) {
   on_active_set(call, members, [&](Handle team) { meet(call, team, {Intent::barrier}); });
 }
 
-int library::run_collective(Call call, OnFault on_fault, const Collective& request,
+int library::run_collective(const char* name, OnFault on_fault, const Collective& request,
                             ReductionId reduction) {
-  const TraceSpan span(call);
-  if (!admit(call, on_fault, request)) return rocshmem::ROCSHMEM_ERROR;
-  const Team team(Handle::of(request.team));
-  const TeamClaim claim(call, Thread{}, team);
-  enter(call, team, intent_of(request, reduction));
-  if (traces()) annotate_span(-1, block_bytes(request));
-  guarded(call, [&] { run_admitted(call, request, reduction); });
-  return rocshmem::ROCSHMEM_SUCCESS;
+  static constexpr std::array kByKind{
+      run_as<Collective::broadcast>,     run_as<Collective::fcollect>,  run_as<Collective::collect>,
+      run_as<Collective::alltoall>,      run_as<Collective::alltoalls>, run_as<Collective::reduce>,
+      run_as<Collective::reduce_scatter>};
+  return kByKind[request.kind](name, on_fault, request, reduction);
 }
 
 void library::run_on_active_set(Call call, ActiveSet members, Collective request,
                                 ReductionId reduction) {
   on_active_set(call, members, [&](Handle team) {
     request.team = team.team();
+    if (request.kind != Collective::broadcast) {
+      run_collective(call.name, OnFault::end_job, request, reduction);
+      return;
+    }
     admit(call, OnFault::end_job, request);
     enter(call, Team(team), intent_of(request, reduction));
-    if (request.kind != Collective::broadcast) return run_admitted(call, request, reduction);
     if (is_empty(request)) return;
     if (Team(team).has_far_members())
       return FarTeam(call, team, FarTeam::Caller::host).broadcast_to_others(request);
-    const Host host{{}, call};
-    run(host, host, BroadcastToOthers{{operands_of(call, request), request.root}});
+    const Host host{{}, call.name};
+    BroadcastToOthers algorithm{{operands_of(call, request), request.root}};
+    run(host, host, algorithm);
   });
 }
 

@@ -71,6 +71,8 @@ std::string explain(Call call, const Misuse& misuse) {
       return concat(
           "a barrier on ", name_of(Handle{misuse.value}),
           " has timed out and is still open; call rocshmem_barrier_timed until it succeeds");
+    case Misuse::not_shared:
+      return concat("the ", misuse.bytes, " bytes lent at ", address, " are not shared memory");
     case Misuse::team_in_use:
       return concat(
           "another collective on ", name_of(Handle{misuse.value}),
@@ -124,7 +126,7 @@ void idle(Call call, std::int64_t& since) {
     Service& service = running().service();
     const auto silence = std::min(waited, now - service.last_work());
     if (silence < kYieldTime) {
-      const bool has_worked = guarded(call, [&] { return service.help(); });
+      const bool has_worked = guarded(call, [&] { return service.help(now); });
       const bool has_core = !view.crowded && kernel_files::cpu_launcher() == nullptr;
       if (!has_worked && (!has_core || silence > kRoundTrip)) std::this_thread::yield();
       return;

@@ -30,7 +30,7 @@ inline TeamPool shape_pool(JobSize job, TeamPool::Size large, TeamPool::Size sma
 // A work-group fills and empties a large inbox in about the time of the two barriers that it
 // spares.
 inline TeamPool shape_kernel_pool(JobSize job) {
-  const unsigned few = std::max(256U, std::bit_ceil(job.most_near));
+  const unsigned few = std::max(128U, std::bit_ceil(job.most_near));
   return shape_pool(job, {0, 4096, 8192}, {0, few, few});
 }
 

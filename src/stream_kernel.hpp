@@ -19,38 +19,34 @@ ANYSHMEM_D Threads whole_grid() {
   return {blockIdx.x * block.size() + block.rank(), gridDim.x * block.size()};
 }
 
-// These kernels are compiled once, so ROCSHMEM_CHECK decides whether they claim the team.
-template <class Work>
-ANYSHMEM_D void claiming(Call call, const Team& team, unsigned steps, Work work) {
-  const auto claims = [&](Steps step) {
-    return ANYSHMEM_UNLIKELY(target::view().is_checked) && (steps & step) != 0 &&
-           WorkGroup{}.rank() == 0;
-  };
-  if (claims(kEnter)) claim_team(call, team);
-  work();
-  if (claims(kLeave)) release_team(team);
-}
-
-// Once it moves, the peers have come.
+// A launch that moves data asks whether it can once the peers have come.
 template <class Algorithm>
-struct OnStream : Algorithm {
-  ANYSHMEM_D OnStream(const Algorithm& algorithm, unsigned /*steps*/) : Algorithm(algorithm) {}
+struct Admitting : Algorithm {
+  ANYSHMEM_D Admitting(const Algorithm& algorithm, unsigned steps)
+      : Algorithm(algorithm), moves((steps & kMove) != 0) {}
 
-  ANYSHMEM_D void move(Threads movers) const {
-    target::admit_next_kernel();
-    Algorithm::move(movers);
+  ANYSHMEM_D bool can_move() const {
+    if (moves) target::admit_next_kernel();
+    return Algorithm::can_move();
   }
+
+  bool moves;
+};
+
+template <class Algorithm>
+struct OnStream : Admitting<Algorithm> {
+  using Admitting<Algorithm>::Admitting;
 };
 
 // A kernel starts with cold caches, so this one also works out what it can while it would only be
 // waiting for the earlier kernel.
 template <class Combiner>
-class OnStream<Reduce<Combiner>> : public Reduce<Combiner> {
+class OnStream<Reduce<Combiner>> : public Admitting<Reduce<Combiner>> {
  public:
   using Base = Reduce<Combiner>;
 
-  ANYSHMEM_D OnStream(const Base& reduce, unsigned steps) : Base(reduce) {
-    if (!goes_by_messages(reduce, steps)) plan();
+  ANYSHMEM_D OnStream(const Base& reduce, unsigned steps) : Admitting<Base>(reduce, steps) {
+    if (!goes_by_messages<WorkGroup>(reduce, steps)) plan();
   }
 
   ANYSHMEM_D void prepare(WorkGroup block) {
@@ -68,10 +64,7 @@ class OnStream<Reduce<Combiner>> : public Reduce<Combiner> {
     target::prefetch(translate(slice_.to_segment, slice_.to, this->team.pe(member)));
   }
 
-  ANYSHMEM_D void move(Threads movers) const {
-    target::admit_next_kernel();
-    Base::move(movers, slice_);
-  }
+  ANYSHMEM_D void move(Threads movers) const { Base::move(movers, slice_); }
 
  private:
   ANYSHMEM_D void plan() {
@@ -99,12 +92,10 @@ ANYSHMEM_D void run_stream_collective(const StreamWork& work, Combiner combiner)
     operands.bytes = lesser(operands.bytes - offset, work.piece);
     movers = {block.rank(), block.size()};
   }
-  with_algorithm<Kind>(operands, work.request, combiner, [&](auto algorithm) ANYSHMEM_IN_PLACE {
-    const OnStream<decltype(algorithm)> ready(algorithm, work.steps);
-    target::await_earlier_kernel();
-    claiming(call, operands.team, work.steps,
-             [&]() ANYSHMEM_IN_PLACE { run(block, movers, ready, work.steps); });
-  });
+  auto algorithm = algorithm_for<Kind>([&] { return operands; }, work.request, combiner);
+  OnStream<decltype(algorithm)> ready(algorithm, work.steps);
+  target::await_earlier_kernel();
+  run(block, movers, ready, work.steps);
 }
 
 ANYSHMEM_D void run_stream_broadcast(const StreamWork& work) {
@@ -137,29 +128,35 @@ ANYSHMEM_D void run_far_work(Call call, const StreamWork& work) {
   if (work.signal.address != nullptr) send_signal(call, work.signal, work.pe);
 }
 
-ANYSHMEM_D void run_stream_barrier(WorkGroup block, const Team& team) {
-  const Call call{"a barrier on a stream"};
-  claiming(call, team, kAllSteps, [&]() ANYSHMEM_IN_PLACE { barrier(call, block, team); });
+ANYSHMEM_D void run_stream_barrier(const StreamWork& work) {
+  const Team team(Handle::of(work.request.team));
+  target::await_earlier_kernel();
+  barrier({"a barrier on a stream"}, WorkGroup{}, team);
+}
+
+ANYSHMEM_D void run_stream_put(const StreamWork& work) {
+  const Call call{"a put on a stream"};
+  const WorkGroup block;
+  target::await_earlier_kernel();
+  if (reorders()) finish_far(call);  // What a fence has put before this.
+  // Only a far signal can wait for work that needs room on the GPU.
+  if (work.signal.address == nullptr || !uses_network()) target::admit_next_kernel();
+  copy<Direction::put, Skews::shifted_words>(whole_grid(), work.to, work.from, work.bytes);
+  if (work.signal.address == nullptr) return;
+  block.sync();  // A put that signals has one block.
+  if (block.rank() == 0) send_signal(call, work.signal, work.pe);
 }
 
 // The rest, apart so that they take few registers and fit beside the program's kernels.
 // What one kernel has stored, a later one's fence covers.
 ANYSHMEM_D void run_stream_work(const StreamWork& work) {
   const Call call{"a call on a stream"};
-  const WorkGroup block;
   target::await_earlier_kernel();
   switch (work.kind) {
-    case StreamWork::put:
-      if (reorders()) finish_far(call);  // What a fence has put before this.
-      if (work.signal.address == nullptr) target::admit_next_kernel();
-      copy<Direction::put>(whole_grid(), work.to, work.from, work.bytes);
-      if (work.signal.address == nullptr) return;
-      block.sync();  // A put that signals has one block.
-      if (block.rank() == 0) send_signal(call, work.signal, work.pe);
-      return;
     case StreamWork::get:
       target::admit_next_kernel();
-      return copy<Direction::get>(whole_grid(), work.to, work.from, work.bytes);
+      return copy<Direction::get, Skews::shifted_words>(whole_grid(), work.to, work.from,
+                                                        work.bytes);
     case StreamWork::wait:
       return Watch<std::uint64_t, std::uint64_t>{
           TraceSpan(call),
@@ -172,14 +169,19 @@ ANYSHMEM_D void run_stream_work(const StreamWork& work) {
           .wait_for_all();
     case StreamWork::quiet:
       if (uses_network()) finish_far({call.name, 0, kEveryContext});
+      target::admit_next_kernel();
       return target::fence_seq_cst();  // Earlier kernels' stores before all that follows.
     case StreamWork::far:
       return run_far_work(call, work);
-    case StreamWork::barrier:
-      return run_stream_barrier(block, Team(Handle::of(work.request.team)));
+    case StreamWork::claim:
+      return claim_team({"a collective on a stream"}, Team(Handle::of(work.request.team)));
+    case StreamWork::release:
+      return release_team(Team(Handle::of(work.request.team)));
     case StreamWork::strided:
       return copy_elements<Direction::put>(whole_grid(), work.to, work.from, work.elements,
                                            work.bytes);
+    case StreamWork::put:
+    case StreamWork::barrier:
     case StreamWork::collective:
       return;
   }

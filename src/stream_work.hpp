@@ -20,7 +20,18 @@ struct RingLaunch {
 
 struct StreamWork {
   // `far` is a transfer with a far address at one end, or else a collective with far members.
-  enum Kind : std::uint32_t { put, get, strided, wait, quiet, barrier, collective, far };
+  enum Kind : std::uint32_t {
+    put,
+    get,
+    strided,
+    wait,
+    quiet,
+    barrier,
+    collective,
+    far,
+    claim,
+    release
+  };
 
   Kind kind;
   // A put or get, between addresses as this process sees them.
@@ -31,7 +42,7 @@ struct StreamWork {
   // A put's signal to `pe`, unless the address is null; or a wait's word, value and comparison.
   Signal signal{};
   int pe = 0;
-  // A barrier has only the team.
+  // A barrier, a claim and a release have only the team.
   Collective request{};
   ReductionId reduction{};
   unsigned steps = 0;
@@ -39,9 +50,12 @@ struct StreamWork {
   std::size_t piece = 0;
 };
 
-// Calls X(name, body) for each kernel that takes a StreamWork.
+// Calls X(name, body) for each kernel that takes a StreamWork. A kernel starts with cold caches, in
+// which each jump costs it time, so the usual calls have their own.
 #define ANYSHMEM_STREAM_KERNELS(X)    \
   X(stream, run_stream_work)          \
+  X(put, run_stream_put)              \
+  X(barrier, run_stream_barrier)      \
   X(broadcast, run_stream_broadcast)  \
   X(alltoall, run_stream_alltoall)    \
   X(reduce, run_stream_reduce)        \
@@ -56,6 +70,8 @@ struct StreamKernel {
   static constexpr const char* kSymbols[] = {ANYSHMEM_STREAM_KERNELS(ANYSHMEM_SYMBOL)};
 
   static constexpr Index of(const StreamWork& work) {
+    if (work.kind == StreamWork::put) return put;
+    if (work.kind == StreamWork::barrier) return barrier;
     if (work.kind != StreamWork::collective) return stream;
     if (work.request.kind == Collective::broadcast) return broadcast;
     if (work.request.kind == Collective::alltoall) return alltoall;

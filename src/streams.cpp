@@ -15,11 +15,13 @@ namespace {
 // Up to this many bytes, one block costs less than the two more launches that the whole GPU needs.
 constexpr std::size_t kMostForBlock = 64 * kKiB;
 // From all members together. Packets double the traffic, and spare two barriers.
-constexpr std::size_t kMostInMessages = 512 * kKiB;
+constexpr std::size_t kMostInMessages = kMiB;
 // A lane has at least this much of a collective that goes by messages.
 constexpr std::size_t kLeastMessage = 1024;
 // Enough to keep each processor's loads in flight while a block drains.
 constexpr unsigned kBlocksPerProcessor = 4;
+// A copy is fastest in blocks that each make one trip, up to this many.
+constexpr unsigned kMostBlocksPerProcessor = 256;
 
 std::size_t divide_up(std::size_t value, std::size_t by) { return (value + by - 1) / by; }
 
@@ -35,6 +37,38 @@ unsigned threads_for(const Launcher& launcher, std::size_t words) {
   constexpr unsigned kWidestWave = 64;
   return std::clamp<std::size_t>(round_up(words, kWidestWave), kWidestWave,
                                  launcher.shape().threads);
+}
+
+struct Grid {
+  unsigned blocks;
+  unsigned threads;
+};
+
+// A word for each thread, or a batch of them if that keeps the grid small enough to start early.
+Grid grid_for_copy(const Launcher& launcher, std::size_t bytes) {
+  const Launcher::Shape shape = launcher.shape();
+  const unsigned blocks = blocks_for(launcher, bytes, 1);
+  if (blocks <= shape.lanes)
+    return {blocks, threads_for(launcher, divide_up(bytes, sizeof(Chunk)))};
+  const std::size_t batches = divide_up(bytes, kBatch * sizeof(Chunk));
+  const unsigned threads = batches <= shape.lanes * shape.threads
+                               ? threads_for(launcher, divide_up(batches, shape.lanes))
+                               : shape.threads / 2;
+  return {static_cast<unsigned>(std::min<std::size_t>(divide_up(batches, threads),
+                                                      shape.processors * kMostBlocksPerProcessor)),
+          threads};
+}
+
+// In checked mode, a launch on either side of a collective's says that its team is in use.
+template <class Launch>
+void claiming(Launcher& launcher, void* stream, const void* team, Launch launch) {
+  if (!is_checked()) return launch();
+  StreamWork work{.kind = StreamWork::claim};
+  work.request.team = team;
+  launcher.launch(stream, work, 1, 1);
+  launch();
+  work.kind = StreamWork::release;
+  launcher.launch(stream, work, 1, 1);
 }
 
 // Calls `on_stream(launcher)`, or for a PE that has no streams `on_host()`.
@@ -58,12 +92,13 @@ void launch_transfer(Launcher& launcher, void* stream, StreamWork work, const vo
     work.kind = StreamWork::far;
     return launcher.launch(stream, work, 1, 1);
   }
-  const unsigned threads = threads_for(launcher, divide_up(work.bytes, sizeof(Chunk)));
   const Signal signal = work.signal;
   if (work.bytes != 0) {
     // A signal after several blocks takes a second launch.
     const bool is_one_launch = signal.address != nullptr && work.bytes <= kMostForBlock;
-    const unsigned blocks = is_one_launch ? 1 : blocks_for(launcher, work.bytes, 1);
+    const auto [blocks, threads] =
+        is_one_launch ? Grid{1, threads_for(launcher, divide_up(work.bytes, sizeof(Chunk)))}
+                      : grid_for_copy(launcher, work.bytes);
     if (!launcher.reaches(local)) {
       launcher.copy(stream, work.to, work.from, work.bytes);
     } else if (blocks == 1) {
@@ -198,8 +233,8 @@ void library::enqueue_transfer(Call call, StreamHandle stream, const StreamTrans
       [&] {
         const auto move = is_put ? anyshmem::transfer<Direction::put, Thread>
                                  : anyshmem::transfer<Direction::get, Thread>;
-        move(call, {}, transfer.dest, transfer.source, transfer.bytes, transfer.pe,
-             Done::on_return);
+        move(call, {}, transfer.dest, transfer.source, transfer.bytes, transfer.pe, Done::on_return,
+             {});
         fence(call);
         if (transfer.has_signal) send_signal(call, transfer.signal, transfer.pe);
       });
@@ -236,8 +271,10 @@ void library::enqueue_barrier(Call call, StreamHandle stream, const void* team) 
   serve(
       call, stream,
       [&](Launcher& launcher) {
-        launcher.launch(stream.stream, work, 1,
-                        std::min<unsigned>(members.size, launcher.shape().threads));
+        claiming(launcher, stream.stream, team, [&] {
+          launcher.launch(stream.stream, work, 1,
+                          std::min<unsigned>(members.size, launcher.shape().threads));
+        });
       },
       [&] { meet<Meeting::barrier>(call, Thread{}, members.handle); });
 }
@@ -251,8 +288,11 @@ int library::enqueue_collective(Call call, StreamHandle stream, OnFault on_fault
   if (traces()) annotate_span(-1, block_bytes(request));
   serve(
       call, stream,
-      [&](Launcher& launcher) { launch_collective(launcher, stream.stream, request, reduction); },
-      [&] { run_collective(call, on_fault, request, reduction); });
+      [&](Launcher& launcher) {
+        claiming(launcher, stream.stream, request.team,
+                 [&] { launch_collective(launcher, stream.stream, request, reduction); });
+      },
+      [&] { run_collective(call.name, on_fault, request, reduction); });
   return rocshmem::ROCSHMEM_SUCCESS;
 }
 

@@ -21,7 +21,8 @@ ANYSHMEM_HD std::uint64_t flag_for(const Team& team, std::uint64_t epoch) {
 ANYSHMEM_HD bool has_arrived(const Team& team, const std::uint64_t* flag, std::uint64_t passed) {
   const std::uint64_t seen = target::load_acquire(flag);
   if (target::in_kernel()) return seen > passed;
-  return seen == flag_for(team, passed + 1) || static_cast<std::uint32_t>(passed + 2) == seen >> 32;
+  return !all_of(seen != flag_for(team, passed + 1),
+                 static_cast<std::uint32_t>(passed + 2) != seen >> 32);
 }
 
 // The next three are the parts of a barrier among near PEs, for a group that has synchronised. Its

@@ -48,9 +48,7 @@ ANYSHMEM_D void fan_out(Threads all, unsigned jobs, std::size_t bytes, Use use) 
   unsigned job = first;
   ANYSHMEM_NO_UNROLL
   for (std::size_t offset = 0; offset < bytes;) {
-    const Threads these{static_cast<unsigned>(target::anew(part.rank())),
-                        static_cast<unsigned>(target::anew(part.size()))};
-    use(these, job, offset, static_cast<unsigned>(lesser(bytes - offset, piece)));
+    use(anew(part), job, offset, static_cast<unsigned>(lesser(bytes - offset, piece)));
     job += parts;
     if (job >= jobs) {
       job = first;
@@ -129,6 +127,9 @@ struct Operands : PlainSteps {
     return largest_message(team.packets(), team.size);
   }
 
+  // A wave takes many trips over as many packets as a work-group handles in one.
+  ANYSHMEM_HD bool suits_a_wave() const { return bytes * team.size <= 8 << 10; }
+
   ANYSHMEM_HD SegmentId dest_segment() const { return locate(dest, 0, 0).segment; }
 
   // Peers can read only symmetric memory, so any other source goes to `dest` first.
@@ -145,6 +146,7 @@ struct Broadcast : Operands {
   int root;
 
   ANYSHMEM_HD unsigned most_by_messages() const { return largest_announcement(team); }
+  ANYSHMEM_HD bool suits_a_wave() const { return bytes <= 8 << 10; }
 
   template <class Group>
   ANYSHMEM_HD void by_messages(Group group) const {
@@ -314,6 +316,7 @@ struct Reduce : Operands {
   ANYSHMEM_HD unsigned most_by_messages() const {
     return lesser(Operands::most_by_messages(), 8U << 10);
   }
+  ANYSHMEM_HD bool suits_a_wave() const { return bytes * team.size <= 4 << 10; }
 
   template <class Group>
   ANYSHMEM_HD void by_messages(Group group) const {
@@ -410,10 +413,11 @@ ANYSHMEM_HD bool meets_far(Group group, const Algorithm& algorithm) {
   return false;
 }
 
-template <class Algorithm>
+template <class Group, class Algorithm>
 ANYSHMEM_HD bool goes_by_messages([[maybe_unused]] const Algorithm& algorithm,
                                   [[maybe_unused]] unsigned steps) {
   if constexpr (Algorithm::kHasMessages) {
+    if (std::is_same_v<Group, Wave> && !algorithm.suits_a_wave()) return false;
     return steps == kAllSteps && suits_messages(algorithm.bytes, algorithm.most_by_messages());
   } else {
     return false;
@@ -422,9 +426,9 @@ ANYSHMEM_HD bool goes_by_messages([[maybe_unused]] const Algorithm& algorithm,
 
 // Synchronises the group on entry and on exit.
 template <class Group, class Movers, class Algorithm>
-ANYSHMEM_HD void run(Group group, Movers movers, Algorithm algorithm, unsigned steps = kAllSteps) {
+ANYSHMEM_HD void run(Group group, Movers movers, Algorithm& algorithm, unsigned steps = kAllSteps) {
   const Team& team = algorithm.team;
-  bool by_messages = goes_by_messages(algorithm, steps);
+  bool by_messages = goes_by_messages<Group>(algorithm, steps);
   if (!by_messages) {
     std::uint64_t passed = 0;  // Kept, because a fence would wait for a second load.
     if ((steps & kEnter) != 0) {

@@ -74,6 +74,12 @@
 #define ANYSHMEM_NO_UNROLL
 #endif
 
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+#define ANYSHMEM_HAS_BULK_ENGINE 1
+#else
+#define ANYSHMEM_HAS_BULK_ENGINE 0
+#endif
+
 // Callable from the host and kernels, or from kernels alone.
 #define ANYSHMEM_HD ANYSHMEM_ON_BOTH ANYSHMEM_INLINE
 #define ANYSHMEM_D ANYSHMEM_ON_DEVICE ANYSHMEM_INLINE

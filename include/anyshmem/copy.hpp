@@ -57,44 +57,130 @@ ANYSHMEM_HD unsigned width_dividing(std::uintptr_t bits) {
   return low & -low;
 }
 
+// A *carrier* reads kBytes into registers, and writes them from there.
+template <Direction Way, class W>
+struct AlignedCarrier {
+  static constexpr unsigned kBytes = sizeof(W);
+
+  ANYSHMEM_HD W read(const char* from) const { return read_word<Way, W>(from); }
+  ANYSHMEM_HD void write(char* to, W word) const { write_word<Way>(to, word); }
+};
+
+// For a source whose data starts `skew` bytes into each word, from 1 to 7, and ends in the next.
+template <Direction Way>
+struct SkewedCarrier {
+  static constexpr unsigned kBytes = 8;
+
+  unsigned skew;
+
+  ANYSHMEM_HD Chunk read(const char* from) const {
+    return {read_word<Way, Word<8>>(from), read_word<Way, Word<8>>(from + kBytes)};
+  }
+  ANYSHMEM_HD void write(char* to, Chunk words) const {
+    write_word<Way>(to, words.low >> 8 * skew | words.high << 8 * (kBytes - skew));
+  }
+};
+
 // Moves `Count` words that lie `Stride` bytes apart, or those that start within `bytes`. Nesting
 // puts every load before the first store.
-template <Direction Way, class W, unsigned Stride, unsigned Count = kBatch>
-ANYSHMEM_HD void move_column(char* to, const char* from, int bytes) {
-  const W word = read_word<Way, W>(from);
+template <unsigned Stride, unsigned Count = kBatch, class Carrier>
+ANYSHMEM_HD void move_column(Carrier carrier, char* to, const char* from, int bytes) {
+  const auto word = carrier.read(from);
   if constexpr (Count > 1) {
     if (bytes > int{Stride}) {
-      move_column<Way, W, Stride, Count - 1>(to + Stride, from + Stride, bytes - int{Stride});
+      move_column<Stride, Count - 1>(carrier, to + Stride, from + Stride, bytes - int{Stride});
     }
   }
-  write_word<Way>(to, word);
+  carrier.write(to, word);
 }
 
-// Both addresses and `bytes` are multiples of W's size.
+// Both addresses and `bytes` are multiples of the carrier's word.
 //
 // The range is cut into tiles of kBatch rows, with a word in each row for each lane of a wave, and
 // a thread takes a column at a time. A wave's accesses thus coalesce, and the distance between a
 // thread's words is a constant whatever the group's size, so addresses take no registers.
-template <Direction Way, class W, class Group>
-ANYSHMEM_HD void copy_words(Group group, char* to, const char* from, std::size_t bytes) {
+template <class Group, class Carrier>
+ANYSHMEM_HD void copy_words(Group group, Carrier carrier, char* to, const char* from,
+                            std::size_t bytes) {
   constexpr unsigned lanes = Group::kLanes;
-  constexpr unsigned row = lanes * sizeof(W);
+  constexpr unsigned row = lanes * Carrier::kBytes;
   constexpr unsigned tile = kBatch * row;
   unsigned lane = group.rank() % lanes;
-  std::size_t offset = group.rank() / lanes * tile + lane * unsigned{sizeof(W)};
+  std::size_t offset = group.rank() / lanes * tile + lane * Carrier::kBytes;
   ANYSHMEM_NO_UNROLL
   while (offset < bytes) {
     const std::size_t left = bytes - offset;
     if (left > tile - row) {
-      move_column<Way, W, row>(to + offset, from + offset, tile);
+      move_column<row>(carrier, to + offset, from + offset, tile);
     } else {
-      move_column<Way, W, row, kBatch - 1>(to + offset, from + offset, static_cast<int>(left));
+      move_column<row, kBatch - 1>(carrier, to + offset, from + offset, static_cast<int>(left));
     }
     // On by group.size() columns, where the end of a row skips the rest of its tile.
     lane += group.size();
-    offset += group.size() * unsigned{sizeof(W)} + lane / lanes * (tile - row);
+    offset += group.size() * Carrier::kBytes + lane / lanes * (tile - row);
     lane %= lanes;
   }
+}
+
+// A thread alone has both neighbours of a word, so it need load each only once.
+template <Direction Way>
+ANYSHMEM_HD void copy_skewed_alone(SkewedCarrier<Way> carrier, char* to, const char* from,
+                                   std::size_t bytes) {
+  constexpr unsigned count = 2 * kBatch;
+  Word<8> words[count + 1] = {read_word<Way, Word<8>>(from)};
+  ANYSHMEM_NO_UNROLL
+  for (std::size_t at = 0; at < bytes; at += 8 * count, words[0] = words[count]) {
+    const auto left = static_cast<unsigned>(lesser(bytes - at, 8 * count));
+    ANYSHMEM_UNROLL
+    for (unsigned i = 0; i < count; ++i) {
+      if (8 * i < left) words[i + 1] = read_word<Way, Word<8>>(from + at + 8 * (i + 1));
+    }
+    ANYSHMEM_UNROLL
+    for (unsigned i = 0; i < count; ++i) {
+      if (8 * i < left) carrier.write(to + at + 8 * i, {words[i], words[i + 1]});
+    }
+  }
+}
+
+// Copies the first `head` bytes of a range, and the `tail` after the `body` that follows them.
+template <Direction Way, class W, class Group>
+ANYSHMEM_HD void copy_around(Group group, char* to, const char* from, unsigned head,
+                             std::size_t body, unsigned tail) {
+  constexpr unsigned count = Group::kLanes == 1 ? kBatch : 1;
+  constexpr unsigned step = count * sizeof(W);
+  const auto place = [&](unsigned at) { return at < head ? at : at + body; };
+  ANYSHMEM_NO_UNROLL
+  for (unsigned first = group.rank() * step; first < head + tail; first += group.size() * step) {
+    W words[count] = {};
+    ANYSHMEM_UNROLL
+    for (unsigned i = 0, at = first; i < count; ++i, at += sizeof(W)) {
+      if (at < head + tail) words[i] = read_word<Way, W>(from + place(at));
+    }
+    ANYSHMEM_UNROLL
+    for (unsigned i = 0, at = first; i < count; ++i, at += sizeof(W)) {
+      if (at < head + tail) write_word<Way>(to + place(at), words[i]);
+    }
+  }
+}
+
+// For more than 24 bytes whose ends are out of step. It reads nothing outside the source, so the
+// words that are only partly in it go in the elements' own size.
+template <Direction Way, class Group>
+ANYSHMEM_HD void copy_skewed(Group group, char* to, const char* from, std::size_t bytes) {
+  const SkewedCarrier<Way> carrier{static_cast<unsigned>(address_of(from) - address_of(to)) % 8};
+  const unsigned head = -address_of(from) % 8 + carrier.skew;
+  const unsigned tail = (address_of(from) + bytes) % 8 + 8 - carrier.skew;
+  const std::size_t body = bytes - head - tail;
+  const unsigned width = width_dividing(address_of(to) | address_of(from) | bytes);
+  with_word<Group::kLanes == 1 ? 4 : 2>(width, [&](auto word) {
+    copy_around<Way, decltype(word)>(group, to, from, head, body, tail);
+  });
+  if constexpr (Group::kLanes == 1) {
+    copy_skewed_alone(carrier, to + head, from + head - carrier.skew, body);
+  } else {
+    copy_words(group, carrier, to + head, from + head - carrier.skew, body);
+  }
+  target::untype(to, from);
 }
 
 enum class End { head, tail };
@@ -122,13 +208,23 @@ struct Edge {
 template <Direction Way, End Which>
 struct Edge<Way, Which, 0> {};
 
-template <Direction Way, class Group>
+// Shifting takes code and registers, which collectives and tiles have better uses for.
+enum class Skews { narrow_words, shifted_words };
+
+template <Direction Way, Skews How = Skews::narrow_words, class Group>
 ANYSHMEM_HD void copy_many(Group group, char* to, const char* from, std::size_t bytes) {
+  target::untype(to, from);
   unsigned width = width_dividing(address_of(to) | address_of(from));
   if (ANYSHMEM_UNLIKELY(width != sizeof(Chunk))) {
-    // Two ends that are off by the same amount allow wider words after a head. That costs a round
-    // trip, so it is for copies that would take several.
+    // A head allows wider words after it: shifted ones, or plain ones if both ends are off by the
+    // same amount. It costs a round trip, so it is for copies that would take several.
     const unsigned wider = width_dividing(address_of(to) ^ address_of(from));
+    if constexpr (How == Skews::shifted_words) {
+      if (all_of(wider < (Group::kLanes == 1 ? 8 : 4),
+                 bytes > 2 * group.size() * kBatch * wider + 16)) {
+        return copy_skewed<Way>(group, to, from, bytes);
+      }
+    }
     const unsigned head = -address_of(to) & (wider - 1);
     if (head != 0 && bytes > group.size() * kBatch * width + head) {
       if (group.rank() == 0) {
@@ -144,29 +240,70 @@ ANYSHMEM_HD void copy_many(Group group, char* to, const char* from, std::size_t 
   const unsigned tail = group.rank() == 0 ? bytes - body : 0;
   Edge<Way, End::tail> edge{};
   if (ANYSHMEM_UNLIKELY(tail != 0)) edge.read(from + body, tail);
-  with_word(width, [&](auto word) { copy_words<Way, decltype(word)>(group, to, from, body); });
+  with_word(width, [&](auto word) {
+    copy_words(group, AlignedCarrier<Way, decltype(word)>{}, to, from, body);
+  });
   if (ANYSHMEM_UNLIKELY(tail != 0)) edge.write(to + body, tail);
+  target::untype(to, from);
+}
+
+// A word of any width, or with a width of 0 none. Each width has an access of its own, which is
+// switched off in place of a branch.
+template <Direction Way, unsigned Width = sizeof(Chunk)>
+struct AnyWord {
+  Word<Width> word;
+  AnyWord<Way, Width / 2> narrower;
+
+  ANYSHMEM_HD void read(const char* from, unsigned width) {
+    if ((width & Width) != 0) word = read_word<Way, Word<Width>>(from);
+    if constexpr (Width > 1) narrower.read(from, width);
+  }
+  ANYSHMEM_HD void write(char* to, unsigned width) const {
+    if ((width & Width) != 0) write_word<Way>(to, word);
+    if constexpr (Width > 1) narrower.write(to, width);
+  }
+};
+
+template <Direction Way>
+struct AnyWord<Way, 0> {};
+
+// Copies a range that has at most a word for each member, if it `may`, and returns whether it has.
+// At these sizes instructions cost as much as the round trip.
+template <Direction Way, class Group>
+ANYSHMEM_HD bool copy_if_few(Group group, char* to, const char* from, std::size_t bytes,
+                             bool may = true) {
+  target::untype(to, from);
+  // A thread alone has no neighbours to share a few words with.
+  constexpr unsigned few = Group::kLanes == 1 ? 2 : 1;
+  const unsigned width = width_dividing(address_of(to) | address_of(from) | bytes);
+  const bool are_few = all_of(may, bytes <= group.size() * width * few);
+  const unsigned mine = group.rank() * width;
+  const bool has_word = mine < static_cast<unsigned>(bytes);
+  // Branches cost a work-group's waves a fifth more than this does, and one wave less.
+  if constexpr (std::is_same_v<Group, WorkGroup>) {
+    // Anew, or the compiler would see that only one width is taken, and branch to it.
+    const auto own_width =
+        static_cast<unsigned>(target::anew(all_of(are_few, has_word) ? width : 0));
+    AnyWord<Way> word{};
+    word.read(from + mine, own_width);
+    word.write(to + mine, target::anew(own_width));
+  } else {
+    if (!are_few) return false;
+    if (has_word) {
+      with_word(width, [&](auto word) {
+        move_column<sizeof word, few>(AlignedCarrier<Way, decltype(word)>{}, to + mine, from + mine,
+                                      static_cast<int>(bytes));
+      });
+    }
+  }
+  target::untype(to, from);
+  return are_few;
 }
 
 // Does not synchronise the group. The ranges are the same or do not overlap.
-template <Direction Way, class Group>
+template <Direction Way, Skews How = Skews::narrow_words, class Group>
 ANYSHMEM_HD void copy(Group group, char* to, const char* from, std::size_t bytes) {
-  target::untype(to, from);
-  const unsigned width = width_dividing(address_of(to) | address_of(from) | bytes);
-  // A thread alone has no neighbours to share a few words with.
-  constexpr unsigned few = Group::kLanes == 1 ? 2 : 1;
-  if (bytes <= group.size() * width * few) {
-    // At these sizes instructions cost as much as the round trip, so there are as few as can be.
-    if (const unsigned mine = group.rank() * width; mine < static_cast<unsigned>(bytes)) {
-      with_word(width, [&](auto word) {
-        move_column<Way, decltype(word), sizeof word, few>(to + mine, from + mine,
-                                                           static_cast<int>(bytes));
-      });
-    }
-  } else {
-    copy_many<Way>(group, to, from, bytes);
-  }
-  target::untype(to, from);
+  if (!copy_if_few<Way>(group, to, from, bytes)) copy_many<Way, How>(group, to, from, bytes);
 }
 
 }  // namespace ANYSHMEM_TARGET

@@ -125,22 +125,27 @@ ANYSHMEM_HD Operands operands_of(Call call, const Collective& request) {
           request.kind == Collective::reduce ? 0 : bytes};
 }
 
-// Calls `use` with the algorithm for a collective of that kind. Only a reduction uses `combiner`.
-template <Collective::Kind Kind, class Combiner, class Use>
-ANYSHMEM_HD void with_algorithm(const Operands& operands, const Collective& request,
-                                [[maybe_unused]] Combiner combiner, Use use) {
-  if constexpr (Kind == Collective::broadcast) use(Broadcast{operands, request.root});
-  if constexpr (Kind == Collective::fcollect) use(Spread{operands, 0});
-  if constexpr (Kind == Collective::collect) use(Collect{{operands, 0}});
-  if constexpr (Kind == Collective::alltoall) use(Spread{operands, operands.stride});
-  if constexpr (Kind == Collective::alltoalls) {
+// The algorithm for a collective of that kind. Only a reduction uses `combiner`.
+//
+// `operands()` makes them in place. A CPU that copies what it has just stored waits for all of its
+// earlier stores, which may be to a peer.
+template <Collective::Kind Kind, class MakeOperands, class Combiner>
+ANYSHMEM_HD auto algorithm_for(MakeOperands operands, const Collective& request,
+                               [[maybe_unused]] Combiner combiner) {
+  if constexpr (Kind == Collective::broadcast) {
+    return Broadcast{operands(), request.root};
+  } else if constexpr (Kind == Collective::fcollect || Kind == Collective::alltoall) {
+    return Spread{operands(), Kind == Collective::fcollect ? 0 : block_bytes(request)};
+  } else if constexpr (Kind == Collective::collect) {
+    return Collect{{operands(), 0}};
+  } else if constexpr (Kind == Collective::alltoalls) {
     const unsigned size = request.element_bytes;
-    const Axis elements{static_cast<std::size_t>(request.count), request.dest_stride * size,
-                        request.source_stride * size};
-    use(AlltoallStrided{operands, elements, size});
-  }
-  if constexpr (Kind == Collective::reduce || Kind == Collective::reduce_scatter) {
-    use(Reduce<Combiner>{operands, combiner});
+    return AlltoallStrided{operands(),
+                           {static_cast<std::size_t>(request.count), request.dest_stride * size,
+                            request.source_stride * size},
+                           size};
+  } else {
+    return Reduce<Combiner>{operands(), combiner};
   }
 }
 
@@ -155,7 +160,7 @@ ANYSHMEM_HD constexpr ReductionId id_of(NoCombiner /*combiner*/) { return {}; }
 // On the host. Only a wave or a work-group takes part in a kernel's.
 template <Collective::Kind Kind, class Result, class Combiner>
 int collective(Call call, Thread group, const Collective& request, Combiner combiner) {
-  const int status = library::run_collective(call, kOnFault<Result>, request, id_of(combiner));
+  const int status = library::run_collective(call.name, kOnFault<Result>, request, id_of(combiner));
   if (status == rocshmem::ROCSHMEM_SUCCESS) tally(group, Counter::collective, block_bytes(request));
   return status;
 }
@@ -193,10 +198,9 @@ ANYSHMEM_D int collective(Call call, Group group, const Collective& request, Com
     collective_far(call, group, operands.team, request, id_of(combiner));
     return rocshmem::ROCSHMEM_SUCCESS;
   }
-  const auto start = [&](auto algorithm) ANYSHMEM_IN_PLACE {
-    run(group, Threads{group.rank(), group.size()}, suited_to<Kind>(group, algorithm));
-  };
-  with_algorithm<Kind>(operands, request, combiner, start);
+  auto algorithm =
+      suited_to<Kind>(group, algorithm_for<Kind>([&] { return operands; }, request, combiner));
+  run(group, Threads{group.rank(), group.size()}, algorithm);
   return rocshmem::ROCSHMEM_SUCCESS;
 }
 
@@ -215,8 +219,8 @@ ANYSHMEM_D void alltoall_varied(Call call, Group group, Handle team, void* dest,
                           0};
   tally(group, Counter::collective);
   const TeamClaim claim(call, group, operands.team);
-  run(group, Threads{group.rank(), group.size()},
-      AlltoallVaried{operands, received, sent, element_bytes});
+  AlltoallVaried algorithm{operands, received, sent, element_bytes};
+  run(group, Threads{group.rank(), group.size()}, algorithm);
 }
 #endif
 

@@ -20,6 +20,9 @@ struct Thread {
   ANYSHMEM_HD std::uint64_t share(std::uint64_t value) const { return value; }
 };
 
+struct Wave;
+struct WorkGroup;
+
 #if ANYSHMEM_HAS_KERNELS
 
 // Threads that share out work and never wait for each other: some waves of a block, or a grid.
@@ -74,6 +77,14 @@ struct Wave {
     return target::read_first_lane(value);
   }
 };
+
+// The same threads, within a loop. What follows from their ranks is not worked out ahead of it.
+template <class Group>
+ANYSHMEM_D Threads anew(Group group) {
+  return {static_cast<unsigned>(target::anew(group.rank())),
+          static_cast<unsigned>(target::anew(group.size()))};
+}
+ANYSHMEM_D Thread anew(Thread thread) { return thread; }
 
 #endif
 

@@ -66,7 +66,7 @@ ANYSHMEM_API void start_barrier_far(Call call, std::uint64_t team);
 ANYSHMEM_API void lend_a_hand();
 
 // The host's collectives. The first returns ROCSHMEM_SUCCESS or ROCSHMEM_ERROR.
-ANYSHMEM_API int run_collective(Call call, OnFault on_fault, const Collective& request,
+ANYSHMEM_API int run_collective(const char* name, OnFault on_fault, const Collective& request,
                                 ReductionId reduction);
 ANYSHMEM_API void run_on_active_set(Call call, ActiveSet members, Collective request,
                                     ReductionId reduction);

@@ -48,8 +48,10 @@ ANYSHMEM_HD std::uint32_t send_request(Call call, QueueSlot::Kind kind, Write wr
 // context's, so fences need not watch the queue.
 template <class Write, class Read>
 ANYSHMEM_HD void submit(Call call, QueueSlot::Kind kind, Write write, Read read) {
-  const std::uint32_t ticket = send_request(call, kind, write);
-  spin_and_serve(call, [&] { return is_answered(ticket); }, Unreported{});
+  std::uint32_t ticket = send_request(call, kind, write);
+  // Anew, or the addresses that follow from it would take registers all through the wait.
+  spin_and_serve(call, [&] { return is_answered(target::anew(ticket)); }, Unreported{});
+  ticket = target::anew(ticket);
   read(slot_of(ticket));
   target::fence_acq_rel();  // The answer is read before the next lap can overwrite it.
   target::store_relaxed(&turn_of(ticket), lap_of(ticket) + kQueueSlots);

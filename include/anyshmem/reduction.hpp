@@ -91,8 +91,8 @@ ANYSHMEM_HD Places<At> places(int count, At at) {
   return {count, at};
 }
 
-// A GPU thread loads `WideTerms` terms of 16 bytes at once. Two leave a 1024-thread kernel enough
-// registers.
+// A GPU thread loads two 16-byte words of `WideTerms` terms at once, or four words of half as many
+// but at least two. The default leaves a 768-thread kernel enough registers.
 template <class T, rocshmem::ROCSHMEM_OP Op, int WideTerms = 2>
 struct Reduction {
   using Element = T;
@@ -125,42 +125,64 @@ struct Reduction {
     }
   };
 
-  // A thread's two words, `gap` bytes apart. The second may be the first again.
-  template <class W>
-  struct Pair {
+  // Some words of a thread's, `gap` bytes apart. With no gap they are all the first.
+  template <class W, unsigned Count>
+  struct Column {
     std::ptrdiff_t offset;
     std::ptrdiff_t gap;
-    Totals<W> near{};
-    Totals<W> far{};
+    Totals<W> totals[Count] = {};
 
-    // Terms `first` to `last`, at most `Count` of them. Nesting puts every load before the first
-    // addition. The second word is loaded even if it is the first: copying would wait for that.
-    template <unsigned Count, class Terms>
+    // Terms `first` to `last`, at most `Most` of them. Nesting puts every load before the first
+    // addition. A word is loaded again if it is the first: copying would wait for that.
+    template <unsigned Most, class Terms>
     ANYSHMEM_HD bool add(Terms terms, int first, int last) {
-      const auto near_word = terms.template load<W>(last, offset);
-      const auto far_word = terms.template load<W>(last, offset + gap);
+      decltype(terms.template load<W>(0, 0)) words[Count];
+      ANYSHMEM_UNROLL
+      for (unsigned i = 0; i < Count; ++i)
+        words[i] = terms.template load<W>(last, offset + i * gap);
       bool have_come = true;
-      if constexpr (Count > 1) {
-        if (last > first) have_come = add<Count - 1>(terms, first, last - 1);
+      if constexpr (Most > 1) {
+        if (last > first) have_come = add<Most - 1>(terms, first, last - 1);
       }
-      near.add(terms.term(near_word), last == 0);
-      far.add(terms.term(far_word), last == 0);
-      return all_of(have_come, terms.has_come(near_word), terms.has_come(far_word));
+      ANYSHMEM_UNROLL
+      for (unsigned i = 0; i < Count; ++i) {
+        totals[i].add(terms.term(words[i]), last == 0);
+        have_come = all_of(have_come, terms.has_come(words[i]));
+      }
+      return have_come;
     }
 
     // Returns whether every term had come.
     template <class Terms>
     ANYSHMEM_HD bool add_all(Terms terms) {
-      constexpr int in_flight = ANYSHMEM_GPU_PASS == 0       ? 1
-                                : sizeof(W) == sizeof(Chunk) ? WideTerms
-                                                             : 4;
+      constexpr int wide = WideTerms * 2 / Count < 2 ? 2 : WideTerms * 2 / Count;
+      constexpr int in_flight = ANYSHMEM_GPU_PASS == 0 ? 1 : sizeof(W) == sizeof(Chunk) ? wide : 4;
       ANYSHMEM_NO_UNROLL
       for (int first = 0; first < terms.count; first += in_flight) {
         if (!add<in_flight>(terms, first, lesser(first + in_flight, terms.count) - 1)) return false;
       }
       return true;
     }
+
+    template <class Terms, class Results>
+    ANYSHMEM_HD void combine(Terms terms, Results results) {
+      add_all(terms);
+      W words[Count];
+      ANYSHMEM_UNROLL
+      for (unsigned i = 0; i < Count; ++i) words[i] = totals[i].word();
+      ANYSHMEM_NO_UNROLL
+      for (int k = 0; k < results.count; ++k) {
+        char* to = results.at(k) + offset;
+        ANYSHMEM_UNROLL
+        for (unsigned i = 0; i < Count; ++i) {
+          if (i == 0 || gap != 0) write_word<Direction::put>(to + i * gap, words[i]);
+        }
+      }
+    }
   };
+
+  template <class W>
+  using Pair = Column<W, 2>;
 
   // Calls `use(pair)` for the caller's words from `start` to `end`.
   template <class W, class Group, class Use>
@@ -173,30 +195,31 @@ struct Reduction {
     }
   }
 
-  template <class W, class Group, class Terms, class Results>
-  static ANYSHMEM_HD void combine_words(Group group, Terms terms, Results results,
-                                        std::ptrdiff_t start, std::ptrdiff_t end) {
-    for_each_pair<W>(group, start, end, [&](Pair<W> pair) {
-      pair.add_all(terms);
-      const W near = pair.near.word();
-      const W far = pair.far.word();
-      ANYSHMEM_NO_UNROLL
-      for (int k = 0; k < results.count; ++k) {
-        char* to = results.at(k) + pair.offset;
-        write_word<Direction::put>(to, near);
-        if (pair.gap != 0) write_word<Direction::put>(to + pair.gap, far);
-      }
-    });
-  }
-
   // Writes the combination of the terms to each result, which may be one of the terms. The first
   // `aligned` bytes are whole 16-byte words at every address. Does not synchronise the group.
-  template <class Group, class Terms, class Results>
+  //
+  // Four words at a time take half the trips, and more code. Narrow elements leave them no
+  // registers.
+  template <bool InFours = (kElementBytes >= 4 || WideTerms > 2), class Group, class Terms,
+            class Results>
   ANYSHMEM_HD void combine(Group group, Terms terms, Results results, std::size_t bytes,
                            std::size_t aligned) const {
     target::untype();
-    combine_words<Chunk>(group, terms, results, 0, aligned);
-    combine_words<Word<sizeof(Element)>>(group, terms, results, aligned, bytes);
+    std::size_t start = 0;
+    if constexpr (InFours) {
+      constexpr unsigned row = Group::kLanes * sizeof(Chunk);
+      const unsigned lane = group.rank() % Group::kLanes;
+      const unsigned step = 4 * group.size() * sizeof(Chunk);
+      ANYSHMEM_NO_UNROLL
+      for (; all_of(group.size() % Group::kLanes == 0, start + step <= aligned); start += step) {
+        const std::ptrdiff_t at =
+            start + (4 * (group.rank() - lane) + lane) * unsigned{sizeof(Chunk)};
+        Column<Chunk, 4>{at, row}.combine(terms, results);
+      }
+    }
+    const auto combine_pair = [&](auto pair) ANYSHMEM_IN_PLACE { pair.combine(terms, results); };
+    for_each_pair<Chunk>(group, start, aligned, combine_pair);
+    for_each_pair<Word<sizeof(Element)>>(group, aligned, bytes, combine_pair);
     target::untype();
   }
 
@@ -206,8 +229,8 @@ struct Reduction {
                                     Describe describe) const {
     for_each_pair<std::uint64_t>(group, 0, to.bytes, [&](Pair<std::uint64_t> pair) {
       spin_and_serve(call, [&] { return pair.add_all(messages); }, describe);
-      to.after(pair.offset).write(pair.near.word());
-      if (pair.gap != 0) to.after(pair.offset + pair.gap).write(pair.far.word());
+      to.after(pair.offset).write(pair.totals[0].word());
+      if (pair.gap != 0) to.after(pair.offset + pair.gap).write(pair.totals[1].word());
     });
   }
 };

@@ -71,6 +71,7 @@ struct Misuse {
     overlap,
     too_much_sent,
     open_barrier,
+    not_shared,
     outside_block,  // These three are checked mode's.
     disagreement,
     team_in_use,

@@ -55,10 +55,18 @@ ANYSHMEM_HD void transfer_on_host(Call call, void* dest, const void* source, std
 }
 #endif
 
+// A caller that has lent no shared memory (bulk.hpp) copies with its own loads and stores.
+struct NoLoan {
+  template <Direction Way, class Group>
+  ANYSHMEM_HD void move(Group group, char* to, const char* from, std::size_t bytes) const {
+    copy_many<Way, Skews::shifted_words>(group, to, from, bytes);
+  }
+};
+
 // On the direct path every store has been issued on return, whatever `done` allows.
-template <Direction Way, class Group>
+template <Direction Way, class Group, class Lent = NoLoan>
 ANYSHMEM_HD void transfer(Call call, Group group, void* dest, const void* source, std::size_t bytes,
-                          int pe, Done done) {
+                          int pe, Done done, Lent loan = {}) {
   constexpr bool is_put = Way == Direction::put;
   tally(group, is_put ? Counter::put : Counter::get, bytes);
 #if !ANYSHMEM_GPU_PASS
@@ -71,21 +79,22 @@ ANYSHMEM_HD void transfer(Call call, Group group, void* dest, const void* source
 #endif
   const void* const symmetric = is_put ? dest : source;
   const UsualRoute usual = usual_route(call, Access::buffer, symmetric, bytes, pe);
-  Route remote{usual.address, Path::direct};
-  if (ANYSHMEM_UNLIKELY(!usual.holds)) {
-    check_agreement(call, group, dest, source, bytes);
-    check_agreement(call, group, Argument::pe, pe);
-    remote = rare_route(call, Access::buffer, symmetric, bytes, pe);
+  const Ends usual_ends = Ends::of<Way>(dest, source, usual.address);
+  group.sync();  // Each member copies what others wrote, or overwrites what they were reading.
+  if (!copy_if_few<Way>(group, usual_ends.to, usual_ends.from, bytes, usual.holds)) {
+    Route remote{usual.address, Path::direct};
+    if (ANYSHMEM_UNLIKELY(!usual.holds)) {
+      check_agreement(call, group, dest, source, bytes);
+      check_agreement(call, group, Argument::pe, pe);
+      remote = rare_route(call, Access::buffer, symmetric, bytes, pe);
+    }
+    const auto [to, from] = Ends::of<Way>(dest, source, remote.address);
     if (remote.path == Path::network) {
-      const auto [to, from] = Ends::of<Way>(dest, source, remote.address);
-      group.sync();  // As below.
       transfer_far<Way>(call, group, {to, from, bytes}, done);
-      return group.sync();
+    } else {
+      loan.template move<Way>(group, to, from, bytes);
     }
   }
-  const auto [to, from] = Ends::of<Way>(dest, source, remote.address);
-  group.sync();  // Each member copies what others wrote, or overwrites what they were reading.
-  copy<Way>(group, to, from, bytes);
   if (is_put) target::drain_stores();
   group.sync();  // Any member may now reuse the buffer, or fence for all.
 }

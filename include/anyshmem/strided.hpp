@@ -6,49 +6,70 @@
 namespace anyshmem {
 inline namespace ANYSHMEM_TARGET {
 
+// A thread's share of a column: every `step`-th word of the `length` that follow, from the first.
+struct Share {
+  std::size_t length;
+  unsigned step;
+  std::ptrdiff_t to;  // From one of its words to the next.
+  std::ptrdiff_t from;
+};
+
 // Neighbouring threads take neighbouring columns, and go on to other rows if there are too few.
-// Calls `use(to, from, rows)` with each of the caller's columns, as far as it is the caller's.
+// Calls `use(to, from, share)` with each of the caller's columns.
 template <class Group, class Use>
 ANYSHMEM_HD void for_each_column(Group group, char* to, const char* from, Axis columns, Axis rows,
                                  Use use) {
   const auto across = static_cast<unsigned>(lesser(columns.count, group.size()));
-  const unsigned down = group.size() / across;
-  const unsigned row = group.rank() / across;
+  unsigned down = group.size() >> bits_for(across);
+  unsigned row = group.rank() >> bits_for(across);
+  // A division takes a GPU a fifth as long as a trip to memory.
+  if ((across & (across - 1)) != 0) down = group.size() / across, row = group.rank() / across;
   if (row >= lesser(rows.count, down)) return;
-  const Axis mine{(rows.count - row - 1) / down + 1, rows.to * down, rows.from * down};
+  const Share mine{rows.count - row, down, rows.to * down, rows.from * down};
   to += row * rows.to;
   from += row * rows.from;
   ANYSHMEM_NO_UNROLL
-  for (std::size_t column = group.rank() % across; column < columns.count; column += across) {
+  for (std::size_t column = group.rank() - row * across; column < columns.count; column += across) {
     const auto steps = static_cast<std::ptrdiff_t>(column);
     use(to + steps * columns.to, from + steps * columns.from, mine);
   }
 }
 
-// Moves up to `Count` words. Nesting puts every load before the first store.
-template <Direction Way, class W, unsigned Count>
-ANYSHMEM_HD void move_down(char* to, const char* from, Axis rows, unsigned words) {
+// Moves the first `Count` words of a share: all, or those within `length`. Nesting puts every load
+// before the first store.
+template <Direction Way, class W, unsigned Count, bool All>
+ANYSHMEM_HD void move_down(char* to, const char* from, Share share, unsigned length) {
   const W word = read_word<Way, W>(from);
   if constexpr (Count > 1) {
-    if (words > 1) move_down<Way, W, Count - 1>(to + rows.to, from + rows.from, rows, words - 1);
+    if (All || length > share.step) {
+      move_down<Way, W, Count - 1, All>(to + share.to, from + share.from, share,
+                                        length - share.step);
+    }
   }
   write_word<Way>(to, word);
 }
 
-// Each word in flight has addresses of its own, so there is room for fewer than in `copy`.
+// Each word in flight has addresses of its own, so within other loops there is room for fewer than
+// in `copy`.
 inline constexpr unsigned kPlaneBatch = kBatch / 2;
 
 // Does not synchronise the group. Neither count is zero.
-template <Direction Way, class W, class Group>
+template <Direction Way, class W, unsigned Batch = kPlaneBatch, class Group>
 ANYSHMEM_HD void copy_plane(Group group, char* to, const char* from, Axis columns, Axis rows) {
-  constexpr unsigned batch = kPlaneBatch;
   target::untype(to, from);
-  for_each_column(group, to, from, columns, rows, [](char* to, const char* from, Axis mine) {
+  for_each_column(group, to, from, columns, rows, [](char* to, const char* from, Share mine) {
+    const unsigned reach = Batch * mine.step;
     ANYSHMEM_NO_UNROLL
-    for (std::size_t done = 0; done < mine.count; done += batch) {
-      move_down<Way, W, batch>(to, from, mine, lesser(mine.count - done, batch));
-      to += batch * mine.to;
-      from += batch * mine.from;
+    for (std::size_t done = 0; done < mine.length; done += reach) {
+      const std::size_t left = mine.length - done;
+      // A wave alone has no others to hide the tests behind.
+      if (std::is_same_v<Group, Wave> && Batch == kBatch && left > reach - mine.step) {
+        move_down<Way, W, Batch, true>(to, from, mine, 0);
+      } else {
+        move_down<Way, W, Batch, false>(to, from, mine, lesser(left, reach));
+      }
+      to += Batch * mine.to;
+      from += Batch * mine.from;
     }
   });
   target::untype(to, from);

@@ -129,9 +129,10 @@ struct TileReduce : TileOperands<Rank> {
 
   // One column, a word at a time.
   template <class W>
-  ANYSHMEM_D void combine_far(SegmentId segment, char* to, const char* from, Axis rows) const {
+  ANYSHMEM_D void combine_far(SegmentId segment, char* to, const char* from, Share rows) const {
     ANYSHMEM_NO_UNROLL
-    for (std::size_t row = 0; row < rows.count; ++row, to += rows.to, from += rows.from) {
+    for (std::size_t row = 0; row < rows.length;
+         row += rows.step, to += rows.to, from += rows.from) {
       typename Combiner::template Totals<W> totals{};
       ANYSHMEM_NO_UNROLL
       for (int member = 0; member < this->team.size; ++member) {
@@ -147,18 +148,19 @@ struct TileReduce : TileOperands<Rank> {
   template <class W>
   ANYSHMEM_D void combine(Threads movers, Tile<Rank> tile) const {
     const SegmentId segment = locate_source().segment;
-    const auto combine_column = [&](char* to, const char* from, Axis rows) {
+    const auto combine_column = [&](char* to, const char* from, Share rows) {
       if (ANYSHMEM_UNLIKELY(this->team.has_far_members()))
         return combine_far<W>(segment, to, from, rows);
       const auto terms = places(this->team.size, [&](int member) {
         return translate(segment, from, this->team.pe(member));
       });
       ANYSHMEM_NO_UNROLL
-      for (std::size_t row = 0; row < rows.count; row += 2) {
-        typename Combiner::template Pair<W> pair{0, row + 1 < rows.count ? rows.from : 0};
+      for (std::size_t row = 0; row < rows.length; row += 2 * rows.step) {
+        const bool has_second = row + rows.step < rows.length;
+        typename Combiner::template Pair<W> pair{0, has_second ? rows.from : 0};
         pair.add_all(terms);
-        write_word<Direction::get>(to, pair.near.word());
-        if (row + 1 < rows.count) write_word<Direction::get>(to + rows.to, pair.far.word());
+        write_word<Direction::get>(to, pair.totals[0].word());
+        if (has_second) write_word<Direction::get>(to + rows.to, pair.totals[1].word());
         to += 2 * rows.to;
         from += 2 * rows.from;
       }
@@ -179,7 +181,7 @@ ANYSHMEM_D int tile_collective(Call call, Group group, Handle handle, const Tile
   check_agreement(call, group, Argument::team, handle.bits);
   check_agreement(call, group, Argument::root, root);
   if (!is_team(handle) || tile.is_backward) return rocshmem::ROCSHMEM_ERROR;
-  const Algorithm algorithm{{{}, call, Team(handle), tile, root}};
+  Algorithm algorithm{{{}, call, Team(handle), tile, root}};
   if (!algorithm.team.has_rank(root)) return rocshmem::ROCSHMEM_ERROR;
   if (tile.is_empty) return if_empty;
   if (!algorithm.is_valid()) return rocshmem::ROCSHMEM_ERROR;

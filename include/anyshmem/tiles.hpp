@@ -97,6 +97,14 @@ struct Tile {
     return moved;
   }
 
+  template <Direction Way>
+  ANYSHMEM_D Tile on_near(SegmentId segment, int pe) const {
+    Tile moved = *this;
+    if (Way == Direction::put) moved.to = translate(segment, to, pe);
+    if (Way == Direction::get) moved.from = translate(segment, from, pe);
+    return moved;
+  }
+
   // Leaves the shortest steps first, and the axes that have only one position last.
   template <Direction Way>
   ANYSHMEM_D void simplify() {
@@ -135,7 +143,7 @@ struct Tile {
     if (run == width) return;
     ANYSHMEM_UNROLL
     for (int d = Rank; d > 0; --d) axes[d] = axes[d - 1];
-    axes[0] = {run / width, width, width};
+    axes[0] = {run >> bits_for(width), width, width};
     run = width;
   }
 
@@ -196,10 +204,8 @@ ANYSHMEM_D void copy_tile(Call call, Group group, Tile<Rank> tile, std::uint64_t
   // A run that gives each thread as many words as a plane would is better off as a plain copy.
   if (tile.axes[0].count == 1 || tile.run >= group.size() * width * kPlaneBatch) {
     return tile.template for_each<0, Rank - 1>(tile.to, tile.from, [&](char* to, const char* from) {
-      target::untype(to, from);
       // Worked out once for all runs, its arithmetic would take a third more registers.
-      copy_many<Way>(group, to, from, target::anew(tile.run));
-      target::untype(to, from);
+      copy_many<Way>(anew(group), to, from, target::anew(tile.run));
     });
   }
   tile.cut_runs(width);
@@ -208,6 +214,29 @@ ANYSHMEM_D void copy_tile(Call call, Group group, Tile<Rank> tile, std::uint64_t
       copy_plane<Way, decltype(word)>(group, to, from, tile.axes[0], tile.axes[1]);
     });
   });
+}
+
+// The usual tile is a matrix whose rows, or whose columns, are whole 16-byte words. It needs none
+// of the sorting that `copy_tile` does, and leaves registers for more loads.
+template <Direction Way, class Group, int Rank>
+ANYSHMEM_D void copy_matrix_or_tile(Call call, Group group, const Tile<Rank>& tile) {
+  if constexpr (Rank == 2) {
+    const auto size = static_cast<std::ptrdiff_t>(tile.run);
+    const bool is_row_major = tile.axes[1].to == size;
+    const Axis inner = is_row_major ? tile.axes[1] : tile.axes[0];
+    const Axis outer = is_row_major ? tile.axes[0] : tile.axes[1];
+    const std::size_t run = inner.count * size;
+    const std::uintptr_t ends = address_of(tile.to) | address_of(tile.from);
+    constexpr std::ptrdiff_t word = sizeof(Chunk);
+    if (all_of(inner.to == size, inner.from == size,
+               (ends | outer.to | outer.from | run) % word == 0,
+               run <= group.size() * word || outer.count >= kBatch,
+               !FarAddress::is_one(Way == Direction::put ? tile.to : tile.from))) {
+      return copy_plane<Way, Chunk, kBatch>(group, tile.to, tile.from, {run / word, word, word},
+                                            outer);
+    }
+  }
+  copy_tile<Way>(call, group, tile);
 }
 
 // Complete on return.
@@ -219,14 +248,20 @@ ANYSHMEM_D int transfer_tile(Call call, Group group, const Tile<Rank>& tile, int
   const int pe = Handle{call.team}.pe(rank);
   if (!is_pe(pe) || tile.is_backward) return rocshmem::ROCSHMEM_ERROR;
   if (tile.is_empty) return rocshmem::ROCSHMEM_SUCCESS;
-  const Place place = tile.template locate_remote_end<Way>(pe);
-  if (!place.is_mapped || !tile.has_dest || !tile.has_source) return rocshmem::ROCSHMEM_ERROR;
+  if (!tile.has_dest || !tile.has_source) return rocshmem::ROCSHMEM_ERROR;
+  const Extent remote = tile.template remote_end<Way>();
+  Tile<Rank> placed = tile.template on_near<Way>(kUsualHeap, pe);
+  if (ANYSHMEM_UNLIKELY(!all_of(is_near(pe), is_in(kUsualHeap, remote.lowest, remote.bytes)))) {
+    const Place place = locate(remote.lowest, remote.bytes, pe);
+    if (!place.is_mapped) return rocshmem::ROCSHMEM_ERROR;
+    placed = tile.template on<Way>(place.segment, pe);
+  }
   tally(group, Way == Direction::put ? Counter::put : Counter::get, tile.bytes());
   tile.template check_remote_end<Way>(call);
 
   group.sync();  // Each member copies what others wrote, or overwrites what they were reading.
   if (Way == Direction::put && reorders()) finish_far(call);  // What a fence has put before this.
-  copy_tile<Way>(call, group, tile.template on<Way>(place.segment, pe));
+  copy_matrix_or_tile<Way>(call, group, placed);
   if (Way == Direction::put) {
     target::drain_stores();
     group.sync();

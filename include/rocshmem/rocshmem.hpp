@@ -3,6 +3,7 @@
 #pragma once
 
 #include <rocshmem/rocshmem_AMO.hpp>
+#include <rocshmem/rocshmem_BULK.hpp>
 #include <rocshmem/rocshmem_COLL.hpp>
 #include <rocshmem/rocshmem_CTX.hpp>
 #include <rocshmem/rocshmem_LOCK.hpp>

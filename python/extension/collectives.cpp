@@ -56,7 +56,7 @@ void run(Call call, const Collective& request, ReductionId reduction,
     library::enqueue_collective(call, {checked_stream(*stream), false}, OnFault::end_job, request,
                                 reduction);
   } else {
-    library::run_collective(call, OnFault::end_job, request, reduction);
+    library::run_collective(call.name, OnFault::end_job, request, reduction);
   }
 }
 

@@ -22,7 +22,7 @@ T* writable(const volatile T* address) {
   return const_cast<T*>(address);
 }
 
-// The next three are long, so the calls of every type share them.
+// The next four are long, so the calls of every type share them.
 template <Direction Way, Done When>
 [[gnu::noinline, gnu::flatten]] void move_block(const Call& call, void* dest, const void* source,
                                                 std::size_t bytes, int pe) {
@@ -33,6 +33,19 @@ template <Direction Way, std::size_t Size, class... Arguments>
 [[gnu::noinline]] void move_strided(const Call& call, void* dest, const void* source,
                                     Arguments... arguments) {
   transfer_strided<Way, Size>(call, dest, source, arguments...);
+}
+
+template <AtomicOp Op, class W>
+[[gnu::noinline]] void fetch_word_into(const Call& call, void* result, void* dest, int pe,
+                                       W operand, W expected) {
+  fetch_atomic_into<Op>(call, static_cast<W*>(result), static_cast<W*>(dest), pe, operand,
+                        expected);
+}
+
+template <AtomicOp Op, class T>
+void fetch_later(const Call& call, T* result, T* dest, int pe, T operand, T expected = T{}) {
+  using W = Word<sizeof(T)>;
+  fetch_word_into<Op>(call, result, dest, pe, bit_cast<W>(operand), bit_cast<W>(expected));
 }
 
 // A copy that the GPU had yet to finish would not be in order with the signal.

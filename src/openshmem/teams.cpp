@@ -83,7 +83,7 @@ constexpr ReductionId kReduction<anyshmem_complexd, Op>{ReductionId::complex128,
 // ends the job.
 int on_team(Call call, const Collective& request, ReductionId reduction = {}) {
   if (request.team == nullptr) return 1;
-  return library::run_collective(call, OnFault::end_job, request, reduction);
+  return library::run_collective(call.name, OnFault::end_job, request, reduction);
 }
 
 int on_team(Call call, const Collective& request, ReductionId reduction, Scan kind) {

@@ -41,6 +41,8 @@ check() {
 }
 
 check probes.cpp 64 # A block of 1024 threads has no more.
+grep -A3 "entry function 'scalar'" "$work/sm_90" | grep -qE 'Used ([12][0-9]|3[0-2]) registers' ||
+  { echo "a kernel with scalar calls has more than 32 registers" >&2 && exit 1; }
 check collectives.cpp 80
 
 # Callers of the bitcode find these by name.

@@ -117,6 +117,24 @@ __global__ void near_barrier() {
 // GFX942-LABEL: {{^}}barrier:
 __global__ void barrier() { rocshmem_barrier_all_wg(); }
 
+// The engine's stores are complete and fenced before the call returns.
+// PTX-LABEL: .entry bulk_put
+// PTX: fence.proxy.async
+// PTX: cp.async.bulk.shared::cluster.global
+// PTX-DAG: cp.async.bulk.global.shared::cta
+// PTX-DAG: cp.async.bulk.wait_group 0;{{([[:space:]]|// [a-z ]*)+}}fence.proxy.async
+__global__ void bulk_put(char* dest, const char* source, size_t bytes, int pe) {
+  __shared__ char lent[16384];
+  rocshmem_putmem_bulk_wave(dest, source, bytes, pe, lent, sizeof lent);
+}
+
+__global__ void scalar(long* data, uint64_t* signal, int pe) {
+  rocshmem_long_p(data, 1, pe);
+  rocshmem_fence();
+  rocshmem_uint64_atomic_set(signal, 1, pe);
+  rocshmem_uint64_wait_until(signal, ROCSHMEM_CMP_EQ, 1);
+}
+
 // PTX-LABEL: .entry wave_put_signal_wait
 // AMD-LABEL: {{^}}wave_put_signal_wait:
 __global__ void wave_put_signal_wait(char* dest, const char* source, size_t bytes, uint64_t* signal, int pe) {

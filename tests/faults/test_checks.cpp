@@ -78,16 +78,17 @@ TEST(KernelChecks, FindThreadsThatDisagree) {
 }
 
 TEST(KernelChecks, FindTwoCollectivesOnOneTeam) {
-  expect_all(
-      kChecked,
-      {
-          {"2 checked_barriers:2 hang", 1, {"PE 0: rocshmem_barrier_all_wg: " + kInUse}},
-          {"2 stream_barrier,stream_barrier hang", 1, {"PE 0: a barrier on a stream: " + kInUse}},
-          {"2 kernel_timed_barrier:1,checked_barriers:1 hang",
-           1,
-           {"PE 0: rocshmem_barrier_all_wg: .* is still open.*"},
-           {"status 2.00"}},
-      });
+  expect_all(kChecked,
+             {
+                 {"2 checked_barriers:2 hang", 1, {"PE 0: rocshmem_barrier_all_wg: " + kInUse}},
+                 {"2 stream_barrier,stream_barrier hang",
+                  1,
+                  {"PE 0: a collective on a stream: " + kInUse}},
+                 {"2 kernel_timed_barrier:1,checked_barriers:1 hang",
+                  1,
+                  {"PE 0: rocshmem_barrier_all_wg: .* is still open.*"},
+                  {"status 2.00"}},
+             });
 }
 
 TEST(Checks, ASecondFailingThreadWaitsUntilTheFirstIsHeard) {

@@ -190,6 +190,7 @@ both HD void '' fence quiet
 both D void int fence
 both D void 'const int*, size_t' pe_quiet
 both D void '' threadfence_system
+both D void 'void*, const void*, size_t, int, void*, size_t' {put,get}mem_bulk{,_wave,_wg}
 name HD void '' {barrier,sync}_all
 name HD int "$team, double" barrier_timed
 name D int "$team, double" barrier_timed_{wave,wg}

@@ -27,6 +27,7 @@ __global__ void misuse(int which, std::uint64_t* cell, std::uint64_t* not_symmet
     rocshmem_uint64_alltoallv_wg(ROCSHMEM_TEAM_WORLD, cell, numbers + 1, numbers, cell + 8,
                                  numbers + 2, numbers);
   }
+  if (which == 6) rocshmem_putmem_bulk_wg(cell, cell, 8, 0, not_symmetric, 4096);
 }
 
 void kernel_misuse(const Arguments& arguments) {

@@ -53,6 +53,15 @@ TEST(Cuda, ACpuStoreToTheHeapIsExplainedAndOtherFaultsArePassedOn) {
   EXPECT_EQ(kernels(1, "cpu_store null").status, 42);
 }
 
+TEST(Cuda, ALoanOfOtherMemoryThanSharedIsNamed) {
+  if (std::stod(sh("nvidia-smi --query-gpu=compute_cap --format=csv,noheader").output.at(0)) < 9) {
+    GTEST_SKIP() << "this GPU has no bulk copy engine";
+  }
+  expect_one_line(
+      kernels(1, "kernel_misuse 6"), 1,
+      "PE 0: rocshmem_putmem_bulk_wg: the 4096 bytes lent at 0x[0-9a-f]+ are not shared memory");
+}
+
 TEST(Cuda, AHiddenGpuIsNamed) {
   expect_one_line(sh(R"(CUDA_VISIBLE_DEVICES= "$KERNELS" kernel_cycles)"), 1,
                   "PE 0: rocshmem_init: the program has CUDA kernels, but no GPU can be used: .*");

@@ -17,6 +17,10 @@
 #error "AnySHMEM needs compute capability 7.0 or later: pass -arch=sm_70 or newer"
 #endif
 
+#if ANYSHMEM_HAS_BULK_ENGINE
+#include <anyshmem/target/cuda_bulk.hpp>
+#endif
+
 struct CUmod_st;
 
 namespace anyshmem {

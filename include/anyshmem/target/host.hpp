@@ -67,6 +67,7 @@ class Backoff {
     if (in_kernel()) {
       idle_lane(since_);
     } else if (polls_ <= kEagerPolls && !view().crowded && !view().has_network) {
+      if (polls_ <= kHastyPolls) return;
 #if defined(__x86_64__)
       asm volatile("pause");
 #elif defined(__aarch64__)
@@ -80,7 +81,9 @@ class Backoff {
   }
 
  private:
-  static constexpr unsigned kEagerPolls = 512;
+  // A pause takes half as long as a line does to change cores.
+  static constexpr unsigned kHastyPolls = 512;
+  static constexpr unsigned kEagerPolls = 1024;
   // Each can take milliseconds, if thousands of lanes share a core.
   static constexpr unsigned kSlowPollsBetweenChores = 32;
 
