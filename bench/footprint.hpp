@@ -14,9 +14,8 @@ class Footprint {
   // After init. PE 0's start includes the wait for the launcher to start the others.
   void report(const Harness& harness) const {
     LIB(barrier_all)();
-    const std::chrono::duration<double, std::micro> taken =
-        std::chrono::steady_clock::now() - start_;
-    if (harness.wants("footprint: init")) harness.report("footprint: init", 0, taken.count());
+    const double taken = microseconds_since(start_);
+    if (harness.wants("footprint: init")) harness.report("footprint: init", 0, taken);
     if (harness.wants("footprint: CPU in init"))
       harness.report("footprint: CPU in init", 0, static_cast<double>(std::clock() - cpu_));
     if (harness.wants("footprint: KiB")) harness.report("footprint: KiB", 0, own_kib() - kib_);

@@ -26,6 +26,17 @@ __device__ void time_in_kernel(int repeats, Outcome* outcome, Body body) {
   }
 }
 
+// Zero if the runtime does not say.
+inline int attribute(hipDeviceAttribute_t which) {
+  int device = 0;
+  int value = 0;
+  const bool is_known = hipGetDevice(&device) == hipSuccess &&
+                        hipDeviceGetAttribute(&value, which, device) == hipSuccess;
+  return is_known ? value : 0;
+}
+
+inline int wave_size() { return attribute(hipDeviceAttributeWarpSize); }
+
 class GpuSuite {
  public:
   GpuSuite(const GpuSuite&) = delete;
@@ -68,7 +79,7 @@ class GpuSuite {
   // `expected` in the destination.
   template <class Time>
   void measure_warm(const std::string& name, std::size_t bytes, const std::vector<float>& sent,
-                    const std::vector<float>& expected, Time time) {
+                    const std::vector<float>& expected, Time time, By by = By::library) {
     std::vector<float> arrived(expected.size());
     float* source = upload(sent);
     float* dest = upload(arrived);
@@ -77,7 +88,7 @@ class GpuSuite {
     finish();
     check(hipMemcpy(arrived.data(), dest, arrived.size() * sizeof(float), hipMemcpyDefault));
     harness_.require(arrived == expected, name + " of " + std::to_string(bytes) + " bytes");
-    harness_.report(name, bytes, microseconds);
+    harness_.report(name, bytes, microseconds, by);
     LIB(free)(dest);
     LIB(free)(source);
   }
@@ -90,6 +101,7 @@ class GpuSuite {
 };
 
 // Each is in the file of its name.
+void run_transfers(const Harness& harness);
 void run_group_collectives(const Harness& harness);
 void run_tiles(const Harness& harness);
 void run_stream_calls(const Harness& harness);

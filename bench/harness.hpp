@@ -1,5 +1,6 @@
-// What every benchmark program does. `anyshmem bench` runs them as `PROGRAM full|quick|net FILTER`,
-// and reads a line for each result: operation, bytes and microseconds, with tabs between.
+// What every benchmark program does. `anyshmem bench` runs them as `PROGRAM full|quick|net FILTER
+// SIZE...`, and reads a line for each result: operation, bytes and microseconds, with tabs between,
+// and then "floor" if the bare hardware did the work.
 #pragma once
 
 #include <unistd.h>
@@ -18,6 +19,11 @@ namespace bench {
 // PE 0 acts on PE 1. Any others take part only in barriers.
 inline constexpr int kPeer = 1;
 inline constexpr std::size_t kMiB = std::size_t{1} << 20;
+inline constexpr std::size_t kGiB = std::size_t{1} << 30;
+
+// A floor is the same work by bare instructions or the bare driver, with no checks. AnySHMEM's
+// programs time those too, on peers that they can map.
+enum class By { library, floor };
 
 class Harness {
  public:
@@ -25,6 +31,7 @@ class Harness {
       : quick_(argc > 1 && argv[1] == std::string("quick")),
         is_on_network_(argc > 1 && argv[1] == std::string("net")),
         filter_(argc > 2 ? argv[2] : "") {
+    for (int i = 3; i < argc; ++i) chosen_sizes_.push_back(std::stoull(argv[i]));
     alarm(kSecondsPerResult);
     LIB(init)();
     me_ = LIB(my_pe)();
@@ -45,10 +52,15 @@ class Harness {
   int slow_repeats(int full) const {
     return is_on_network_ ? std::clamp(full / 10, 20, 5000) : repeats(full);
   }
-  // `all` ascends. A quick run takes the smallest, and one from the middle.
-  std::vector<std::size_t> sizes(std::vector<std::size_t> all) const {
-    if (quick_ && all.size() > 2) return {all.front(), all[all.size() / 2]};
-    return all;
+  // The sizes that the user has chosen, as far as they are within `most` and whole units; or else
+  // `usual`, which ascends. A quick run takes its smallest, and one from the middle.
+  std::vector<std::size_t> sizes(std::vector<std::size_t> usual, std::size_t most,
+                                 std::size_t unit = 1) const {
+    if (!chosen_sizes_.empty()) usual = chosen_sizes_;
+    const auto is_unfit = [&](std::size_t size) { return size > most || size % unit != 0; };
+    usual.erase(std::remove_if(usual.begin(), usual.end(), is_unfit), usual.end());
+    if (!quick_ || usual.size() <= 2) return usual;
+    return {usual.front(), usual[usual.size() / 2]};
   }
 
   template <class T>
@@ -64,10 +76,12 @@ class Harness {
     LIB(global_exit)(1);
   }
 
-  void report(const std::string& operation, std::size_t bytes, double microseconds) const {
+  void report(const std::string& operation, std::size_t bytes, double microseconds,
+              By by = By::library) const {
     alarm(kSecondsPerResult);
     if (me_ != 0) return;
-    std::printf("%s\t%zu\t%.6g\n", operation.c_str(), bytes, microseconds);
+    std::printf("%s\t%zu\t%.6g%s\n", operation.c_str(), bytes, microseconds,
+                by == By::floor ? "\tfloor" : "");
     std::fflush(stdout);
   }
 
@@ -78,8 +92,24 @@ class Harness {
   bool quick_;
   bool is_on_network_;
   std::string filter_;
+  std::vector<std::size_t> chosen_sizes_;
   int me_ = -1;
 };
+
+inline double microseconds_since(std::chrono::steady_clock::time_point start) {
+  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start)
+      .count();
+}
+
+#ifdef BENCH_ANYSHMEM
+// From the caller's copy of a symmetric block to another PE's.
+inline std::ptrdiff_t distance_to(int pe, const void* block) {
+  return reinterpret_cast<std::intptr_t>(LIB(ptr)(block, pe)) -
+         reinterpret_cast<std::intptr_t>(block);
+}
+
+inline bool has_floors() { return LIB(team_n_pes)(LIB_CONSTANT(TEAM_SHARED)) == LIB(n_pes)(); }
+#endif
 
 // Calls `step` with 0 to `warm_up + repeats - 1`, and `drain` after the warm-up and at the end.
 // Returns the microseconds of one timed step.
@@ -91,9 +121,7 @@ double time_on_host(int warm_up, int repeats, Step step, Drain drain) {
   for (int i = warm_up; i < warm_up + repeats; ++i) step(i);
   drain();
   LIB(quiet)();
-  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start)
-             .count() /
-         repeats;
+  return microseconds_since(start) / repeats;
 }
 
 template <class Step>

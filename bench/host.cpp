@@ -5,6 +5,7 @@
 
 #include "host_collectives.hpp"
 #ifdef BENCH_ANYSHMEM  // Open MPI 4 has no teams.
+#include "bare_host.hpp"
 #include "crowds.hpp"
 #include "footprint.hpp"
 #include "teams.hpp"
@@ -14,18 +15,19 @@ namespace bench {
 namespace {
 
 constexpr int kWarmUp = 100;
-constexpr std::size_t kLargest = 16 * kMiB;
 
 class HostSuite {
  public:
   explicit HostSuite(const Harness& harness)
       : harness_(harness),
-        remote_(harness.allocate<char>(kLargest)),
-        word_(harness.allocate<long>(1)) {}
+        sizes_(harness.sizes({1, 8, 100, 4096, 4097, 65536, kMiB, 16 * kMiB},
+                             harness.is_on_network() ? 16 * kMiB : kGiB)),
+        remote_(harness.allocate<char>(sizes_.empty() ? 1 : std::ranges::max(sizes_))),
+        word_(harness.allocate<long>(1)),
+        in_a_burst_(harness.repeats(harness.is_on_network() ? 100000 : 1000000)) {}
 
   void run() {
-    for (const std::size_t bytes : {8, 100, 4096, 65536, 1 << 20, 1 << 24}) {
-      if (bytes == kLargest && !harness_.is_on_network()) continue;
+    for (const std::size_t bytes : sizes_) {
       transfer("put + quiet", bytes, 0, [&](char* local) {
         LIB(putmem)(remote_, local, size_, kPeer);
         LIB(quiet)();
@@ -33,7 +35,6 @@ class HostSuite {
       transfer("get", bytes, kPeer,
                [&](char* local) { LIB(getmem)(local, remote_, size_, kPeer); });
     }
-    const int in_a_burst = harness_.repeats(harness_.is_on_network() ? 100000 : 1000000);
     const auto store = [&](long i) {
       if (acts()) LIB(long_p)(word_, i + 1, kPeer);
       return true;
@@ -41,8 +42,8 @@ class HostSuite {
     const auto fetch_add = [&](long i) {
       return !acts() || LIB(long_atomic_fetch_add)(word_, 1, kPeer) == i;
     };
-    on_word("p", in_a_burst, store);
-    on_word("add", in_a_burst, [&](long) {
+    on_word("p", in_a_burst_, store);
+    on_word("add", in_a_burst_, [&](long) {
       if (acts()) LIB(long_atomic_add)(word_, 1, kPeer);
       return true;
     });
@@ -56,7 +57,7 @@ class HostSuite {
 #ifdef BENCH_OPENSHMEM
     static long global;
     word_ = &global;
-    on_word("p, global variable", in_a_burst, store);
+    on_word("p, global variable", in_a_burst_, store);
     on_word("fetch-add, global variable", harness_.slow_repeats(1000000), fetch_add);
 #endif
 #ifndef BENCH_UCX
@@ -64,6 +65,36 @@ class HostSuite {
     collective("malloc + free", [&] { LIB(free)(harness_.allocate<char>(1024)); });
 #endif
   }
+
+#ifdef BENCH_ANYSHMEM
+  void run_floors() {
+    by_ = By::floor;
+    char* const remote = copy_on(kPeer, remote_);
+    for (const std::size_t bytes : sizes_) {
+      transfer("put + quiet", bytes, 0, [&](char* local) {
+        std::memcpy(remote, local, size_);
+        std::atomic_thread_fence(std::memory_order_seq_cst);
+      });
+      transfer("get", bytes, kPeer, [&](char* local) { std::memcpy(local, remote, size_); });
+    }
+    const std::atomic_ref word(*copy_on(acts() ? kPeer : 0, word_));
+    on_word("p", in_a_burst_, [&](long i) {
+      if (acts()) word.store(i + 1, std::memory_order_relaxed);
+      return true;
+    });
+    for (const char* name : {"add", "fetch-add"}) {
+      on_word(name, in_a_burst_, [&](long i) { return !acts() || word.fetch_add(1) == i; });
+    }
+    on_word("ping-pong", harness_.repeats(100000), [&](long i) {
+      if (acts()) word.store(i + 1, std::memory_order_release);
+      if (harness_.me() <= kPeer) await_at_least(i + 1, word_);
+      if (harness_.me() == kPeer) word.store(i + 1, std::memory_order_release);
+      return true;
+    });
+    BareBarrier barrier(harness_);
+    collective("barrier", [&] { barrier.pass(); });
+  }
+#endif
 
  private:
   bool acts() const { return harness_.me() == 0; }
@@ -81,14 +112,14 @@ class HostSuite {
     size_ = bytes;
     LIB(barrier_all)();
 
-    const int repeats = harness_.slow_repeats(
-        static_cast<int>(std::min<std::size_t>(1000000, 4000 * kMiB / bytes)));
-    const double time = acts() ? time_on_host(std::min(kWarmUp, repeats / 4), repeats,
+    const int repeats =
+        harness_.slow_repeats(static_cast<int>(std::min<std::size_t>(1000000, 2 * kGiB / bytes)));
+    const double time = acts() ? time_on_host(std::clamp(repeats / 4, 1, kWarmUp), repeats,
                                               [&](int) { move(local.data()); })
                                : 0;
     LIB(barrier_all)();
     harness_.require(harness_.me() > kPeer || std::memcmp(mine, expected.data(), bytes) == 0, name);
-    harness_.report(name, bytes, time);
+    harness_.report(name, bytes, time, by_);
   }
 
   // Each step leaves the peer's word one higher, and says whether it saw what it should.
@@ -101,19 +132,22 @@ class HostSuite {
     const double time = time_on_host(kWarmUp, repeats, [&](int i) { right &= step(i); });
     LIB(barrier_all)();
     harness_.require(right && (harness_.me() != kPeer || *word_ == kWarmUp + repeats), name);
-    harness_.report(name, sizeof *word_, time);
+    harness_.report(name, sizeof *word_, time, by_);
   }
 
   template <class Step>
   void collective(const char* name, Step step) {
     if (!harness_.wants(name)) return;
     harness_.report(name, 0,
-                    time_on_host(kWarmUp, harness_.slow_repeats(20000), [&](int) { step(); }));
+                    time_on_host(kWarmUp, harness_.slow_repeats(20000), [&](int) { step(); }), by_);
   }
 
   const Harness& harness_;
+  std::vector<std::size_t> sizes_;
   char* remote_;
   long* word_;
+  int in_a_burst_;
+  By by_ = By::library;
   volatile std::size_t size_ = 0;  // Hidden from the compiler, as it is from a library's code.
 };
 
@@ -129,7 +163,11 @@ int main(int argc, char** argv) {
   footprint.report(harness);
   bench::run_teams(harness, harness.is_on_network() ? 200 : 2000);
 #endif
-  bench::HostSuite(harness).run();
+  bench::HostSuite suite(harness);
+  suite.run();
+#ifdef BENCH_ANYSHMEM
+  if (bench::has_floors()) suite.run_floors();
+#endif
 #ifndef BENCH_UCX
   bench::run_host_collectives(harness);
 #endif

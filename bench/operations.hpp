@@ -4,6 +4,7 @@
 #include <hip/hip_runtime.h>
 
 #include <cstdint>
+#include <type_traits>
 
 #include "harness.hpp"
 
@@ -49,6 +50,7 @@ struct Step {
   int me;
   int peer = kPeer;
   int signal_op = LIB_CONSTANT(SIGNAL_SET);
+  std::ptrdiff_t to_peer = 0;  // For a floor: from an address to the other PE's copy.
 };
 
 // The data goes from PE kFrom's source to PE kTo's destination. Other PEs run kernels if kShared.
@@ -58,6 +60,8 @@ struct Flow {
   static constexpr int kTo = To;
   static constexpr bool kShared = Shared;
   static constexpr bool kIsScalar = false;
+  static constexpr By kBy = By::library;
+  static constexpr unsigned kSharedBytes = 0;
 };
 using Outward = Flow<0, kPeer>;
 using Inward = Flow<kPeer, 0>;
@@ -73,9 +77,11 @@ BENCH_TRANSFER(PutSignalNbi, Outward, putmem_signal_nbi, step.bytes, step.word, 
 
 struct GridPut : Outward {
   __device__ static void run(const Step& step) {
-    const std::size_t share = step.bytes / gridDim.x;
-    LIB_GROUP(putmem)(step.dest + blockIdx.x * share, step.source + blockIdx.x * share, share,
-                      kPeer);
+    const std::size_t share = ((step.bytes - 1) / gridDim.x / 4096 + 1) * 4096;
+    const std::size_t start = blockIdx.x * share;
+    const std::size_t left = step.bytes > start ? step.bytes - start : 0;
+    if (left == 0) return;
+    LIB_GROUP(putmem)(step.dest + start, step.source + start, left < share ? left : share, kPeer);
   }
 };
 
@@ -146,6 +152,24 @@ struct Add {
     return 0;
   }
 };
+
+#if defined(BENCH_ANYSHMEM) && defined(__CUDACC__)
+inline constexpr unsigned kLentBytes = (96 << 10) + 256;
+
+template <Scope S, bool IsPut>
+struct InBulk : std::conditional_t<IsPut, Outward, Inward> {
+  static constexpr unsigned kSharedBytes = kLentBytes;
+
+  __device__ static void run(const Step& step) {
+    HIP_DYNAMIC_SHARED(char, lent)
+    if constexpr (IsPut) {
+      BENCH_SCOPED(putmem_bulk, step.dest, step.source, step.bytes, kPeer, lent, kLentBytes);
+    } else {
+      BENCH_SCOPED(getmem_bulk, step.dest, step.source, step.bytes, kPeer, lent, kLentBytes);
+    }
+  }
+};
+#endif
 
 #undef BENCH_TRANSFER
 

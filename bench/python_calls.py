@@ -1,4 +1,4 @@
-"""The host calls of host.cpp, made from Python. Usage: full|quick [FILTER], as one PE of a job.
+"""The host calls of host.cpp, made from Python. Usage: full|quick FILTER [SIZE...], as one PE.
 
 The times include Python's loop and its call of the extension.
 """
@@ -10,16 +10,17 @@ import timeit
 import rocshmem4py as shmem
 
 PEER = 1
-SIZES = (8, 100, 4096, 65536, 1 << 20)
+SIZES = (1, 8, 100, 4096, 4097, 65536, 1 << 20, 1 << 24)
 WARM_UP = 100
 
 
 class Suite:
-    def __init__(self, is_quick: bool, wanted: str) -> None:
+    def __init__(self, is_quick: bool, wanted: str, sizes: list[int]) -> None:
+        self.sizes = sizes
         self.is_quick = is_quick
         self.wanted = wanted
         self.acts = shmem.rocshmem_my_pe() == 0
-        self.remote = shmem.rocshmem_calloc(SIZES[-1], 1)
+        self.remote = shmem.rocshmem_calloc(max(sizes), 1)
         self.word = shmem.rocshmem_calloc(1, 8)
 
     def time(self, name: str, nbytes: int, repeats: int, statement: str, **names: int) -> int:
@@ -27,25 +28,26 @@ class Suite:
         repeats = 4 if self.is_quick else repeats
         timer = timeit.Timer(statement, globals=vars(shmem) | names)
         shmem.rocshmem_barrier_all()
-        timer.timeit(WARM_UP)
+        warm_up = min(WARM_UP, repeats)
+        timer.timeit(warm_up)
         seconds = timer.timeit(repeats)
         shmem.rocshmem_barrier_all()
         if self.acts:
             print(f"{name}\t{nbytes}\t{seconds / repeats * 1e6:.6g}", flush=True)
-        return WARM_UP + repeats
+        return warm_up + repeats
 
     def transfer(self, name: str, nbytes: int, origin: int, statement: str) -> None:
         """The data starts on PE `origin`, and must end on the other of the two."""
         if self.wanted not in name:
             return
-        expected = bytes(1 + (i + nbytes) % 251 for i in range(nbytes))
+        expected = (bytes(range(1, 252)) * (nbytes // 251 + 1))[:nbytes]
         buffer = ctypes.create_string_buffer(nbytes)
         local = ctypes.addressof(buffer)
         mine = local if self.acts else self.remote
         ctypes.memmove(
             mine, expected if shmem.rocshmem_my_pe() == origin else bytes(nbytes), nbytes
         )
-        repeats = min(1_000_000, (4000 << 20) // nbytes)
+        repeats = min(1_000_000, (2 << 30) // nbytes)
         step = statement if self.acts else "pass"
         self.time(name, nbytes, repeats, step, remote=self.remote, local=local, n=nbytes, pe=PEER)
         if shmem.rocshmem_my_pe() <= PEER and ctypes.string_at(mine, nbytes) != expected:
@@ -62,7 +64,7 @@ class Suite:
         shmem.rocshmem_barrier_all()
 
     def run(self) -> None:
-        for nbytes in SIZES:
+        for nbytes in self.sizes:
             put = "rocshmem_putmem(remote, local, n, pe); rocshmem_quiet()"
             self.transfer("put + quiet", nbytes, 0, put)
             self.transfer("get", nbytes, PEER, "rocshmem_getmem(local, remote, n, pe)")
@@ -78,5 +80,5 @@ class Suite:
 
 if __name__ == "__main__":
     shmem.rocshmem_init()
-    Suite(sys.argv[1] == "quick", "".join(sys.argv[2:])).run()
+    Suite(sys.argv[1] == "quick", sys.argv[2], [*map(int, sys.argv[3:] or SIZES)]).run()
     shmem.rocshmem_finalize()

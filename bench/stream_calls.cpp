@@ -8,51 +8,131 @@ namespace {
 
 constexpr int kCallsPerBatch = 20;
 
+#ifdef BENCH_ANYSHMEM
+__global__ void do_nothing() {}
+#endif
+
 class StreamSuite : GpuSuite {
  public:
-  StreamSuite(const Harness& harness, bool replays) : GpuSuite(harness), replays_(replays) {
+  StreamSuite(const Harness& harness, bool replays)
+      : GpuSuite(harness), replays_(replays), signal_(harness.allocate<std::uint64_t>(1)) {
     check(hipStreamCreate(&stream_));
   }
-  ~StreamSuite() { check(hipStreamDestroy(stream_)); }
+  ~StreamSuite() {
+    check(hipStreamDestroy(stream_));
+    LIB(free)(signal_);
+  }
 
   void run() {
-    const std::string suffix = replays_ ? ", graph" : "";
-    const int me = harness_.me();
-    if (const std::string name = "stream put" + suffix; harness_.wants(name)) {
-      for (const std::size_t bytes : harness_.sizes({8, 1024, 65536, kMiB, 32 * kMiB})) {
-        const std::size_t count = bytes / sizeof(float);
-        measure_warm(
-            name, bytes, inputs<float>(me, count),
-            me == kPeer ? inputs<float>(0, count) : std::vector<float>(count),
-            [&](float* dest, const float* source) {
-              if (me != 0) return 0.0;
-              return time([&] { LIB_STREAM(putmem)(dest, source, bytes, kPeer, stream_); });
-            });
-      }
-    }
-    if (const std::string name = "stream barrier" + suffix; harness_.wants(name)) {
-      harness_.report(name, 0, time([&] { LIB_STREAM(barrier_all)(stream_); }));
-    }
-    if (const std::string name = "stream all-reduce" + suffix; harness_.wants(name)) {
-      for (const std::size_t bytes :
-           harness_.sizes({1024, 8192, 65536, kMiB / 4, kMiB, 4 * kMiB, 32 * kMiB})) {
-#ifdef BENCH_NVSHMEM  // Without NCCL it would take minutes.
-        if (bytes > kMiB) continue;
-#endif
-        const Layout layout{Collective::reduce, LIB(n_pes)(), bytes / sizeof(float)};
-        const int count = static_cast<int>(layout.count);
-        measure_warm(name, bytes, layout.sources<float>(me), layout.results<float>(me),
-                     [&](float* dest, const float* source) {
-                       return time([&] {
-                         LIB_TEAM(LIB_STREAM, float_sum_reduce)(LIB_WORLD, dest, source, count,
-                                                                stream_);
-                       });
-                     });
-      }
-    }
+    transfer("stream put", 0, [&](float* dest, const float* source, std::size_t bytes) {
+      LIB_STREAM(putmem)(dest, source, bytes, kPeer, stream_);
+    });
+    transfer("stream get", kPeer, [&](float* dest, const float* source, std::size_t bytes) {
+      LIB_STREAM(getmem)(dest, source, bytes, kPeer, stream_);
+    });
+    transfer("stream put-signal", 0, [&](float* dest, const float* source, std::size_t bytes) {
+      LIB_STREAM(putmem_signal)(dest, source, bytes, signal_, 1, LIB_CONSTANT(SIGNAL_SET), kPeer,
+                                stream_);
+    });
+    check(hipMemset(signal_, 0, sizeof *signal_));
+    by_all("stream wait that is over",
+           [&] { LIB_STREAM(signal_wait_until)(signal_, LIB_CONSTANT(CMP_EQ), 0, stream_); });
+    by_all("stream quiet", [&] { LIB_STREAM(quiet)(stream_); });
+    by_all("stream barrier", [&] { LIB_STREAM(barrier_all)(stream_); });
+    collective("stream broadcast", Collective::broadcast,
+               [&](float* dest, const float* source, const Layout& layout) {
+                 LIB_STREAM(broadcastmem)(LIB_CONSTANT(TEAM_WORLD), dest, source,
+                                          layout.count * sizeof(float), layout.root(), stream_);
+               });
+    collective("stream alltoall", Collective::alltoall,
+               [&](float* dest, const float* source, const Layout& layout) {
+                 LIB_STREAM(alltoallmem)(LIB_CONSTANT(TEAM_WORLD), dest, source,
+                                         layout.count * sizeof(float), stream_);
+               });
+    collective("stream all-reduce", Collective::reduce,
+               [&](float* dest, const float* source, const Layout& layout) {
+                 LIB_TEAM(LIB_STREAM, float_sum_reduce)(LIB_WORLD, dest, source,
+                                                        static_cast<int>(layout.count), stream_);
+               });
   }
 
  private:
+  std::string name_of(const char* call) const {
+    return call + std::string(replays_ ? ", graph" : "");
+  }
+
+  // PE 0 makes the call. The data starts on PE `origin`, and must end on the other of the two.
+  template <class Call>
+  void transfer(const char* call_name, int origin, Call call) {
+    const std::string name = name_of(call_name);
+    if (!harness_.wants(name)) return;
+    const int me = harness_.me();
+    const std::vector<std::size_t> few{8, kMiB};
+    const std::vector<std::size_t> many{8, 1024, 65536, kMiB, 4 * kMiB, 32 * kMiB};
+    for (const std::size_t bytes :
+         harness_.sizes(LIB(n_pes)() == 2 ? many : few, kGiB, sizeof(float))) {
+      const std::size_t count = bytes / sizeof(float);
+      measure_warm(name, bytes, inputs<float>(me, count),
+                   me == kPeer - origin ? inputs<float>(origin, count) : std::vector<float>(count),
+                   [&](float* dest, const float* source) {
+                     return me != 0 ? 0 : time([&] { call(dest, source, bytes); });
+                   });
+      report_floor(name, bytes, bytes, me == 0);
+    }
+  }
+
+  template <class Call>
+  void by_all(const char* call_name, Call call) {
+    const std::string name = name_of(call_name);
+    if (!harness_.wants(name)) return;
+    finish();
+    harness_.report(name, 0, time(call));
+    report_floor(name, 0, 0);
+  }
+
+  template <class Call>
+  void collective(const char* call_name, Collective kind, Call call) {
+    const std::string name = name_of(call_name);
+    if (!harness_.wants(name)) return;
+    std::vector<std::size_t> usual{1024, 65536, kMiB};
+    if (kind == Collective::reduce)
+      usual = {1024, 8192, 65536, kMiB / 4, kMiB, 4 * kMiB, 32 * kMiB};
+    for (const std::size_t bytes : harness_.sizes(usual, kGiB / 8, sizeof(float))) {
+#ifdef BENCH_NVSHMEM  // Without NCCL it would take minutes.
+      if (bytes > kMiB) continue;
+#endif
+      const Layout layout{kind, LIB(n_pes)(), bytes / sizeof(float)};
+      measure_warm(name, bytes, layout.sources<float>(harness_.me()),
+                   layout.results<float>(harness_.me()), [&](float* dest, const float* source) {
+                     return time([&] { call(dest, source, layout); });
+                   });
+      report_floor(name, bytes, layout.dest_count() * sizeof(float));
+    }
+  }
+
+#ifdef BENCH_ANYSHMEM
+  // The PEs that act make empty launches at once, or the driver's copies if those take longer.
+  void report_floor(const std::string& name, std::size_t bytes, std::size_t moved,
+                    bool acts = true) {
+    char* buffer = nullptr;
+    check(hipMalloc(reinterpret_cast<void**>(&buffer), acts ? 2 * moved + 1 : 1));
+    const auto launch = [&] { hipLaunchKernelGGL(do_nothing, 1, 1, 0, stream_); };
+    const auto copy = [&] {
+      check(hipMemcpyAsync(buffer, buffer + moved, moved, hipMemcpyDeviceToDevice, stream_));
+    };
+    finish();
+    const double launches = acts ? time(launch) : 0;
+    finish();
+    const double copies = acts && moved >= kMiB ? time(copy) : 0;
+    finish();
+    check(hipFree(buffer));
+    harness_.report(name, bytes, std::max(launches, copies), By::floor);
+  }
+#else
+  template <class... Arguments>
+  void report_floor(Arguments... /*arguments*/) {}
+#endif
+
   template <class Call>
   double time(Call call) {
     const auto batch = [&](int) {
@@ -76,6 +156,7 @@ class StreamSuite : GpuSuite {
   }
 
   bool replays_;
+  std::uint64_t* signal_;
   hipStream_t stream_ = nullptr;
 };
 

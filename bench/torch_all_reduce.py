@@ -1,6 +1,6 @@
 """PyTorch's symmetric-memory all-reduce, timed as stream_calls.cpp times ours.
 
-Usage: PES full|quick [FILTER]. Each result is the better of its one-shot and two-shot kernels.
+Usage: PES full|quick FILTER [SIZE...]. Each result is the better of its one-shot and two-shot.
 """
 
 import signal
@@ -59,11 +59,13 @@ def fits(size: int, pes: int) -> bool:
     return bool((blocks + 1) * sharers <= processors)
 
 
-def run_pe(pe: int, pes: int, store: str, quick: bool, wanted: dict[str, bool]) -> None:
+def run_pe(
+    pe: int, pes: int, store: str, quick: bool, wanted: dict[str, bool], sizes: list[int]
+) -> None:
     torch.cuda.set_device(pe % torch.cuda.device_count())
     dist.init_process_group("gloo", init_method=f"file://{store}", rank=pe, world_size=pes)
     group = dist.distributed_c10d._get_default_group().group_name
-    for size in QUICK_SIZES if quick else SIZES:
+    for size in sizes:
         signal.alarm(SECONDS_PER_SIZE)  # Its kernels wait for each other without a limit.
         kernels = [torch.ops.symm_mem.one_shot_all_reduce] if fits(size, pes) else []
         if fits(size // pes, pes):
@@ -92,13 +94,16 @@ def run_pe(pe: int, pes: int, store: str, quick: bool, wanted: dict[str, bool]) 
 
 
 def main() -> None:
-    pes, mode, only = int(sys.argv[1]), sys.argv[2], "".join(sys.argv[3:])
+    pes, mode, only = int(sys.argv[1]), sys.argv[2], sys.argv[3]
+    sizes = [*map(int, sys.argv[4:] or (QUICK_SIZES if mode == "quick" else SIZES))]
+    # Its kernels take whole 16-byte words for each PE.
+    sizes = [size for size in sizes if size % (16 * pes) == 0 and size <= SIZES[-1]]
     rows = {"stream all-reduce": False, "stream all-reduce, graph": True}
     wanted = {name: replays for name, replays in rows.items() if only in name}
     if not wanted:
         return
     with tempfile.TemporaryDirectory() as folder:
-        arguments = (pes, f"{folder}/store", mode == "quick", wanted)
+        arguments = (pes, f"{folder}/store", mode == "quick", wanted, sizes)
         torch.multiprocessing.spawn(run_pe, arguments, nprocs=pes)
 
 

@@ -3,7 +3,8 @@ find_package(nlohmann_json REQUIRED)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc)
 
 add_executable(anyshmem
-  bench.cpp info.cpp keeper.cpp machine.cpp main.cpp mps.cpp process.cpp relay.cpp results.cpp run.cpp)
+  bench.cpp chart.cpp contenders.cpp info.cpp keeper.cpp machine.cpp main.cpp mps.cpp process.cpp relay.cpp results.cpp run.cpp)
+set_target_properties(anyshmem PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 # Its time goes in system calls, and its libraries are slow to optimise further.
 target_compile_options(anyshmem PRIVATE $<$<CONFIG:Release>:-O1>)
 # It shares the library's internals: tickets, settings and the list of GPUs.

@@ -1,16 +1,17 @@
 #include "bench.hpp"
 
 #include <poll.h>
-#include <sys/personality.h>
 
 #include <algorithm>
+#include <chrono>
 #include <csignal>
 #include <format>
 #include <fstream>
 #include <iostream>
 
+#include "chart.hpp"
+#include "contenders.hpp"
 #include "keeper.hpp"
-#include "machine.hpp"
 #include "mps.hpp"
 #include "results.hpp"
 #include "settings.hpp"
@@ -18,165 +19,111 @@
 namespace anyshmem::tool {
 namespace {
 
-namespace fs = std::filesystem;
+using Words = std::vector<std::string>;
 
-constexpr const char* kOurName = "AnySHMEM";
-
-struct Contender {
-  std::string name;
-  fs::path program;
-  std::vector<std::string> launcher;  // Empty for a script that starts its own PEs.
-  Environment environment{};
-  std::function<void()> prepare{};
+struct Example {
+  std::string row;
+  std::string program;
+  Words options;  // For a GPU. The defaults suit the CPU target.
 };
 
-fs::path self() { return fs::read_symlink("/proc/self/exe"); }
-
-fs::path program(std::string_view name) {
-  return self().parent_path().parent_path() / "libexec/anyshmem" / concat("bench_", name);
+std::vector<Example> examples() {
+  const auto moe = [](const char* tokens, const char* rounds) -> Example {
+    return {concat("moe, ", tokens, " tokens"),
+            "moe",
+            {"--tokens", tokens, "--hidden", "7168", "--top", "8", "--experts", "32", "--rounds",
+             rounds}};
+  };
+  return {moe("128", "200"),
+          moe("4096", "20"),
+          {"halo", "halo", {"--rows", "512", "--columns", "2048", "--groups", "16"}},
+          {"random access", "random_access", {"--words", "4194304", "--updates", "8388608"}}};
 }
 
-fs::path gpu_program(GpuCount gpus) {
-  return program(gpus.amd > gpus.nvidia ? "kernels_hip" : "kernels_cuda");
+// The number before " us" in an example's line.
+std::string time_in(const std::string& output) {
+  const std::size_t end = output.rfind(" us");
+  if (end == std::string::npos) return "";
+  const std::size_t start = output.rfind(' ', end - 1) + 1;
+  return output.substr(start, end - start);
 }
 
-Contender peer(const char* name, std::string_view program_name, const char* launcher,
-               Environment settings) {
-  // One machine, so Open MPI is kept to loopback, and unless the settings differ to shared memory.
-  settings.insert({{"OMPI_MCA_oob_tcp_if_include", "lo"},
-                   {"OMPI_MCA_btl_tcp_if_include", "lo"},
-                   {"UCX_NET_DEVICES", "lo"},
-                   {"UCX_TLS", "sm,self"}});
-  return {
-      name, program(program_name), {launcher, "--allow-run-as-root", "--oversubscribe"}, settings};
-}
-
-Contender openshmem(const char* name, Environment settings) {
-  // Its memory hooks crash it on current C libraries, and so at times do random addresses.
-  settings["OMPI_MCA_memory"] = "^patcher";
-  Contender contender = peer(name, "host_openshmem", "mpirun", std::move(settings));
-  contender.prepare = [] { personality(ADDR_NO_RANDOMIZE); };
-  return contender;
-}
-
-Environment with(Environment settings, const char* name, const char* value) {
-  settings[name] = value;
-  return settings;
-}
-
-bool python_has(const char* module) {
-  const Descriptor null = open_null();
-  return wait_for(spawn({{"python3", "-c", concat("import ", module)},
-                         {},
-                         {null.get(), null.get(), null.get()}})) == 0;
-}
-
-// Ours first, then the peers that were built.
-std::vector<Contender> contenders(const std::string& suite, const std::string& only,
-                                  GpuCount gpus) {
-  std::vector<Contender> all{{kOurName, {}, {self(), "run"}}};
-  if (suite == "host" || suite == "openshmem") {
-    all[0].program = program(suite == "host" ? "host" : "host_shmem_h");
-    // Its collectives are MPI's or its own basic ones, and each kind wins somewhere.
-    all.push_back(openshmem("OpenSHMEM", {}));
-    all.push_back(openshmem("OSHMEM basic", {{"OMPI_MCA_scoll_mpi_enable", "0"}}));
-    all.push_back(peer("MPI", "host_mpi", "mpirun", {}));
-  } else if (suite == "net") {
-    const Environment tcp{{"UCX_TLS", "tcp,self"}, {"UCX_NET_DEVICES", "lo"}};
-    all[0].program = program("host");
-    all[0].environment = with(tcp, "ROCSHMEM_BACKEND", "ro");
-    // The peers get the large segments that the library chooses for itself.
-    Environment tuned = tcp;
-    tuned.insert({{"UCX_TCP_TX_SEG_SIZE", "512k"},
-                  {"UCX_TCP_RX_SEG_SIZE", "512k"},
-                  {"OMPI_MCA_pml", "ob1"}});
-    all.push_back(openshmem("OpenSHMEM", with(tuned, "OMPI_MCA_btl", "self,tcp")));
-    all.push_back(peer("bare UCX", "host_ucx", "mpirun", tuned));
-  } else if (suite == "python") {
-    if (!python_has("rocshmem4py")) throw Error("the python suite needs rocshmem4py in python3");
-    all[0].program = program("host");
-    all.push_back({"Python", program("python.py"), {self(), "run"}});
-  } else if (suite == "gpu") {
-    if (gpus.nvidia + gpus.amd == 0) {
-      throw Error("the gpu suite needs a GPU; anyshmem info says why none was found");
-    }
-    all[0].program = gpu_program(gpus);
-    all.push_back(peer("NVSHMEM", "kernels_nvshmem", "mpirun",
-                       {{"NVSHMEM_BOOTSTRAP", "MPI"},
-                        {"NVSHMEM_REMOTE_TRANSPORT", "none"},
-                        {"NVSHMEM_DISABLE_NCCL", "1"},
-                        {"NVSHMEM_IGNORE_CUDA_MPS_ACTIVE_THREAD_PERCENTAGE", "1"}}));
-    // It takes seconds to start, so only for its own rows.
-    if (std::string_view("stream all-reduce, graph").contains(only) && python_has("torch")) {
-      all.push_back(
-          {"PyTorch",
-           program("torch.py"),
-           {},
-           {{"TORCH_SYMM_MEM_ALLOW_OVERLAPPING_DEVICES", "1"}, {"GLOO_SOCKET_IFNAME", "lo"}}});
-    }
-  } else {
-    all[0].program = program("kernels_cpu64");
-  }
-  if (!fs::exists(all[0].program)) {
-    throw Error("the ", suite, " suite was not built; see anyshmem info");
-  }
-  std::erase_if(all, [](const Contender& contender) { return !fs::exists(contender.program); });
-  return all;
-}
-
-class Bench {
+// One suite, at one number of PEs.
+class Heat {
  public:
-  Bench(const BenchOptions& options, const Signals& signals)
-      : options_(options), signals_(signals) {}
+  Heat(const BenchOptions& options, const Signals& signals, std::string suite, int pes,
+       GpuCount gpus)
+      : options_(options),
+        signals_(signals),
+        suite_(std::move(suite)),
+        pes_(pes),
+        uses_gpu_(gpus.nvidia + gpus.amd != 0 && (suite_ == "gpu" || suite_ == "examples")),
+        contenders_(contenders(suite_, options.only, gpus)),
+        mps_(MpsDaemon::start_if_needed(pes, uses_gpu_ ? gpus.nvidia : 0)) {}
 
-  nlohmann::ordered_json run_suite(const std::string& suite, GpuCount gpus) {
-    const std::vector<Contender> all = contenders(suite, options_.only, gpus);
-    const auto mps = MpsDaemon::start_if_needed(options_.n_pes, suite == "gpu" ? gpus.nvidia : 0);
-    std::vector<std::string> names;
-    std::ranges::transform(all, std::back_inserter(names), &Contender::name);
-
-    Results results(names);
+  Results run() {
+    Words names;
+    std::ranges::transform(contenders_, std::back_inserter(names), &Contender::name);
+    Results results(names, pes_);
     for (int round = 1; round <= options_.rounds; ++round) {
-      for (const Contender& contender : all) {
-        std::cerr << std::format("{} suite, round {} of {}: {}\n", suite, round, options_.rounds,
-                                 contender.name);
+      for (const Contender& contender : contenders_) {
+        std::cerr << std::format("{} suite, {} PEs, round {} of {}: {}\n", suite_, pes_, round,
+                                 options_.rounds, contender.name);
         results.add(contender.name,
-                    output_of(suite, contender, mps ? mps->client_environment() : Environment{}));
+                    suite_ == "examples" ? run_examples(contender) : run_suite(contender));
       }
     }
-    if (!results.empty()) {
-      std::cout << std::format("\n{} suite, {} PEs: microseconds, median of {}\n{}\n", suite,
-                               options_.n_pes, options_.rounds, results.table());
-      std::cout.flush();
-    }
-    return results.to_json();
+    return results;
   }
 
  private:
-  std::vector<std::string> words_of(const std::string& suite, const Contender& contender) const {
-    const std::string pes = std::to_string(options_.n_pes);
-    std::vector<std::string> words = contender.launcher;
-    if (words.empty()) {
-      words = {"python3", contender.program, pes};
-    } else {
-      words.insert(words.end(), {"-n", pes});
-      if (contender.program.extension() == ".py") words.emplace_back("python3");
-      words.push_back(contender.program);
+  // Both return the lines that bench/harness.hpp describes.
+  std::string run_suite(const Contender& contender) const {
+    Words arguments{options_.quick ? "quick" : suite_ == "net" ? "net" : "full", options_.only};
+    for (const std::size_t size : options_.sizes) arguments.push_back(std::to_string(size));
+    std::string lines = output_of(contender, contender.program, arguments);
+    if (const std::string row = "launch to exit"; suite_ == "host" && row.contains(options_.only)) {
+      const auto start = std::chrono::steady_clock::now();
+      output_of(contender, contender.program, {"quick", "no row at all", "1"});
+      const std::chrono::duration<double, std::micro> taken =
+          std::chrono::steady_clock::now() - start;
+      lines += std::format("{}\t0\t{}\n", row, taken.count());
     }
-    words.emplace_back(options_.quick ? "quick" : suite == "net" ? "net" : "full");
-    if (!options_.only.empty()) words.push_back(options_.only);
+    return lines;
+  }
+
+  std::string run_examples(const Contender& contender) const {
+    std::string lines;
+    for (const auto& [row, program, options] : examples()) {
+      if (!row.contains(options_.only)) continue;
+      const bool is_full = uses_gpu_ && !options_.quick;
+      const std::string time = time_in(
+          output_of(contender, program_for(contender, program), is_full ? options : Words{}));
+      if (!time.empty()) lines += std::format("{}\t0\t{}\n", is_full ? row : program, time);
+    }
+    return lines;
+  }
+
+  Words command_for(const Contender& contender, const std::filesystem::path& program) const {
+    const std::string pes = std::to_string(pes_);
+    if (contender.launcher.empty()) return {"python3", program, pes};
+    Words words = contender.launcher;
+    words.insert(words.end(), {"-n", pes});
+    if (program.extension() == ".py") words.emplace_back("python3");
+    words.push_back(program);
     return words;
   }
 
-  std::string output_of(const std::string& suite, const Contender& contender,
-                        Environment environment) {
+  std::string output_of(const Contender& contender, const std::filesystem::path& program,
+                        const Words& arguments) const {
     Pipe pipe;
     const Descriptor null = open_null();
-    environment.insert(contender.environment.begin(), contender.environment.end());
-    const Command command{words_of(suite, contender),
-                          environment,
-                          {null.get(), pipe.writer.get(), STDERR_FILENO},
-                          contender.prepare};
+    Command command{command_for(contender, program),
+                    mps_ ? mps_->client_environment() : Environment{},
+                    {null.get(), pipe.writer.get(), STDERR_FILENO},
+                    contender.prepare};
+    command.words.insert(command.words.end(), arguments.begin(), arguments.end());
+    command.environment.insert(contender.environment.begin(), contender.environment.end());
     const pid_t child = spawn(command);
     pipe.writer = {};
 
@@ -204,7 +151,17 @@ class Bench {
 
   const BenchOptions& options_;
   const Signals& signals_;
+  std::string suite_;
+  int pes_;
+  bool uses_gpu_;
+  std::vector<Contender> contenders_;
+  std::unique_ptr<MpsDaemon> mps_;
 };
+
+void write_file(const std::filesystem::path& path, const std::string& text) {
+  if (!(std::ofstream(path) << text << std::flush))
+    throw Error("cannot write ", quote(path.native()));
+}
 
 }  // namespace
 
@@ -213,27 +170,33 @@ int bench(const BenchOptions& options) {
   if (!options.json.empty() && !std::ofstream(options.json, std::ios::app)) {
     throw Error("cannot write ", quote(options.json));
   }
+  if (!options.charts.empty()) std::filesystem::create_directories(options.charts);
 
   return run_kept([&](const Signals& signals) {
     const GpuCount gpus = count_gpus();
-    std::vector<std::string> suites = options.suites;
+    Words suites = options.suites;
     if (suites.empty()) {
       suites.emplace_back("host");
       if (gpus.nvidia + gpus.amd != 0) suites.emplace_back("gpu");
     }
 
-    Bench bench(options, signals);
-    nlohmann::ordered_json json{{"pes", options.n_pes}};
-    bool any = false;
+    nlohmann::ordered_json json;
     for (const std::string& suite : suites) {
-      json[suite] = bench.run_suite(suite, gpus);
-      any |= !json[suite].empty();
+      std::vector<Results> heats;
+      for (const int pes : options.pe_counts) {
+        Results results = Heat(options, signals, suite, pes, gpus).run();
+        if (results.rows().empty()) continue;
+        std::cout << std::format("\n{} suite, {} PEs: microseconds, median of {}\n{}\n", suite, pes,
+                                 options.rounds, results.table())
+                  << std::flush;
+        results.append_to(json[suite]);
+        heats.push_back(std::move(results));
+        if (!options.json.empty()) write_file(options.json, json.dump(1) + '\n');
+        if (!options.charts.empty())
+          write_file(options.charts / (suite + ".svg"), chart_of(suite, heats));
+      }
     }
-    if (!any) throw Error("no operation's name holds ", quote(options.only));
-    if (!options.json.empty() && !(std::ofstream(options.json) << json.dump(1) << '\n'
-                                                               << std::flush)) {
-      throw Error("cannot write ", quote(options.json));
-    }
+    if (json.empty()) throw Error("no operation's name holds ", quote(options.only));
     return 0;
   });
 }

@@ -28,18 +28,24 @@ CLI::App* add_run(CLI::App& app, RunOptions& options) {
 CLI::App* add_bench(CLI::App& app, BenchOptions& options) {
   CLI::App* bench = app.add_subcommand(
       "bench", "Time and check each operation, beside the peers that were built");
-  bench->add_option("-n,--np", options.n_pes, "Number of PEs")
+  bench->add_option("-n,--np", options.pe_counts, "Numbers of PEs, such as 2,4,8")
+      ->delimiter(',')
       ->check(CLI::Range(2, anyshmem::kMaxNearGpuPes))
       ->capture_default_str();
   bench
-      ->add_option("--suite", options.suites,
-                   "host, gpu, net (TCP on loopback), cpu (the CPU target), openshmem (<shmem.h>) "
-                   "or python (beside C++); "
-                   "by default host, and gpu if there is one")
+      ->add_option(
+          "--suite", options.suites,
+          "host, gpu, examples, net (TCP on loopback), cpu (the CPU target), openshmem (<shmem.h>) "
+          "or python (beside C++); "
+          "by default host, and gpu if there is one")
       ->delimiter(',')
-      ->transform(
-          CLI::IsMember({"host", "gpu", "net", "cpu", "openshmem", "python"}, CLI::ignore_case));
+      ->transform(CLI::IsMember({"host", "gpu", "examples", "net", "cpu", "openshmem", "python"},
+                                CLI::ignore_case));
   bench->add_option("--only", options.only, "Only operations whose name holds this text");
+  bench->add_option("--sizes", options.sizes, "Bytes in place of the usual ones, such as 100,3K,1G")
+      ->delimiter(',')
+      ->transform(CLI::AsSizeValue(false).description(""))
+      ->check(CLI::Range(1, 1 << 30));
   bench
       ->add_option("--rounds", options.rounds,
                    "Runs of each contender, interleaved; the median counts")
@@ -48,6 +54,8 @@ CLI::App* add_bench(CLI::App& app, BenchOptions& options) {
   bench->add_flag("--quick", options.quick,
                   "Few repeats and small buffers: a check, not a measurement");
   bench->add_option("--json", options.json, "Also write every sample to this file");
+  bench->add_option("--charts", options.charts,
+                    "Also draw each suite's ratios, as SVG in this folder");
   return bench;
 }
 

@@ -3,14 +3,25 @@
 #include <algorithm>
 #include <format>
 #include <iostream>
+#include <ranges>
 #include <sstream>
 
 namespace anyshmem::tool {
 namespace {
 
-double median(std::vector<double> samples) {
+constexpr const char* kFloor = "floor";
+
+std::optional<double> median(const Results::Row& row, const std::string& contender) {
+  const auto found = row.microseconds.find(contender);
+  if (found == row.microseconds.end()) return std::nullopt;
+  std::vector<double> samples = found->second;
   std::ranges::sort(samples);
   return (samples[(samples.size() - 1) / 2] + samples[samples.size() / 2]) / 2;
+}
+
+std::optional<double> quotient(std::optional<double> above, std::optional<double> below) {
+  return above > 0 && below > 0 ? std::optional(above.value_or(0) / below.value_or(1))
+                                : std::nullopt;
 }
 
 }  // namespace
@@ -23,7 +34,9 @@ void Results::add(const std::string& contender, const std::string& output) {
     std::size_t bytes = 0;
     double microseconds = 0;
     if (std::getline(fields, operation, '\t') >> bytes >> microseconds) {
-      row(operation, bytes).microseconds[contender].push_back(microseconds);
+      row(operation, bytes)
+          .microseconds[line.ends_with(kFloor) ? kFloor : contender]
+          .push_back(microseconds);
     } else {
       std::cerr << line << '\n';
     }
@@ -41,37 +54,45 @@ Results::Row& Results::row(const std::string& operation, std::size_t bytes) {
   return *rows_.insert(place, {operation, bytes, {}});
 }
 
+std::optional<double> Results::against_peers(const Row& row) const {
+  std::optional<double> fastest;
+  for (const std::string& peer : contenders_ | std::views::drop(1)) {
+    if (const auto time = median(row, peer); time && (!fastest || time < fastest)) fastest = time;
+  }
+  return quotient(fastest, median(row, contenders_[0]));
+}
+
+std::optional<double> Results::against_floor(const Row& row) const {
+  return quotient(median(row, kFloor), median(row, contenders_[0]));
+}
+
 std::string Results::table() const {
-  std::string text = std::format("{:<32}{:>10}", "operation", "bytes");
-  for (const std::string& contender : contenders_) text += std::format("{:>14}", contender);
-  if (contenders_.size() > 1) text += std::format("{:>9}", "ratio");
+  std::vector<std::string> columns = contenders_;
+  columns.emplace_back(kFloor);
+  std::string text = std::format("{:<34}{:>11}", "operation", "bytes");
+  for (const std::string& column : columns) text += std::format("{:>13}", column);
+  text += std::format("{:>9}{:>10}", "ratio", "of floor");
   for (const Row& row : rows_) {
-    text += std::format("\n{:<32}{:>10}", row.operation,
+    text += std::format("\n{:<34}{:>11}", row.operation,
                         row.bytes == 0 ? "" : std::to_string(row.bytes));
-    std::vector<double> medians;
-    for (const std::string& contender : contenders_) {
-      const auto samples = row.microseconds.find(contender);
-      if (samples == row.microseconds.end()) {
-        text += std::format("{:>14}", "-");
-      } else {
-        text += std::format("{:>14.4g}", medians.emplace_back(median(samples->second)));
-      }
+    for (const std::string& column : columns) {
+      const auto time = median(row, column);
+      text += time ? std::format("{:>13.4g}", *time) : std::format("{:>13}", "-");
     }
-    if (medians.size() > 1 && row.microseconds.contains(contenders_[0])) {
-      text += std::format("{:>8.2f}x",
-                          *std::min_element(medians.begin() + 1, medians.end()) / medians[0]);
-    }
+    const auto ratio = against_peers(row);
+    text += ratio ? std::format("{:>8.2f}x", *ratio) : std::format("{:>9}", "-");
+    if (const auto share = against_floor(row)) text += std::format("{:>9.0f}%", 100 * *share);
   }
   return text;
 }
 
-nlohmann::ordered_json Results::to_json() const {
-  auto rows = nlohmann::ordered_json::array();
+void Results::append_to(nlohmann::ordered_json& rows) const {
   for (const Row& row : rows_) {
-    rows.push_back(
-        {{"operation", row.operation}, {"bytes", row.bytes}, {"microseconds", row.microseconds}});
+    rows.push_back({{"operation", row.operation},
+                    {"pes", pes_},
+                    {"bytes", row.bytes},
+                    {"microseconds", row.microseconds}});
   }
-  return rows;
 }
 
 }  // namespace anyshmem::tool

@@ -107,14 +107,27 @@ TEST(Info, SaysWhatWasBuiltAndFoundAndChecksTheSettings) {
   expect_one_line(outcome, 1, "ROCSHMEM_HEAP_SIZE=\"3X\": .*");
 }
 
-TEST(Bench, PrintsATableAndWritesJson) {
-  const Outcome outcome =
-      sh(R"("$ANYSHMEM" bench --suite HOST --quick --rounds 2 --json out.json && cat out.json)");
+TEST(Bench, PrintsATableAndWritesJsonAndAChart) {
+  const Outcome outcome = sh(R"("$ANYSHMEM" bench --suite HOST --quick --rounds 2 --json out.json \
+    --charts new/charts && cat out.json new/charts/host.svg)");
   EXPECT_EQ(outcome.status, 0);
-  EXPECT_THAT(outcome.output, Contains(MatchesRegex("fetch-add +8 +[0-9.e-]+.*")));
+  EXPECT_THAT(outcome.output, Contains(MatchesRegex("fetch-add +8 +[0-9.e-]+ .* [0-9]+%")));
   EXPECT_THAT(outcome.output, Contains(HasSubstr("\"operation\": \"ping-pong\"")));
+  EXPECT_THAT(outcome.output, Contains(HasSubstr("\"floor\": [")));
+  EXPECT_THAT(outcome.output, Contains(MatchesRegex("<text .*>ping-pong</text>")));
+  EXPECT_THAT(outcome.output, Contains(MatchesRegex("<circle .* cx=\"[0-9]+\" .*")));
   EXPECT_THAT(sh(R"("$ANYSHMEM" bench --suite host --quick --rounds 1 --only nothing)").errors,
               Contains("anyshmem: no operation's name holds \"nothing\""));
+}
+
+TEST(Bench, TakesSizesAndNumbersOfPes) {
+  const Outcome outcome =
+      sh(R"("$ANYSHMEM" bench --suite host --quick --rounds 1 --only get -n 2,3 --sizes 77,3KiB)");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.output, Contains(MatchesRegex("get +77 .*")).Times(2));
+  EXPECT_THAT(outcome.output, Contains(MatchesRegex("get +3072 .*")).Times(2));
+  EXPECT_THAT(outcome.output, Contains(HasSubstr("host suite, 3 PEs")));
+  EXPECT_THAT(sh(R"("$ANYSHMEM" bench --sizes 2G)").errors, Contains(HasSubstr("not in range")));
 }
 
 }  // namespace
