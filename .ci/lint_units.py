@@ -1,51 +1,65 @@
 """Chooses what clang-tidy reads. Usage: BUILD_FOLDER OUTPUT_FOLDER.
 
-Sources with kernels are read for the CPU target. Headers take most of the time, so a program's
-sources are read as one file, and the public headers are left to the later passes.
+Sources with kernels are read for the CPU target. Headers take most of the time, so those of a
+program's sources that share their flags and settings are read as one file, and the public headers
+are left to the later passes.
 """
 
 import json
 import re
+import shutil
 import sys
 from collections import defaultdict
 from pathlib import Path
 
 Entry = dict[str, str]
+Unit = tuple[Path, str, tuple[str, ...]]
 
 ROOT = Path(__file__).resolve().parent.parent
-JOINED_FOLDERS = [ROOT / name for name in ("bench", "examples", "functional", "tests")]
+# The analyser takes some seconds over each, and the cores should finish together.
+MOST_ANALYSED = 8
+PRODUCT = [ROOT / "src", ROOT / "tools"]
 
 
-def program_of(entry: Entry) -> str:
-    return str(re.findall(r"CMakeFiles/(\w+)\.dir", entry["command"])[0])
+def unit_of(entry: Entry) -> Unit:
+    """The folder whose .clang-tidy applies, the program, and the macros that it is given."""
+    program = re.findall(r"CMakeFiles/(\w+)\.dir", entry["command"])[0]
+    folder = Path(entry["file"]).parent
+    if not any(folder.is_relative_to(part) for part in PRODUCT):
+        return ROOT / "tests", program, ()
+    return folder, program, tuple(re.findall(r" -D(\w+)", entry["command"]))
 
 
-def join(entries: list[Entry], file: Path) -> Entry:
+def join(entries: list[Entry], settings: Path, folder: Path) -> Entry:
+    folder.mkdir(parents=True)
+    if settings.exists():
+        shutil.copy(settings, folder)
+    # The analyser enters included sources only from a file of this name.
+    file = folder / "UnifiedSource.cpp"
     lines = (f'#include "{e["file"]}"  // NOLINT(bugprone-suspicious-include)\n' for e in entries)
     file.write_text("".join(lines))
     first = entries[0]
-    command = first["command"].replace(first["file"], str(file))
+    command = first["command"].replace(first["file"], str(file)) + f" -isystem {ROOT}/include"
     return first | {"file": str(file), "command": command}
 
 
 def main() -> None:
     build, output = (Path(argument).resolve() for argument in sys.argv[1:])
-    alone: dict[Path, Entry] = {}
-    programs: defaultdict[str, list[Entry]] = defaultdict(list)
+    units: defaultdict[Unit, list[Entry]] = defaultdict(list)
     for entry in json.loads((build / "compile_commands.json").read_text()):
         source = Path(entry["file"])
-        if "ANYSHMEM_CPU_WAVE_SIZE=32" in entry["command"]:
-            continue
-        entry["command"] += f" -isystem {ROOT}/include"
-        if any(source.is_relative_to(folder) for folder in JOINED_FOLDERS):
-            programs[program_of(entry)].append(entry)
-        elif not source.is_relative_to(build) and source.stem != "c_linkage":
-            alone[source] = entry
+        is_generated = source.is_relative_to(build)
+        if not (is_generated or source.stem == "c_linkage" or "WAVE_SIZE=32" in entry["command"]):
+            units[unit_of(entry)].append(entry)
 
-    output.mkdir(exist_ok=True)
-    (output / ".clang-tidy").write_text((ROOT / "tests/.clang-tidy").read_text())
-    joined = [join(entries, output / f"{name}.cpp") for name, entries in programs.items()]
-    (output / "compile_commands.json").write_text(json.dumps([*alone.values(), *joined]))
+    shutil.rmtree(output, ignore_errors=True)
+    joined: list[Entry] = []
+    for (folder, program, _), entries in units.items():
+        size = MOST_ANALYSED if folder != ROOT / "tests" else len(entries)
+        for start in range(0, len(entries), size):
+            place = output / f"{len(joined)}_{folder.name}_{program}"
+            joined.append(join(entries[start : start + size], folder / ".clang-tidy", place))
+    (output / "compile_commands.json").write_text(json.dumps(joined))
 
 
 if __name__ == "__main__":

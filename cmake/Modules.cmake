@@ -1,6 +1,6 @@
 # GPU code that is loaded at run time. <flavour>_MODULE_COMMAND compiles a source for every chosen GPU.
 file(GLOB_RECURSE DEVICE_HEADERS ${PROJECT_SOURCE_DIR}/include/*)
-set(MODULE_FLAGS -std=c++17 -O2 -DROCSHMEM_MODULE -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_BINARY_DIR}/include)
+set(MODULE_FLAGS -std=c++17 -DROCSHMEM_MODULE -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_BINARY_DIR}/include)
 
 if(WITH_CUDA)
   separate_arguments(NVCC NATIVE_COMMAND "${CMAKE_CUDA_FLAGS}")

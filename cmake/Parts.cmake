@@ -62,7 +62,7 @@ if(WITH_CUDA)
   set(stand_ins ${PROJECT_BINARY_DIR}/clang-cuda)
   file(MAKE_DIRECTORY ${stand_ins})
   file(TOUCH ${stand_ins}/texture_fetch_functions.h ${stand_ins}/curand_mtgp32_kernel.h)
-  set(cuda_CLANG_COMMAND ${ANYSHMEM_CLANG} -x cuda --cuda-device-only -nocudalib -Wno-unknown-cuda-version
+  set(cuda_CLANG_COMMAND ${ANYSHMEM_CLANG} -O2 -x cuda --cuda-device-only -nocudalib -Wno-unknown-cuda-version
     --cuda-path=${CMAKE_CUDA_COMPILER_TOOLKIT_ROOT} -isystem${stand_ins}
     -isystem${CMAKE_CUDA_COMPILER_TOOLKIT_ROOT}/include/cccl)
   set(cuda_BITCODE_GPUS "")
@@ -77,7 +77,7 @@ if(WITH_CUDA)
 endif()
 if(WITH_HIP)
   separate_arguments(hip_flags NATIVE_COMMAND "${CMAKE_HIP_FLAGS}")
-  set(hip_CLANG_COMMAND ${CMAKE_HIP_COMPILER} ${hip_flags} -x hip --cuda-device-only)
+  set(hip_CLANG_COMMAND ${CMAKE_HIP_COMPILER} -O2 ${hip_flags} -x hip --cuda-device-only)
   set(hip_BITCODE_GPUS ${CMAKE_HIP_ARCHITECTURES})
 endif()
 set(bitcode_gpus ${cuda_BITCODE_GPUS} ${hip_BITCODE_GPUS})

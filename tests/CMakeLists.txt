@@ -56,6 +56,7 @@ endif()
 
 if(WITH_CPU)
   add_test(NAME cpu64.bench COMMAND anyshmem bench --suite cpu --quick --rounds 1)
+  add_test(NAME examples.bench COMMAND anyshmem bench --suite examples --quick --rounds 1)
 endif()
 
 if(WITH_UCX)
@@ -76,3 +77,14 @@ add_subdirectory(stress)
 if(BUILD_FUNCTIONAL_TESTS)
   add_subdirectory(functional)
 endif()
+
+# Most tests keep every core busy, and run alone. These wait for timeouts or for a compiler.
+set(sharing_tests "^((far\\.)?cpu64\\.faults|far\\.processes.*|starting|failing|mpirun|tool|docs|package\\..*|openshmem\\.wrappers)$")
+get_directory_property(folders SUBDIRECTORIES)
+foreach(folder . ${folders})
+  get_directory_property(tests DIRECTORY ${folder} TESTS)
+  list(FILTER tests EXCLUDE REGEX "${sharing_tests}")
+  if(tests)
+    set_tests_properties(${tests} DIRECTORY ${folder} PROPERTIES RUN_SERIAL ON)
+  endif()
+endforeach()

@@ -1,13 +1,14 @@
 add_library(host_test_objects OBJECT main.cpp host_collectives.cpp host_heap.cpp host_info.cpp
   host_large.cpp host_openshmem.cpp host_rma.cpp host_teams.cpp host_typed.cpp script.cpp)
 target_link_libraries(host_test_objects PUBLIC roc::rocshmem GTest::gtest)
+target_compile_options(host_test_objects PRIVATE $<$<CONFIG:Release>:-O1>)
 # Optimised, its thousands of calls are each inlined.
 set_source_files_properties(host_typed.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(tests_host)
 target_link_libraries(tests_host PRIVATE host_test_objects)
 
-set(kernel_sources kernel_atomics.cpp kernel_collectives.cpp kernel_contexts.cpp kernel_full_gpu.cpp
+set(kernel_sources kernel_atomics.cpp kernel_bulk.cpp kernel_collectives.cpp kernel_contexts.cpp kernel_full_gpu.cpp
   kernel_indices.cpp kernel_language.cpp kernel_openshmem.cpp kernel_ordering.cpp kernel_registered.cpp
   kernel_rma.cpp kernel_shared_memory.cpp kernel_streams.cpp kernel_tiles.cpp
   kernel_typed.cpp kernel_typed_groups.cpp)
@@ -25,25 +26,34 @@ foreach(flavour IN LISTS CPU_FLAVOURS GPU_FLAVOURS)
   anyshmem_kernel_sources(tests_${flavour} ${flavour} kernel_statistics.cpp)
   target_link_libraries(tests_${flavour} PRIVATE host_test_objects)
 endforeach()
+# The functional tests and the examples try the optimiser's full strength.
+if(WITH_CPU)
+  target_compile_options(tests_cpu64 PRIVATE $<$<CONFIG:Release>:-O1>)
+endif()
 
 set(emulated ENVIRONMENT ROCSHMEM_EMULATE_GPU=1)
 set(kernels --gtest_filter=Kernel*:-KernelHuge*)
+# With no GPU the default heap is the host's, so few runs repeat the tests on that.
+set(one_heap --gtest_filter=-*/HostHeap)
 
-foreach(pes 1 2 8)
-  add_job_test(host ${pes} $<TARGET_FILE:tests_host>)
+add_job_test(host 2 $<TARGET_FILE:tests_host>)
+foreach(pes 1 8)
+  add_job_test(host ${pes} $<TARGET_FILE:tests_host> ${one_heap})
 endforeach()
 foreach(pes 3 4 5 6 7)
   add_job_test(host.collectives ${pes} $<TARGET_FILE:tests_host> --gtest_filter=HostCollectives*/DefaultHeap)
 endforeach()
 add_job_test(host.emulated_gpu 3 $<TARGET_FILE:tests_host> ${emulated})
-add_job_test(host.strict 2 $<TARGET_FILE:tests_host> --gtest_filter=-*/HostHeap ENVIRONMENT ${STRICT})
+add_job_test(host.strict 2 $<TARGET_FILE:tests_host> ${one_heap} ENVIRONMENT ${STRICT})
 
 if(WITH_CPU)
-  add_job_test(cpu64 1 $<TARGET_FILE:tests_cpu64> --gtest_filter=-KernelHuge*)
+  # A kernel's near copies are the same code whatever the job and the heap.
+  set(copies KernelSmallMoves*)
+  add_job_test(cpu64 1 $<TARGET_FILE:tests_cpu64> ${one_heap}:KernelHuge*:${copies})
   add_job_test(cpu64 2 $<TARGET_FILE:tests_cpu64> --gtest_filter=Kernel*)
-  add_job_test(cpu32 4 $<TARGET_FILE:tests_cpu32> ${kernels})
-  add_job_test(cpu64.emulated_gpu 3 $<TARGET_FILE:tests_cpu64> ${kernels} ${emulated})
-  add_job_test(cpu32.emulated_gpu 2 $<TARGET_FILE:tests_cpu32> ${kernels} ${emulated})
+  add_job_test(cpu32 4 $<TARGET_FILE:tests_cpu32> ${kernels}:*/HostHeap)
+  add_job_test(cpu64.emulated_gpu 3 $<TARGET_FILE:tests_cpu64> ${kernels}:${copies} ${emulated})
+  add_job_test(cpu32.emulated_gpu 2 $<TARGET_FILE:tests_cpu32> ${kernels}:${copies} ${emulated})
   foreach(pes 5 6 7 8)
     add_job_test(cpu32.collectives ${pes} $<TARGET_FILE:tests_cpu32>
                  --gtest_filter=Kernel*SerialModel/DefaultHeap:KernelTiles.Collectives*)
@@ -53,15 +63,15 @@ if(WITH_CPU)
 endif()
 
 if(WITH_UCX)
-  add_job_test(far.host 2 $<TARGET_FILE:tests_host> ENVIRONMENT ${FAR})
+  add_job_test(far.host 2 $<TARGET_FILE:tests_host> ${one_heap} ENVIRONMENT ${FAR})
   add_job_test(far.host.emulated_gpu 3 $<TARGET_FILE:tests_host> ${emulated} ${FAR})
   add_job_test(far.host.collectives 7 ${IN_PAIRS} $<TARGET_FILE:tests_host>
                --gtest_filter=HostCollectives*/DefaultHeap)
-  add_two_machine_test(far.host $<TARGET_FILE:tests_host>)
+  add_two_machine_test(far.host $<TARGET_FILE:tests_host> ${one_heap})
 endif()
 
 if(WITH_UCX AND WITH_CPU)
-  add_job_test(far.cpu64 2 $<TARGET_FILE:tests_cpu64> ${kernels} ENVIRONMENT ${FAR})
+  add_job_test(far.cpu64 2 $<TARGET_FILE:tests_cpu64> ${kernels}:*/HostHeap ENVIRONMENT ${FAR})
   set(fewer ${kernels}:*/HostHeap:KernelSmallMoves.ByWorkGroups)
   add_job_test(far.cpu32.emulated_gpu 3 $<TARGET_FILE:tests_cpu32> ${fewer} ${emulated} ${FAR})
   add_two_machine_test(far.cpu32 $<TARGET_FILE:tests_cpu32> ${fewer})
