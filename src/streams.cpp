@@ -21,7 +21,7 @@ constexpr std::size_t kLeastMessage = 1024;
 // Enough to keep each processor's loads in flight while a block drains.
 constexpr unsigned kBlocksPerProcessor = 4;
 // A copy is fastest in blocks that each make one trip, up to this many.
-constexpr unsigned kMostBlocksPerProcessor = 256;
+constexpr unsigned kMostBlocksPerProcessor = 128;
 
 std::size_t divide_up(std::size_t value, std::size_t by) { return (value + by - 1) / by; }
 

@@ -58,7 +58,7 @@ class Heat {
         suite_(std::move(suite)),
         pes_(pes),
         uses_gpu_(gpus.nvidia + gpus.amd != 0 && (suite_ == "gpu" || suite_ == "examples")),
-        contenders_(contenders(suite_, options.only, gpus)),
+        contenders_(contenders(suite_, options, gpus)),
         mps_(MpsDaemon::start_if_needed(pes, uses_gpu_ ? gpus.nvidia : 0)) {}
 
   Results run() {

@@ -2,9 +2,11 @@
 
 #include <sys/personality.h>
 
+#include <algorithm>
 #include <format>
 
 #include "net/link.hpp"
+#include "sizes.hpp"
 
 namespace anyshmem::tool {
 namespace {
@@ -35,7 +37,6 @@ Contender peer(const char* name, std::string_view program_name, const char* laun
 Contender openshmem(const char* name, Environment settings) {
   // Its memory hooks crash it on current C libraries, and so at times do random addresses.
   settings["OMPI_MCA_memory"] = "^patcher";
-  settings["SHMEM_SYMMETRIC_HEAP_SIZE"] = "1280M";
   Contender contender = peer(name, "host_openshmem", "mpirun", std::move(settings));
   contender.prepare = [] { personality(ADDR_NO_RANDOMIZE); };
   return contender;
@@ -70,14 +71,18 @@ fs::path program_for(const Contender& contender, const std::string& example) {
   return contender.program.parent_path() / std::vformat(name, std::make_format_args(example));
 }
 
-std::vector<Contender> contenders(const std::string& suite, const std::string& only,
+std::vector<Contender> contenders(const std::string& suite, const BenchOptions& options,
                                   GpuCount gpus) {
   std::vector<Contender> all{{kOurName, {}, {self(), "run"}}};
   if (suite == "host" || suite == "openshmem") {
     all[0].program = program(suite == "host" ? "host" : "host_shmem_h");
     // Its collectives are MPI's or its own basic ones, and each kind wins somewhere.
-    all.push_back(openshmem("OpenSHMEM", {}));
-    all.push_back(openshmem("OSHMEM basic", {{"OMPI_MCA_scoll_mpi_enable", "0"}}));
+    Environment heap;
+    if (std::ranges::any_of(options.sizes, [](std::size_t size) { return size > 128 * kMiB; })) {
+      heap["SHMEM_SYMMETRIC_HEAP_SIZE"] = "1280M";
+    }
+    all.push_back(openshmem("OpenSHMEM", heap));
+    all.push_back(openshmem("OSHMEM basic", with(heap, "OMPI_MCA_scoll_mpi_enable", "0")));
     all.push_back(peer("MPI", "host_mpi", "mpirun", {}));
   } else if (suite == "net") {
     const Environment tcp{{"UCX_TLS", "tcp,self"}, {"UCX_NET_DEVICES", "lo"}};
@@ -101,7 +106,8 @@ std::vector<Contender> contenders(const std::string& suite, const std::string& o
     all[0].program = program(concat("kernels_", flavour(gpus)));
     all.push_back(nvshmem("kernels_nvshmem"));
     // It takes seconds to start, so only for its own rows.
-    if (std::string_view("stream all-reduce, graph").contains(only) && python_has("torch")) {
+    if (std::string_view("stream all-reduce, graph").contains(options.only) &&
+        python_has("torch")) {
       all.push_back(
           {"PyTorch",
            program("torch.py"),

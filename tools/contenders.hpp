@@ -1,6 +1,7 @@
 // The programs that `anyshmem bench` compares, and how each is started.
 #pragma once
 
+#include "bench.hpp"
 #include "machine.hpp"
 #include "process.hpp"
 
@@ -17,8 +18,9 @@ struct Contender {
   std::function<void()> prepare{};
 };
 
-// Ours first, then the peers that were built. `only` is the text that rows must hold.
-std::vector<Contender> contenders(const std::string& suite, const std::string& only, GpuCount gpus);
+// Ours first, then the peers that were built.
+std::vector<Contender> contenders(const std::string& suite, const BenchOptions& options,
+                                  GpuCount gpus);
 
 std::filesystem::path program_for(const Contender& contender, const std::string& example);
 

@@ -278,6 +278,9 @@ void Network::check_peers(std::chrono::nanoseconds elapsed) {
         failure && std::exchange(flow.was_lost, true)) {
       throw PeerLost("the connection to ", mesh_.name_of(key.pe), " has failed: ", *failure);
     }
+    // Each part of a put holds the request until it has gone, which shows that the PE is reading.
+    const long holders = flow.requests.front().use_count();
+    if (std::exchange(flow.holders, holders) != holders) flow.waited = {};
     flow.waited = flow.waited ? *flow.waited + elapsed : std::chrono::nanoseconds::zero();
     if (flow.waited > timeout_) {
       throw PeerLost(mesh_.name_of(key.pe), " has not answered for ",

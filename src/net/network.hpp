@@ -91,7 +91,8 @@ class Network {
     std::list<std::shared_ptr<Request>> requests;
     bool is_sent = false;                            // The first of them.
     std::optional<std::chrono::nanoseconds> waited;  // Since the first check that saw it sent.
-    bool was_lost = false;                           // At the last check.
+    bool was_lost = false;                           // These two at the last check.
+    long holders = 0;
   };
 
   template <class Use>

@@ -16,6 +16,8 @@
 #define rocshmem_fence nvshmem_fence
 #define rocshmem_finalize nvshmem_finalize
 #define rocshmem_global_exit nvshmem_global_exit
+#define rocshmem_int_g nvshmem_int_g
+#define rocshmem_int_p nvshmem_int_p
 #define rocshmem_my_pe nvshmem_my_pe
 #define rocshmem_n_pes nvshmem_n_pes
 #define rocshmem_putmem_nbi_wave nvshmemx_putmem_nbi_warp
