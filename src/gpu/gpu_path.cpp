@@ -40,7 +40,7 @@ std::uint64_t GpuPath::atomic(AtomicRequest request, Done done) {
   auto* reply = static_cast<std::uint64_t*>(reply_.get());
   post_atomic(request, reply);
   ring_.finish(patience_);
-  return *reply;
+  return std::atomic_ref(*reply).load(std::memory_order_relaxed);
 }
 
 void GpuPath::post_atomic(AtomicRequest request, std::uint64_t* pinned_reply) {

@@ -104,9 +104,11 @@ if(RUN_CUDA_TESTS)
       add_job_test(cuda.memcheck ${pes} ${sanitizer} memcheck $<TARGET_FILE:tests_cuda>
                    --gtest_filter=Kernel*:HostTyped*:HostAtomics*:-${left_out}:${two_kernels})
     endforeach()
+    # racecheck forgets that a bulk copy was awaited once its gate is opened afresh.
+    set(racecheck_left_out :KernelBulk*)
     foreach(tool racecheck synccheck)
       add_job_test(cuda.${tool} 2 ${sanitizer} ${tool} $<TARGET_FILE:tests_cuda>
-                   --gtest_filter=Kernel*:-${left_out}:${two_kernels}:KernelHuge*)
+                   --gtest_filter=Kernel*:-${left_out}:${two_kernels}:KernelHuge*${${tool}_left_out})
     endforeach()
   endif()
 endif()
