@@ -240,4 +240,4 @@ def test_the_benchmark_times_both_languages(run, tmp_path):
     results = tmp_path / "results.json"
     run("anyshmem", "bench", "--suite=python", "--quick", "--rounds=1", "--json", results)
     rows = {row["operation"]: row for row in json.loads(results.read_text())["python"]}
-    assert set(rows["fetch-add"]["microseconds"]) == {"AnySHMEM", "Python"}
+    assert set(rows["fetch-add"]["microseconds"]) == {"AnySHMEM", "Python", "floor"}
