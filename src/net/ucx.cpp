@@ -24,8 +24,6 @@ constexpr unsigned kMessageId = 0;
 constexpr std::size_t kMostEager = 32 * kKiB;
 // With its headers, this fits in kTcpSegment.
 constexpr std::size_t kMostInSegment = 500 * kKiB;
-// The receiver copies each part out of its segment, and the last while nothing else goes on.
-constexpr std::size_t kPart = 128 * kKiB;
 
 // As it loads, UCX takes over the signals of faults, and SIGHUP for its logging.
 void* load_ucx() {
@@ -215,7 +213,7 @@ class UcxLink final : public Link {
   }
 
   std::size_t part_size(int pe) override {
-    return connect(pe) && peers_[pe].is_segmented ? kPart : SIZE_MAX;
+    return connect(pe) && peers_[pe].is_segmented ? kMostInSegment : SIZE_MAX;
   }
 
   bool progress(const std::function<void(const Arrival&)>& receive) override {
