@@ -3,6 +3,7 @@
 // can be replayed.
 #pragma once
 
+#include <anyshmem/copy.hpp>
 #include <anyshmem/errand.hpp>
 #include <anyshmem/order.hpp>
 
@@ -54,8 +55,37 @@ ANYSHMEM_HD void arrive(Group group, const Team& team, std::uint64_t passed) {
   }
 }
 
+// An acquiring load holds up the next, so a kernel's lone thread loads a batch of flags and then
+// acquires them all.
+ANYSHMEM_HD void await_peers_alone(Call call, const Team& team, std::uint64_t passed) {
+  ANYSHMEM_NO_UNROLL
+  for (unsigned first = 1; first <= peers_in(team); first += kBatch) {
+    const auto member = [&](unsigned i) { return team.after_me(lesser(first + i, peers_in(team))); };
+    const auto has_come = [&](unsigned i) {
+      return target::load_relaxed(team.arrived() + member(i)) > passed;
+    };
+    spin_and_serve(
+        call,
+        [&] {
+          bool all = true;
+          ANYSHMEM_UNROLL
+          for (unsigned i = 0; i < kBatch; ++i) all &= has_come(i);
+          return all;
+        },
+        [&] {
+          unsigned i = 0;
+          while (ANYSHMEM_GPU_PASS == 0 && i + 1 < kBatch && has_come(i)) ++i;
+          return team.awaits(member(i), team.arrived());
+        });
+  }
+  target::fence_acquire();  // The flags before whatever follows the barrier.
+}
+
 template <class Group>
 ANYSHMEM_HD void await_peers(Call call, Group group, const Team& team, std::uint64_t passed) {
+  if (Group::kLanes == 1 && target::in_kernel() && team.size > 2) {
+    return await_peers_alone(call, team, passed);
+  }
   ANYSHMEM_NO_UNROLL
   for (unsigned i = group.rank(); i < peers_in(team); i += group.size()) {
     const std::uint64_t* theirs = team.arrived() + team.after_me(i + 1);

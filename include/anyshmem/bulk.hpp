@@ -48,8 +48,8 @@ class Loan {
   ANYSHMEM_D void drive(char* to, const char* from, std::size_t bytes) const {
     const unsigned head = -address_of(to) % sizeof(Chunk);
     const unsigned tail = (bytes - head) % sizeof(Chunk);
-    Edge<Way, End::head> before{};
-    Edge<Way, End::tail> after{};
+    Pieces<Way, Part::head> before{};
+    Pieces<Way, Part::tail> after{};
     if (ANYSHMEM_UNLIKELY((head | tail) != 0)) {
       before.read(from, head);
       after.read(from + bytes - tail, tail);

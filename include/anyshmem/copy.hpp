@@ -110,10 +110,11 @@ ANYSHMEM_HD void copy_words(Group group, Carrier carrier, char* to, const char* 
   ANYSHMEM_NO_UNROLL
   while (offset < bytes) {
     const std::size_t left = bytes - offset;
-    if (left > tile - row) {
+    // The lanes of a wave go the same way, or they would make their trips in turn.
+    if (left + lane * Carrier::kBytes >= tile) {
       move_column<row>(carrier, to + offset, from + offset, tile);
     } else {
-      move_column<row, kBatch - 1>(carrier, to + offset, from + offset, static_cast<int>(left));
+      move_column<row>(carrier, to + offset, from + offset, static_cast<int>(left));
     }
     // On by group.size() columns, where the end of a row skips the rest of its tile.
     lane += group.size();
@@ -183,17 +184,19 @@ ANYSHMEM_HD void copy_skewed(Group group, char* to, const char* from, std::size_
   target::untype(to, from);
 }
 
-enum class End { head, tail };
+// A `word` is alone. A `head` or `tail` is up to 15 bytes before or after the whole words, and its
+// pieces grow toward those.
+enum class Part { word, head, tail };
 
-// Up to 15 bytes before or after the whole words, as aligned pieces of 8, 4, 2 and 1 bytes.
-template <Direction Way, End Which, unsigned Width = 8>
-struct Edge {
+// An aligned piece for each bit of a number of bytes. Each width has an access of its own, which is
+// switched off in place of a branch.
+template <Direction Way, Part Which, unsigned Width = Which == Part::word ? sizeof(Chunk) : 8>
+struct Pieces {
   Word<Width> piece;
-  Edge<Way, Which, Width / 2> narrower;
+  Pieces<Way, Which, Width / 2> narrower;
 
-  // Pieces grow toward the body.
   static ANYSHMEM_HD unsigned offset(unsigned bytes) {
-    return Which == End::head ? bytes % Width : bytes & -(2 * Width);
+    return Which == Part::word ? 0 : Which == Part::head ? bytes % Width : bytes & -(2 * Width);
   }
   ANYSHMEM_HD void read(const char* from, unsigned bytes) {
     if ((bytes & Width) != 0) piece = read_word<Way, Word<Width>>(from + offset(bytes));
@@ -205,8 +208,8 @@ struct Edge {
   }
 };
 
-template <Direction Way, End Which>
-struct Edge<Way, Which, 0> {};
+template <Direction Way, Part Which>
+struct Pieces<Way, Which, 0> {};
 
 // Shifting takes code and registers, which collectives and tiles have better uses for.
 enum class Skews { narrow_words, shifted_words };
@@ -221,14 +224,14 @@ ANYSHMEM_HD void copy_many(Group group, char* to, const char* from, std::size_t 
     const unsigned wider = width_dividing(address_of(to) ^ address_of(from));
     if constexpr (How == Skews::shifted_words) {
       if (all_of(wider < (Group::kLanes == 1 ? 8 : 4),
-                 bytes > 2 * group.size() * kBatch * wider + 16)) {
+                 bytes > 2 * group.size() * kBatch * wider + 48)) {
         return copy_skewed<Way>(group, to, from, bytes);
       }
     }
     const unsigned head = -address_of(to) & (wider - 1);
     if (head != 0 && bytes > group.size() * kBatch * width + head) {
       if (group.rank() == 0) {
-        Edge<Way, End::head> edge{};
+        Pieces<Way, Part::head> edge{};
         edge.read(from, head);
         edge.write(to, head);
       }
@@ -238,7 +241,7 @@ ANYSHMEM_HD void copy_many(Group group, char* to, const char* from, std::size_t 
   // The tail shares the body's round trip.
   const std::size_t body = bytes & -std::size_t{width};
   const unsigned tail = group.rank() == 0 ? bytes - body : 0;
-  Edge<Way, End::tail> edge{};
+  Pieces<Way, Part::tail> edge{};
   if (ANYSHMEM_UNLIKELY(tail != 0)) edge.read(from + body, tail);
   with_word(width, [&](auto word) {
     copy_words(group, AlignedCarrier<Way, decltype(word)>{}, to, from, body);
@@ -247,57 +250,68 @@ ANYSHMEM_HD void copy_many(Group group, char* to, const char* from, std::size_t 
   target::untype(to, from);
 }
 
-// A word of any width, or with a width of 0 none. Each width has an access of its own, which is
-// switched off in place of a branch.
-template <Direction Way, unsigned Width = sizeof(Chunk)>
-struct AnyWord {
-  Word<Width> word;
-  AnyWord<Way, Width / 2> narrower;
+// Moves a word of `width` bytes, or none if that is 0, and does `meanwhile` in the time
+// that its load takes.
+template <Direction Way, class Meanwhile>
+ANYSHMEM_HD void move_word(char* to, const char* from, unsigned width, Meanwhile meanwhile) {
+  // Anew, or the compiler would see that only one width is taken, and branch to it.
+  width = static_cast<unsigned>(target::anew(width));
+  Pieces<Way, Part::word> word{};
+  word.read(from, width);
+  to = reinterpret_cast<char*>(target::anew(address_of(to)));
+  meanwhile();
+  word.write(to, target::anew(width));
+}
 
-  ANYSHMEM_HD void read(const char* from, unsigned width) {
-    if ((width & Width) != 0) word = read_word<Way, Word<Width>>(from);
-    if constexpr (Width > 1) narrower.read(from, width);
-  }
-  ANYSHMEM_HD void write(char* to, unsigned width) const {
-    if ((width & Width) != 0) write_word<Way>(to, word);
-    if constexpr (Width > 1) narrower.write(to, width);
-  }
-};
+// These two copy a range that takes one round trip and no loop, if they `may`, and return whether
+// they have. At such sizes instructions cost as much as the trip.
 
-template <Direction Way>
-struct AnyWord<Way, 0> {};
-
-// Copies a range that has at most a word for each member, if it `may`, and returns whether it has.
-// At these sizes instructions cost as much as the round trip.
+// Up to two words for each member, and a tail.
 template <Direction Way, class Group>
 ANYSHMEM_HD bool copy_if_few(Group group, char* to, const char* from, std::size_t bytes,
                              bool may = true) {
   target::untype(to, from);
-  // A thread alone has no neighbours to share a few words with.
-  constexpr unsigned few = Group::kLanes == 1 ? 2 : 1;
-  const unsigned width = width_dividing(address_of(to) | address_of(from) | bytes);
-  const bool are_few = all_of(may, bytes <= group.size() * width * few);
+  const auto length = static_cast<unsigned>(bytes);
+  // Narrower words are better than a tail, while one each will do.
+  const unsigned whole = length <= group.size() * width_dividing(length) || group.size() < 4 ? length : 0;
+  const unsigned width = width_dividing(address_of(to) | address_of(from) | whole);
+  const unsigned row = group.size() * width;
+  const bool are_few = all_of(may, bytes <= 2 * row);
+  const unsigned body = length & -width;
   const unsigned mine = group.rank() * width;
-  const bool has_word = mine < static_cast<unsigned>(bytes);
-  // Branches cost a work-group's waves a fifth more than this does, and one wave less.
-  if constexpr (std::is_same_v<Group, WorkGroup>) {
-    // Anew, or the compiler would see that only one width is taken, and branch to it.
-    const auto own_width =
-        static_cast<unsigned>(target::anew(all_of(are_few, has_word) ? width : 0));
-    AnyWord<Way> word{};
-    word.read(from + mine, own_width);
-    word.write(to + mine, target::anew(own_width));
-  } else {
-    if (!are_few) return false;
-    if (has_word) {
-      with_word(width, [&](auto word) {
-        move_column<sizeof word, few>(AlignedCarrier<Way, decltype(word)>{}, to + mine, from + mine,
-                                      static_cast<int>(bytes));
-      });
-    }
-  }
+  move_word<Way>(to + mine, from + mine, all_of(are_few, mine < body) ? width : 0, [&] {
+    if (!all_of(are_few, length > lesser(row, body))) return;
+    const unsigned second = mine + row;
+    move_word<Way>(to + second, from + second, second < body ? width : 0, [&] {
+      // The last four members take a piece each.
+      const unsigned from_last = group.size() - 1 - group.rank();
+      if (length == body) return;
+      const unsigned piece = from_last < 4 ? (length - body) & 1U << from_last : 0;
+      const unsigned at = length & -(2 * piece);
+      move_word<Way>(to + at, from + at, piece, [] {});
+    });
+  });
   target::untype(to, from);
   return are_few;
+}
+
+// A thread alone has no neighbours to share a few words with.
+ANYSHMEM_HD constexpr unsigned few_bytes(unsigned width) { return width == 1 ? 16 : 32; }
+
+template <Direction Way>
+ANYSHMEM_HD bool copy_if_few(Thread /*alone*/, char* to, const char* from, std::size_t bytes,
+                             bool may = true) {
+  target::untype(to, from);
+  const unsigned width = width_dividing(address_of(to) | address_of(from) | bytes);
+  if (!all_of(may, bytes <= few_bytes(width))) return false;
+  if (bytes == 0) return true;
+  with_word(width, [&](auto word) {
+    constexpr unsigned count = few_bytes(sizeof word) / sizeof word;
+    move_column<sizeof word, count>(AlignedCarrier<Way, decltype(word)>{}, to, from,
+                                    static_cast<int>(bytes));
+  });
+  target::untype(to, from);
+  return true;
 }
 
 // Does not synchronise the group. The ranges are the same or do not overlap.

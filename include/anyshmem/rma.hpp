@@ -22,7 +22,7 @@ ANYSHMEM_HD void copy_on_host(char* to, const char* from, std::size_t bytes) {
   if (!as_word(Word<8>{}) && !as_word(Word<4>{}) && !as_word(Word<2>{}) && !as_word(Word<1>{}) &&
       bytes != 0) {
     __builtin_memmove(to, from, bytes);
-    __atomic_thread_fence(__ATOMIC_ACQUIRE);  // A get's loads before what follows it.
+    target::fence_acquire();  // A get's loads before what follows it.
   }
   target::untype(to, from);
 }

@@ -188,9 +188,11 @@ ANYSHMEM_HD void release() {
   drain_stores();
 }
 
+ANYSHMEM_HD void fence_acquire() { __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, ""); }
+
 ANYSHMEM_HD void fence_acq_rel() {
   release();
-  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "");
+  fence_acquire();
 }
 
 // Earlier stores have reached memory, so later loads cannot pass them either.

@@ -162,6 +162,8 @@ ANYSHMEM_HD void prefetch(const void* address) { __builtin_prefetch(address); }
 
 ANYSHMEM_HD void drain_stores() {}
 
+ANYSHMEM_HD void fence_acquire() { __atomic_thread_fence(__ATOMIC_ACQUIRE); }
+
 ANYSHMEM_HD void fence_acq_rel() {
 #if defined(__x86_64__)
   // Streaming stores too, and those to a GPU's memory, which x86 does not keep in order.
