@@ -18,6 +18,8 @@ Unit = tuple[Path, str, tuple[str, ...]]
 ROOT = Path(__file__).resolve().parent.parent
 # The analyser takes some seconds over each, and the cores should finish together.
 MOST_ANALYSED = 8
+# Its one template has hundreds of instances, and the analyser would go through each in turn.
+REPETITIVE = ROOT / "src" / "host_reduction.cpp"
 PRODUCT = [ROOT / "src", ROOT / "tools"]
 
 
@@ -26,6 +28,8 @@ def unit_of(entry: Entry) -> Unit:
     program = re.findall(r"CMakeFiles/(\w+)\.dir", entry["command"])[0]
     folder = Path(entry["file"]).parent
     if not any(folder.is_relative_to(part) for part in PRODUCT):
+        return ROOT / "tests", program, ()
+    if Path(entry["file"]) == REPETITIVE:
         return ROOT / "tests", program, ()
     return folder, program, tuple(re.findall(r" -D(\w+)", entry["command"]))
 

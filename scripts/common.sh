@@ -23,7 +23,8 @@ install_missing() {
   done
   ((${#missing[@]})) || return 0
   echo "Installing ${missing[*]}" >&2
-  local as_root=(env DEBIAN_FRONTEND=noninteractive)
+  # apt fails where it could wait for another script's.
+  local as_root=(flock /var/lib/apt env DEBIAN_FRONTEND=noninteractive)
   ((EUID == 0)) || as_root=(sudo "${as_root[@]}")
   # They may be there in another form, and the build says what it cannot do without.
   if ! { "${as_root[@]}" apt-get update -qq &&

@@ -22,8 +22,9 @@ constexpr auto kLongestSleep = 2ms;
 // How often a busy thread looks at the other PEs.
 constexpr auto kWatchInterval = 10ms;
 // How long the thread stands back for a helper, which keeps putting its alarm off. Waking for each
-// message, or to see whether the helper is still there, would take the helper's core.
-constexpr auto kHelpedSleep = 500us;
+// message, or to see whether the helper is still there, would take the helper's core. In a virtual
+// machine, putting it off costs as much as a round trip, so the time doubles while the helper stays.
+constexpr auto kFirstHelpedSleep = 500us;
 constexpr auto kCheckInterval = 500ms;
 
 enum Watched { kBell, kAlarm, kLink, kFirstLifeline };
@@ -55,9 +56,13 @@ Service::~Service() {
 }
 
 bool Service::help(Clock::time_point now) {
-  if (helped_until_.load() - now < kHelpedSleep / 2) {
-    helped_until_ = now + kHelpedSleep;
-    const itimerspec later{{}, {0, std::chrono::nanoseconds(kHelpedSleep).count()}};
+  if (const Clock::duration left = helped_until_.load() - now; left < kFirstHelpedSleep / 2) {
+    const Clock::duration sleep =
+        left > 0s ? std::min<Clock::duration>(2 * helped_sleep_.load(), kLongestSleep)
+                  : kFirstHelpedSleep;
+    helped_sleep_ = sleep;
+    helped_until_ = now + sleep;
+    const itimerspec later{{}, {0, std::chrono::nanoseconds(sleep).count()}};
     check(timerfd_settime(alarm_.get(), 0, &later, nullptr), "timerfd_settime");
   }
   if (is_listening_ && is_listening_.exchange(false)) eventfd_write(bell_.get(), 1);

@@ -75,6 +75,7 @@ class Service {
   bool link_uses_gpu_;
 
   std::atomic<Clock::time_point> last_work_ = Clock::now();
+  std::atomic<Clock::duration> helped_sleep_{};
   std::atomic<Clock::time_point> helped_until_{};  // The alarm rings no sooner.
   std::atomic<bool> is_listening_ = false;         // Asleep until the link has something.
   std::atomic<bool> runs_watchdog_ = false;
