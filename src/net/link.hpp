@@ -43,8 +43,9 @@ class Link {
   // Connects, the first time. `owner` is held for as long as the body is needed.
   virtual void send(int pe, const Label& label, Body body, std::shared_ptr<void> owner) = 0;
 
-  // A larger body in host memory gets there sooner as several messages of this size. Connects too.
-  virtual std::size_t part_size(int pe) = 0;
+  // A body in host memory gets there sooner if this much of it follows the rest as a message of its
+  // own, which travels while that is being announced. It may connect.
+  virtual std::size_t lead(int pe, std::size_t bytes) = 0;
 
   // Returns whether anything happened. It calls `receive` with each arrival, which must either
   // `fetch` it or be done with it on return.

@@ -113,8 +113,7 @@ void Network::add_rows(Key key, Step step, std::size_t run, LocalRows local, con
     copier_.copy(data, local.start, run, {step.rows, step.run, local.stride}, local.on_gpu);
     return copier_.finish();
   }
-  const std::size_t most = goes_in_parts(key.pe, step, local.on_gpu) ? kMostInParts : kMostInBody;
-  for_each_piece(step.rows, run, most, [&](Piece piece) {
+  for_each_piece(step.rows, run, kMostInBody, [&](Piece piece) {
     Step part = step;
     part.run = piece.run;
     part.rows = piece.rows;
@@ -184,22 +183,19 @@ void Network::send(Key key, Flow& flow) {
   send_put(key.pe, header, {staged.get(), step.bytes()}, staged);
 }
 
-// Only between host memories, since each part would wait for a GPU's copy.
-bool Network::goes_in_parts(int pe, const Step& step, bool from_gpu) {
-  return step.kind == Step::put && step.rows == 1 && !from_gpu &&
-         !copier_.is_on_gpu(step.segment) && link_->part_size(pe) <= kMostInBody;
-}
-
 void Network::send_put(int pe, Header header, Link::Body data, const std::shared_ptr<void>& owner) {
-  const Step whole = header.step;
-  if (!goes_in_parts(pe, whole, data.on_gpu)) return link_->send(pe, header.label(), data, owner);
-  const std::size_t most = std::min(link_->part_size(pe), data.bytes);
-  header.parts = round_up(data.bytes, most) / most;
-  for_each_piece(1, data.bytes, most, [&](Piece part) {
-    header.step.offset = whole.offset + part.start;
-    header.step.run = part.run;
-    link_->send(pe, header.label(), {data.start + part.start, part.run}, owner);
-  });
+  Step& step = header.step;
+  // Only between host memories, since each part would wait for a GPU's copy.
+  const bool may_split = step.rows == 1 && !data.on_gpu && !copier_.is_on_gpu(step.segment);
+  const std::size_t lead = may_split ? link_->lead(pe, data.bytes) : 0;
+  if (lead == 0) return link_->send(pe, header.label(), data, owner);
+  const std::size_t rest = data.bytes - lead;
+  header.parts = 2;
+  step.run = rest;
+  link_->send(pe, header.label(), {data.start, rest}, owner);
+  step.offset += rest;
+  step.run = lead;
+  link_->send(pe, header.label(), {data.start + rest, lead}, owner);
 }
 
 bool Network::progress() {
@@ -278,9 +274,6 @@ void Network::check_peers(std::chrono::nanoseconds elapsed) {
         failure && std::exchange(flow.was_lost, true)) {
       throw PeerLost("the connection to ", mesh_.name_of(key.pe), " has failed: ", *failure);
     }
-    // Each part of a put holds the request until it has gone, which shows that the PE is reading.
-    const long holders = flow.requests.front().use_count();
-    if (std::exchange(flow.holders, holders) != holders) flow.waited = {};
     flow.waited = flow.waited ? *flow.waited + elapsed : std::chrono::nanoseconds::zero();
     if (flow.waited > timeout_) {
       throw PeerLost(mesh_.name_of(key.pe), " has not answered for ",

@@ -91,8 +91,7 @@ class Network {
     std::list<std::shared_ptr<Request>> requests;
     bool is_sent = false;                            // The first of them.
     std::optional<std::chrono::nanoseconds> waited;  // Since the first check that saw it sent.
-    bool was_lost = false;                           // These two at the last check.
-    long holders = 0;
+    bool was_lost = false;                           // At the last check.
   };
 
   template <class Use>
@@ -103,7 +102,6 @@ class Network {
   char* add_small(Key key, const Step& step, LocalRows local, const Waiter& waiter,
                   std::uint64_t burst);
   void send(Key key, Flow& flow);
-  bool goes_in_parts(int pe, const Step& step, bool from_gpu);
   void send_put(int pe, Header header, Link::Body data, const std::shared_ptr<void>& owner);
   void receive(const Link::Arrival& arrival);
   void receive_reply(const Header& header, const Link::Arrival& arrival);

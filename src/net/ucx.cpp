@@ -24,6 +24,8 @@ constexpr unsigned kMessageId = 0;
 constexpr std::size_t kMostEager = 32 * kKiB;
 // With its headers, this fits in kTcpSegment.
 constexpr std::size_t kMostInSegment = 500 * kKiB;
+// TCP takes about a round trip to send this.
+constexpr std::size_t kLead = 120 * kKiB;
 
 // As it loads, UCX takes over the signals of faults, and SIGHUP for its logging.
 void* load_ucx() {
@@ -195,25 +197,31 @@ class UcxLink final : public Link {
   bool reaches_gpu() const override { return gpu_memory_ != UCS_MEMORY_TYPE_HOST; }
 
   void send(int pe, const Label& label, Body body, std::shared_ptr<void> owner) override {
-    if (receive_ != nullptr && peers_[pe].endpoint == nullptr) {
+    Peer& peer = peers_[pe];
+    const auto fits = [&] { return peer.is_segmented && body.bytes <= kMostInSegment; };
+    const auto endpoint = [&]() -> ucp_ep_h& {
+      return peer.is_segmented && !body.on_gpu && !fits() ? peer.bulk_endpoint : peer.endpoint;
+    };
+    if (receive_ != nullptr && endpoint() == nullptr) {
       // A callback may not make an endpoint.
       finished_.push_back({this, pe, {}, {}, [=, this] { send(pe, label, body, owner); }});
       return;
     }
-    if (!connect(pe)) return;
+    if (!connect(pe) || !open(peer, endpoint(), UCP_ERR_HANDLING_MODE_NONE)) return;
     Transfer& transfer = begin({this, pe, label, std::move(owner), {}});
     ucp_request_param_t how = parameters_for(transfer, body);
     how.cb.send = on_done;
-    if (body.bytes <= (peers_[pe].is_segmented && !body.on_gpu ? kMostInSegment : kMostEager)) {
+    if (body.bytes <= kMostEager || (fits() && !body.on_gpu)) {
       how.op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS;
       how.flags = UCP_AM_SEND_FLAG_EAGER;
     }
-    follow(transfer, ucx().ucp_am_send_nbx(peers_[pe].endpoint, kMessageId, transfer.label.data(),
+    follow(transfer, ucx().ucp_am_send_nbx(endpoint(), kMessageId, transfer.label.data(),
                                            transfer.label.size(), body.start, body.bytes, &how));
   }
 
-  std::size_t part_size(int pe) override {
-    return connect(pe) && peers_[pe].is_segmented ? kMostInSegment : SIZE_MAX;
+  std::size_t lead(int pe, std::size_t bytes) override {
+    if (bytes <= kMostInSegment || !connect(pe) || !peers_[pe].is_segmented) return 0;
+    return kLead;
   }
 
   bool progress(const std::function<void(const Arrival&)>& receive) override {
@@ -265,9 +273,11 @@ class UcxLink final : public Link {
     const char* address = nullptr;
     ucp_ep_h endpoint = nullptr;
     ucs_status_t status = UCS_OK;
-    // On a TCP endpoint that reports failures, UCX copies every body out of its segments, even in a
-    // rendezvous or a put. So what fits in one gains nothing by being announced.
+    // Over TCP, a body that fits in a segment is copied out of it sooner than it is announced.
     bool is_segmented = false;
+    // An endpoint that promises to report failures would copy larger bodies too. This one does not,
+    // and the other's report serves for both.
+    ucp_ep_h bulk_endpoint = nullptr;
   };
 
   struct Transfer {
@@ -323,23 +333,28 @@ class UcxLink final : public Link {
     }
   }
 
-  // Returns whether the peer can still be reached.
+  // These two return whether the peer can still be reached.
   bool connect(int pe) {
     Peer& peer = peers_[pe];
-    if (peer.endpoint != nullptr || peer.status != UCS_OK) return peer.status == UCS_OK;
+    const bool is_new = peer.endpoint == nullptr;
+    if (!open(peer, peer.endpoint, UCP_ERR_HANDLING_MODE_PEER)) return false;
+    if (is_new) peer.is_segmented = chooses_segment_sizes() && uses_only_tcp(peer.endpoint);
+    return true;
+  }
+
+  bool open(Peer& peer, ucp_ep_h& endpoint, ucp_err_handling_mode_t mode) {
+    if (endpoint != nullptr || peer.status != UCS_OK) return peer.status == UCS_OK;
     ucp_ep_params_t wanted{};
     wanted.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS | UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE |
                         UCP_EP_PARAM_FIELD_ERR_HANDLER;
     wanted.address = reinterpret_cast<const ucp_address_t*>(peer.address);
-    wanted.err_mode = UCP_ERR_HANDLING_MODE_PEER;
+    wanted.err_mode = mode;
     wanted.err_handler = {[](void* failed, ucp_ep_h /*endpoint*/, ucs_status_t status) {
                             static_cast<Peer*>(failed)->status = status;
                           },
                           &peer};
-    peer.status = ucx().ucp_ep_create(worker_.get(), &wanted, &peer.endpoint);
-    if (peer.status != UCS_OK) return false;
-    peer.is_segmented = chooses_segment_sizes() && uses_only_tcp(peer.endpoint);
-    return true;
+    peer.status = ucx().ucp_ep_create(worker_.get(), &wanted, &endpoint);
+    return peer.status == UCS_OK;
   }
 
   Transfer& begin(Transfer transfer) {

@@ -2,7 +2,7 @@
 //
 // A request is a batch of small steps, or one large step whose data is the whole body. Each request
 // gets one reply, once it has taken effect, whose body is what its steps have read. A flag is a
-// batch that gets none. A large put may travel in *parts*, each a step, which share one reply.
+// batch that gets none. A large put may travel in two *parts*, each a step, which share one reply.
 #pragma once
 
 #include <anyshmem/path.hpp>
@@ -20,8 +20,6 @@ inline constexpr std::size_t kMostInStep = 32 * kKiB;
 inline constexpr std::size_t kMostInBatch = 256 * kKiB;
 // Larger transfers are cut up, which bounds the memory that staging takes.
 inline constexpr std::size_t kMostInBody = 4 * kMiB;
-// A put that goes in parts is never staged. The link falls idle after each request.
-inline constexpr std::size_t kMostInParts = 32 * kMiB;
 // Of steps and their data within a body.
 inline constexpr std::size_t kStepAlignment = 8;
 

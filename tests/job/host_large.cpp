@@ -26,7 +26,7 @@ TEST_P(HostLarge, APutAndAGetAtOddPlaces) {
   EXPECT_TRUE(same(back, expected));
 }
 
-// The sizes make one part, a last part of one byte, many parts, and several requests.
+// Over TCP the sizes make one message, the least and more that go in two, and several requests.
 TEST_P(HostLarge, RepeatedAndOverlappingPutsArriveInOrderAsTheHeapGrows) {
   constexpr std::size_t kShift = 4099;
   constexpr long kRounds = 3;

@@ -77,6 +77,21 @@ void stalled_context(const Arguments& arguments) {
   rocshmem_finalize();
 }
 
+// PE 1 dies with large transfers under way from it and to it.
+void killed_amid_transfers(const Arguments& /*arguments*/) {
+  constexpr std::size_t kBytes = 8 << 20;
+  rocshmem_init();
+  auto* block = static_cast<char*>(rocshmem_calloc(3, kBytes));
+  const int next = (rocshmem_my_pe() + 1) % rocshmem_n_pes();
+  for (int round = 0; round < 1000; ++round) {
+    rocshmem_putmem_nbi(block + kBytes, block, kBytes, next);
+    rocshmem_getmem_nbi(block + 2 * kBytes, block, kBytes, next);
+    if (rocshmem_my_pe() == 1 && round == 3) raise(SIGKILL);
+    rocshmem_quiet();
+  }
+  rocshmem_finalize();
+}
+
 // Each PE makes the file "running", and goes on with barriers until PE 0 sees the file "stop".
 void until_told(const Arguments& /*arguments*/) {
   rocshmem_init();
@@ -97,5 +112,6 @@ Scenarios scenarios() {
   return {{"ports", ports},
           {"connections", connections},
           {"stalled_context", stalled_context},
+          {"killed_amid_transfers", killed_amid_transfers},
           {"until_told", until_told}};
 }

@@ -63,6 +63,14 @@ TEST(Network, FailuresEndTheJobAsOnOneMachine) {
               Contains(MatchesRegex("anyshmem: PE 1 on .+ died.*")).Times(1));
 }
 
+TEST(Network, APeKilledAmidLargeTransfersIsNamed) {
+  const Outcome outcome = far(R"(-n 3 "$NETWORK" killed_amid_transfers)");
+  EXPECT_EQ(outcome.status, 128 + SIGKILL);
+  EXPECT_THAT(outcome.errors, Each(MatchesRegex("anyshmem: PE 1 .*(died|killed).*")));
+  EXPECT_THAT(outcome.errors, testing::Not(IsEmpty()));
+  EXPECT_THAT(outcome.output, IsEmpty());
+}
+
 TEST(Network, LeavingWithoutFinalizeHarmsNobodyWhoIsNotWaiting) {
   expect_success(far(R"(-n 2 "$HOST" no_finalize)"),
                  {"PE 0 of 2", "PE 1 of 2", "outlived the others"});
