@@ -32,7 +32,8 @@ if(WITH_CPU)
 endif()
 
 set(emulated ENVIRONMENT ROCSHMEM_EMULATE_GPU=1)
-set(kernels --gtest_filter=Kernel*:-KernelHuge*)
+# Index strategies know nothing of the job.
+set(kernels --gtest_filter=Kernel*:-KernelHuge*:KernelIndices*)
 # With no GPU the default heap is the host's, so few runs repeat the tests on that.
 set(one_heap --gtest_filter=-*/HostHeap)
 
@@ -49,7 +50,7 @@ add_job_test(host.strict 2 $<TARGET_FILE:tests_host> ${one_heap} ENVIRONMENT ${S
 if(WITH_CPU)
   # A kernel's near copies are the same code whatever the job and the heap.
   set(copies KernelSmallMoves*)
-  add_job_test(cpu64 1 $<TARGET_FILE:tests_cpu64> ${one_heap}:KernelHuge*:${copies})
+  add_job_test(cpu32 1 $<TARGET_FILE:tests_cpu32> ${one_heap}:KernelHuge*:${copies})
   add_job_test(cpu64 2 $<TARGET_FILE:tests_cpu64> --gtest_filter=Kernel*)
   add_job_test(cpu32 4 $<TARGET_FILE:tests_cpu32> ${kernels}:*/HostHeap)
   add_job_test(cpu64.emulated_gpu 3 $<TARGET_FILE:tests_cpu64> ${kernels}:${copies} ${emulated})
@@ -58,7 +59,7 @@ if(WITH_CPU)
     add_job_test(cpu32.collectives ${pes} $<TARGET_FILE:tests_cpu32>
                  --gtest_filter=Kernel*SerialModel/DefaultHeap:KernelTiles.Collectives*)
   endforeach()
-  add_job_test(cpu32.strict 2 $<TARGET_FILE:tests_cpu32> ${kernels}:*/HostHeap:KernelIndices*:KernelSmallMoves.ByW*
+  add_job_test(cpu32.strict 2 $<TARGET_FILE:tests_cpu32> ${kernels}:*/HostHeap:KernelSmallMoves.ByW*
                ENVIRONMENT ${STRICT})
 endif()
 
@@ -72,7 +73,7 @@ endif()
 
 if(WITH_UCX AND WITH_CPU)
   add_job_test(far.cpu64 2 $<TARGET_FILE:tests_cpu64> ${kernels}:*/HostHeap ENVIRONMENT ${FAR})
-  set(fewer ${kernels}:*/HostHeap:KernelSmallMoves.ByWorkGroups)
+  set(fewer ${kernels}:*/HostHeap:KernelSmallMoves.ByW*)
   add_job_test(far.cpu32.emulated_gpu 3 $<TARGET_FILE:tests_cpu32> ${fewer} ${emulated} ${FAR})
   add_two_machine_test(far.cpu32 $<TARGET_FILE:tests_cpu32> ${fewer})
 endif()

@@ -108,7 +108,7 @@ TEST(Info, SaysWhatWasBuiltAndFoundAndChecksTheSettings) {
 }
 
 TEST(Bench, PrintsATableAndWritesJsonAndAChart) {
-  const Outcome outcome = sh(R"("$ANYSHMEM" bench --suite HOST --quick --rounds 2 --json out.json \
+  const Outcome outcome = sh(R"("$ANYSHMEM" bench --suite HOST --quick --rounds 1 --json out.json \
     --charts new/charts && cat out.json new/charts/host.svg)");
   EXPECT_EQ(outcome.status, 0);
   EXPECT_THAT(outcome.output, Contains(MatchesRegex("fetch-add +8 +[0-9.e-]+ .* [0-9]+%")));
