@@ -8,11 +8,6 @@
 
 namespace bench {
 
-template <class T>
-T* copy_on(int pe, T* symmetric) {
-  return static_cast<T*>(LIB(ptr)(symmetric, pe));
-}
-
 // It gives way in the end, since the PEs may outnumber the cores.
 inline void await_at_least(long value, long* word) {
   for (int polls = 0; std::atomic_ref(*word).load(std::memory_order_acquire) < value; ++polls) {

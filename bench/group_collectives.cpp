@@ -56,11 +56,9 @@ class CollectiveSuite : GpuSuite {
       finish();
       harness_.report(name, 0, time(TeamBarrier<S>{}, kMostRepeats));
     }
-    for (const char* meeting : {" team barrier", " barrier", " sync"}) {
-      report_floor(scope_ + meeting, 0, 0, kMostRepeats);
-      if (S == Scope::wave && meeting[1] != 't')
-        report_floor(std::string("thread") + meeting, 0, 0, kMostRepeats);
-    }
+    Names meetings{scope_ + " team barrier", scope_ + " barrier", scope_ + " sync"};
+    if (S == Scope::wave) meetings.insert(meetings.end(), {"thread barrier", "thread sync"});
+    report_floor(meetings, 0, 0, kMostRepeats);
     sweep<Collective::broadcast>(scope_ + " team broadcast");
     sweep<Collective::fcollect>(scope_ + " team fcollect");
     sweep<Collective::alltoall>(scope_ + " team alltoall");
@@ -69,6 +67,8 @@ class CollectiveSuite : GpuSuite {
   }
 
  private:
+  using Names = std::vector<std::string>;
+
   static constexpr int kMostRepeats = 200;
   // From all members together. Up to here the library needs no barrier.
   static constexpr std::size_t kMostInMessages = 32 << 10;
@@ -94,7 +94,7 @@ class CollectiveSuite : GpuSuite {
                    });
       // A PE's own block could go during the barriers.
       const std::size_t stored = bytes * (layout.dest_count() == layout.count ? 1 : pes - 1);
-      report_floor(name, bytes, bytes * pes <= kMostInMessages ? 0 : stored, repeats);
+      report_floor(Names{name}, bytes, bytes * pes <= kMostInMessages ? 0 : stored, repeats);
     }
   }
 
@@ -116,16 +116,18 @@ class CollectiveSuite : GpuSuite {
   }
 
 #ifdef BENCH_ANYSHMEM
-  void report_floor(const std::string& name, std::size_t bytes, std::size_t stored,
-                    int full_repeats) {
-    if (!harness_.wants(name) || !has_floors() || LIB(n_pes)() > threads_) return;
+  void report_floor(Names names, std::size_t bytes, std::size_t stored, int full_repeats) {
+    const auto is_unwanted = [&](const std::string& name) { return !harness_.wants(name); };
+    names.erase(std::remove_if(names.begin(), names.end(), is_unwanted), names.end());
+    if (names.empty() || !has_floors() || LIB(n_pes)() > threads_) return;
     auto* const flags =
         static_cast<std::uint64_t*>(LIB(calloc)(LIB(n_pes)(), sizeof(std::uint64_t)));
     auto* const dest = harness_.allocate<anyshmem::Chunk>(stored / sizeof(anyshmem::Chunk) + 1);
     const int repeats = harness_.repeats(full_repeats);
     hipLaunchKernelGGL(run_floor, 1, threads_, 0, nullptr, flags, dest,
                        stored / sizeof(anyshmem::Chunk), repeats, outcome_);
-    harness_.report(name, bytes, slowest(kernel_time(repeats)), By::floor);
+    const double microseconds = slowest(kernel_time(repeats));
+    for (const std::string& name : names) harness_.report(name, bytes, microseconds, By::floor);
     LIB(free)(dest);
     LIB(free)(flags);
   }

@@ -102,10 +102,9 @@ inline double microseconds_since(std::chrono::steady_clock::time_point start) {
 }
 
 #ifdef BENCH_ANYSHMEM
-// From the caller's copy of a symmetric block to another PE's.
-inline std::ptrdiff_t distance_to(int pe, const void* block) {
-  return reinterpret_cast<std::intptr_t>(LIB(ptr)(block, pe)) -
-         reinterpret_cast<std::intptr_t>(block);
+template <class T>
+T* copy_on(int pe, T* symmetric) {
+  return static_cast<T*>(LIB(ptr)(symmetric, pe));
 }
 
 inline bool has_floors() { return LIB(team_n_pes)(LIB_CONSTANT(TEAM_SHARED)) == LIB(n_pes)(); }

@@ -17,9 +17,9 @@ constexpr int kScalarUnroll = 4;
 constexpr char kUntouched = 0x5a;
 
 using Sizes = std::vector<std::size_t>;
-const Sizes kManySizes{1,    4,    8,     16,    24,    31,     64,   100,      256,
-                       257,  512,  528,   1000,  1024,  2048,   4096, 4097,     4112,
-                       5000, 8192, 14336, 65536, 66000, 100001, kMiB, 16 * kMiB};
+const Sizes kManySizes{1,    4,    8,    16,    24,    31,    64,     100,  256,
+                       257,  512,  528,  1000,  1024,  2048,  3700,   4096, 4097,
+                       4112, 5000, 8192, 14336, 65536, 66000, 100001, kMiB, 16 * kMiB};
 const Sizes kFewSizes{8, 4096, 65536};
 
 struct Skew {
@@ -114,7 +114,8 @@ class KernelSuite : GpuSuite {
         word_(harness.allocate<std::uint64_t>(kCounters * kCounterSpacing)) {
     blocks_ = harness.is_quick() ? 2 : 4 * attribute(hipDeviceAttributeMultiprocessorCount);
 #ifdef BENCH_ANYSHMEM
-    if (has_floors()) to_peer_ = distance_to(harness.me() == 0 ? kPeer : 0, dest_);
+    const char* const theirs = copy_on(harness.me() == 0 ? kPeer : 0, dest_);
+    to_peer_ = anyshmem::address_of(theirs) - anyshmem::address_of(dest_);
 #endif
     hipLaunchKernelGGL(fill, blocks_, kGroupSize, 0, nullptr,
                        reinterpret_cast<std::uint64_t*>(source_), buffer_bytes_ / 8, harness.me());
@@ -150,7 +151,8 @@ class KernelSuite : GpuSuite {
     for (const Skew skew :
          {Skew{", source +4", 4, 0}, Skew{", source +1", 1, 0}, Skew{", both +1", 1, 1}}) {
       for (const std::size_t bytes :
-           sizes(is_pair ? Sizes{8, 100, 256, 4096, 65536} : Sizes{4096}, most / 16)) {
+           sizes(is_pair ? Sizes{3, 8, 20, 36, 100, 256, 260, 4096, 65536} : Sizes{4096},
+                 most / 16)) {
         in_kernel<Put<S>>(name + " put" + skew.label, threads, bytes, skew);
         in_kernel<Get<S>>(name + " get" + skew.label, threads, bytes, skew);
       }

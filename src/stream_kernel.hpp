@@ -21,57 +21,86 @@ ANYSHMEM_D Threads whole_grid() {
 
 // A launch that moves data asks whether it can once the peers have come.
 template <class Algorithm>
-struct Admitting : Algorithm {
-  ANYSHMEM_D Admitting(const Algorithm& algorithm, unsigned steps)
-      : Algorithm(algorithm), moves((steps & kMove) != 0) {}
+struct OnStream : Algorithm {
+  ANYSHMEM_D OnStream(const Algorithm& algorithm, unsigned steps)
+      : Algorithm(algorithm), steps(steps) {}
+
+  ANYSHMEM_D void start(WorkGroup /*block*/) {}
 
   ANYSHMEM_D bool can_move() const {
-    if (moves) target::admit_next_kernel();
+    if ((steps & kMove) != 0) target::admit_next_kernel();
     return Algorithm::can_move();
   }
 
-  bool moves;
+  unsigned steps;
 };
 
-template <class Algorithm>
-struct OnStream : Admitting<Algorithm> {
-  using Admitting<Algorithm>::Admitting;
-};
-
-// A kernel starts with cold caches, so this one also works out what it can while it would only be
-// waiting for the earlier kernel.
+// A kernel starts with cold caches, and its fences are slow while others are being launched. So
+// this one works out what it can during the earlier kernel, and has a wave that would be idle in
+// the first barrier trade the notes as messages.
 template <class Combiner>
-class OnStream<Reduce<Combiner>> : public Admitting<Reduce<Combiner>> {
+class OnStream<Reduce<Combiner>> : public Reduce<Combiner> {
  public:
   using Base = Reduce<Combiner>;
+  static constexpr bool kHasNotes = false;
 
-  ANYSHMEM_D OnStream(const Base& reduce, unsigned steps) : Admitting<Base>(reduce, steps) {
-    if (!goes_by_messages<WorkGroup>(reduce, steps)) plan();
+  ANYSHMEM_D OnStream(const Base& reduce, unsigned steps) : Base(reduce), steps_(steps) {
+    if (goes_by_messages<WorkGroup>(reduce, steps)) return;
+    plan();
+    must_stage_ = (steps & kEnter) != 0 && !Whereabouts::is_known(note_);
   }
 
-  ANYSHMEM_D void prepare(WorkGroup block) {
-    if (Whereabouts::is_known(note_)) return;
+  ANYSHMEM_D void start(WorkGroup block) {
+    if (ANYSHMEM_LIKELY(!must_stage_)) return;
     Base::prepare(block);
     plan();
   }
-  ANYSHMEM_D Note note_for(int /*member*/) const { return note_; }
 
-  // Has the peers' pages translated.
   ANYSHMEM_D void get_ahead(WorkGroup block) const {
-    const auto member = static_cast<int>(block.rank() - WorkGroup::kLanes);
-    if (!this->team.has_rank(member) || slice_.length == 0) return;
-    target::prefetch(translate(slice_.from_segment, slice_.from, this->team.pe(member)));
-    target::prefetch(translate(slice_.to_segment, slice_.to, this->team.pe(member)));
+    const Wave wave;
+    if (block.rank() - wave.rank() + wave.size() != block.size()) return;
+    const Team& team = this->team;
+    // Has the peers' pages translated.
+    if (const auto member = static_cast<int>(wave.rank());
+        member < team.size && slice_.length != 0) {
+      target::prefetch(translate(slice_.from_segment, slice_.from, team.pe(member)));
+      target::prefetch(translate(slice_.to_segment, slice_.to, team.pe(member)));
+    }
+    std::uint64_t& word = shared_word();
+    if (wave.rank() == 0) word = note_.low;
+    exchange(this->call, wave, team,
+             {reinterpret_cast<char*>(team.notes()), reinterpret_cast<const char*>(&word),
+              sizeof(Note), 0, sizeof word},
+             NoCombiner{});
+    if (wave.rank() == 0) word = Base::can_move();
+  }
+
+  ANYSHMEM_D bool can_move() const {
+    if (steps_ == kMove) target::admit_next_kernel();
+    return (steps_ & kEnter) != 0 ? shared_word() != 0 : Base::can_move();
   }
 
   ANYSHMEM_D void move(Threads movers) const { Base::move(movers, slice_); }
 
+  // Any sooner, and the next kernel's start would slow the move.
+  ANYSHMEM_D void catch_up(WorkGroup /*block*/) const {
+    if (steps_ == kAllSteps) target::admit_next_kernel();
+  }
+
  private:
+  // The caller's note, and then whether all agree.
+  static ANYSHMEM_D std::uint64_t& shared_word() {
+    __shared__ std::uint64_t word;
+    return word;
+  }
+
   ANYSHMEM_D void plan() {
     note_ = Base::note_for(0);
     slice_ = this->own_slice();
   }
 
+  unsigned steps_;
+  bool must_stage_ = false;
   Note note_ = Whereabouts::nowhere();
   typename Base::Slice slice_{};
 };
@@ -95,6 +124,7 @@ ANYSHMEM_D void run_stream_collective(const StreamWork& work, Combiner combiner)
   auto algorithm = algorithm_for<Kind>([&] { return operands; }, work.request, combiner);
   OnStream<decltype(algorithm)> ready(algorithm, work.steps);
   target::await_earlier_kernel();
+  ready.start(block);
   run(block, movers, ready, work.steps);
 }
 

@@ -45,15 +45,18 @@ struct Grid {
 };
 
 // A word for each thread, or a batch of them if that keeps the grid small enough to start early.
-Grid grid_for_copy(const Launcher& launcher, std::size_t bytes) {
+Grid grid_for_copy(const Launcher& launcher, std::size_t bytes, bool signals) {
   const Launcher::Shape shape = launcher.shape();
-  const unsigned blocks = blocks_for(launcher, bytes, 1);
-  if (blocks <= shape.lanes)
-    return {blocks, threads_for(launcher, divide_up(bytes, sizeof(Chunk)))};
+  // A signal after several blocks takes a second launch.
+  const unsigned blocks = signals && bytes <= kMostForBlock ? 1 : blocks_for(launcher, bytes, 1);
   const std::size_t batches = divide_up(bytes, kBatch * sizeof(Chunk));
-  const unsigned threads = batches <= shape.lanes * shape.threads
-                               ? threads_for(launcher, divide_up(batches, shape.lanes))
-                               : shape.threads / 2;
+  const bool fits_lanes = batches <= shape.lanes * shape.threads;
+  // On a GPU that many PEs share, the lanes' stores would take longer than the early start saves.
+  const bool has_few_lanes = 4 * shape.lanes < shape.processors;
+  if (blocks <= shape.lanes || (fits_lanes && has_few_lanes))
+    return {blocks, threads_for(launcher, divide_up(bytes, sizeof(Chunk)))};
+  const unsigned threads =
+      fits_lanes ? threads_for(launcher, divide_up(batches, shape.lanes)) : shape.threads / 2;
   return {static_cast<unsigned>(std::min<std::size_t>(divide_up(batches, threads),
                                                       shape.processors * kMostBlocksPerProcessor)),
           threads};
@@ -94,11 +97,7 @@ void launch_transfer(Launcher& launcher, void* stream, StreamWork work, const vo
   }
   const Signal signal = work.signal;
   if (work.bytes != 0) {
-    // A signal after several blocks takes a second launch.
-    const bool is_one_launch = signal.address != nullptr && work.bytes <= kMostForBlock;
-    const auto [blocks, threads] =
-        is_one_launch ? Grid{1, threads_for(launcher, divide_up(work.bytes, sizeof(Chunk)))}
-                      : grid_for_copy(launcher, work.bytes);
+    const auto [blocks, threads] = grid_for_copy(launcher, work.bytes, signal.address != nullptr);
     if (!launcher.reaches(local)) {
       launcher.copy(stream, work.to, work.from, work.bytes);
     } else if (blocks == 1) {

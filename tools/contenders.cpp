@@ -76,11 +76,11 @@ std::vector<Contender> contenders(const std::string& suite, const BenchOptions& 
   std::vector<Contender> all{{kOurName, {}, {self(), "run"}}};
   if (suite == "host" || suite == "openshmem") {
     all[0].program = program(suite == "host" ? "host" : "host_shmem_h");
-    // Its collectives are MPI's or its own basic ones, and each kind wins somewhere.
     Environment heap;
     if (std::ranges::any_of(options.sizes, [](std::size_t size) { return size > 128 * kMiB; })) {
       heap["SHMEM_SYMMETRIC_HEAP_SIZE"] = "1280M";
     }
+    // OpenSHMEM's collectives are MPI's or its own basic ones, and each kind wins somewhere.
     all.push_back(openshmem("OpenSHMEM", heap));
     all.push_back(openshmem("OSHMEM basic", with(heap, "OMPI_MCA_scoll_mpi_enable", "0")));
     all.push_back(peer("MPI", "host_mpi", "mpirun", {}));

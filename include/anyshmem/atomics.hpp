@@ -69,7 +69,7 @@ ANYSHMEM_HD void post_atomic(Call call, T* dest, int pe, T operand) {
 
 // `result` is local, and may be in any memory.
 template <AtomicOp Op, class T>
-ANYSHMEM_HD void fetch_atomic_into(Call call, T* result, T* dest, int pe, T operand,
+ANYSHMEM_HD void fetch_atomic_into(Call call, void* result, T* dest, int pe, T operand,
                                    T expected = T{}) {
 #if !ANYSHMEM_GPU_PASS
   if (ANYSHMEM_UNLIKELY(result == nullptr)) refuse(call, {Misuse::null_buffer, pe, 0, sizeof(T)});
@@ -80,7 +80,9 @@ ANYSHMEM_HD void fetch_atomic_into(Call call, T* result, T* dest, int pe, T oper
     return library::copy_through_gpu(call, result, &old, sizeof(T), Done::on_return);
   }
 #endif
-  *result = old;
+  target::untype();  // The result may be of any type of that size.
+  *static_cast<T*>(result) = old;
+  target::untype();
 }
 
 }  // namespace ANYSHMEM_TARGET

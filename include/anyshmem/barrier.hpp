@@ -42,17 +42,20 @@ ANYSHMEM_HD void arrive(Group group, const Team& team, std::uint64_t passed) {
   unsigned i = group.rank();
   if (i >= peers_in(team)) return;
   std::uint64_t* flag = team.on(team.after_me(i + 1), arrival);
-  target::fence_acq_rel();  // The whole group's earlier accesses before the flags.
-  // `passed` may still be loading, so the fence must not have to wait for this sum.
-  const std::uint64_t epoch = target::anew(passed) + 1;
+  target::fence_release();  // The whole group's earlier accesses before the flags.
+  // `passed` may still be loading. ptxas would move a plain sum ahead of the fence, which would
+  // then wait for the load.
+  std::uint64_t epoch = passed;
+  std::size_t step = 1;
   ANYSHMEM_NO_UNROLL
-  while (true) {
+  do {
+    epoch += target::anew(step);
+    step = 0;
     target::store_relaxed(flag, flag_for(team, epoch));
     target::store_relaxed(team.entered() + i, epoch);
     i += group.size();
-    if (i >= peers_in(team)) break;
     flag = team.on(team.after_me(i + 1), arrival);
-  }
+  } while (i < peers_in(team));
 }
 
 // An acquiring load holds up the next, so a kernel's lone thread loads a batch of flags and then
@@ -60,7 +63,9 @@ ANYSHMEM_HD void arrive(Group group, const Team& team, std::uint64_t passed) {
 ANYSHMEM_HD void await_peers_alone(Call call, const Team& team, std::uint64_t passed) {
   ANYSHMEM_NO_UNROLL
   for (unsigned first = 1; first <= peers_in(team); first += kBatch) {
-    const auto member = [&](unsigned i) { return team.after_me(lesser(first + i, peers_in(team))); };
+    const auto member = [&](unsigned i) {
+      return team.after_me(lesser(first + i, peers_in(team)));
+    };
     const auto has_come = [&](unsigned i) {
       return target::load_relaxed(team.arrived() + member(i)) > passed;
     };

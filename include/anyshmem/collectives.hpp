@@ -68,16 +68,18 @@ struct Whereabouts {
   // Whether all name copies of one symmetric address.
   static ANYSHMEM_HD bool are_one(const Note* notes, int count) {
     const Note first{notes[0].low, 0};
-    bool same = is_known(first);
+    std::uint64_t differences = 0;
+    int start = 1;
+    // A batch of loads at a time, with no branch between them or after the first.
     ANYSHMEM_NO_UNROLL
-    for (int start = 1; start < count; start += kBatch) {
-      // A batch of loads with no branch between them.
+    do {
       ANYSHMEM_UNROLL
       for (int i = 0; i < int{kBatch}; ++i) {
-        same &= notes[lesser(start + i, count - 1)].low == first.low;
+        differences |= notes[lesser(start + i, count - 1)].low ^ first.low;
       }
-    }
-    return same;
+      start += kBatch;
+    } while (start < count);
+    return all_of(differences == 0, is_known(first));
   }
 
   static ANYSHMEM_HD Note of(const void* address, std::size_t bytes) {

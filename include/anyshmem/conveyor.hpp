@@ -29,7 +29,7 @@ class Conveyor : public Spread {
     const bool is_idle = group.rank() >= kLanes;
     if constexpr (HasOneJob) {
       owes_own_ = exists(spot_) && !is_in_place();
-      if (is_idle) catch_up(group);
+      if (is_idle) store_own();
     } else {
       constexpr unsigned tiles_in_a_barrier = 2;
       ANYSHMEM_NO_UNROLL
@@ -59,11 +59,12 @@ class Conveyor : public Spread {
     target::untype();
   }
 
-  ANYSHMEM_D void catch_up(WorkGroup /*group*/) {
-    if (!HasOneJob || !owes_own_) return;
-    store<0, kBatch>(0, 0);
-    owes_own_ = false;
-    target::untype();
+  ANYSHMEM_D void catch_up(WorkGroup group) {
+    if constexpr (HasOneJob) {
+      // Loading the tile again lets the first wave's fence go ahead of these stores.
+      if (all_of(owes_own_, group.rank() >= kLanes)) load<0, kBatch>({0, spot_.tile});
+      store_own();
+    }
   }
 
  private:
@@ -122,6 +123,13 @@ class Conveyor : public Spread {
         if (has_row(spot_, row)) write_word<Direction::put>(to + row * kRow, held_[row]);
       }
     }
+  }
+
+  ANYSHMEM_D void store_own() {
+    if (!owes_own_) return;
+    store<0, kBatch>(0, 0);
+    owes_own_ = false;
+    target::untype();
   }
 
   ANYSHMEM_D void step(int nearest, int farthest) {

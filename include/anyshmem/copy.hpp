@@ -83,7 +83,7 @@ struct SkewedCarrier {
 
 // Moves `Count` words that lie `Stride` bytes apart, or those that start within `bytes`. Nesting
 // puts every load before the first store.
-template <unsigned Stride, unsigned Count = kBatch, class Carrier>
+template <unsigned Stride, unsigned Count, class Carrier>
 ANYSHMEM_HD void move_column(Carrier carrier, char* to, const char* from, int bytes) {
   const auto word = carrier.read(from);
   if constexpr (Count > 1) {
@@ -96,15 +96,17 @@ ANYSHMEM_HD void move_column(Carrier carrier, char* to, const char* from, int by
 
 // Both addresses and `bytes` are multiples of the carrier's word.
 //
-// The range is cut into tiles of kBatch rows, with a word in each row for each lane of a wave, and
-// a thread takes a column at a time. A wave's accesses thus coalesce, and the distance between a
-// thread's words is a constant whatever the group's size, so addresses take no registers.
+// The range is cut into tiles of a batch of rows, with a word in each row for each lane of a wave,
+// and a thread takes a column at a time. A wave's accesses thus coalesce, and the distance between
+// a thread's words is a constant whatever the group's size, so addresses take no registers.
 template <class Group, class Carrier>
 ANYSHMEM_HD void copy_words(Group group, Carrier carrier, char* to, const char* from,
                             std::size_t bytes) {
   constexpr unsigned lanes = Group::kLanes;
   constexpr unsigned row = lanes * Carrier::kBytes;
-  constexpr unsigned tile = kBatch * row;
+  // A thread alone makes many trips over narrow words, and they take few registers.
+  constexpr unsigned rows = lanes == 1 && Carrier::kBytes <= 2 ? 2 * kBatch : kBatch;
+  constexpr unsigned tile = rows * row;
   unsigned lane = group.rank() % lanes;
   std::size_t offset = group.rank() / lanes * tile + lane * Carrier::kBytes;
   ANYSHMEM_NO_UNROLL
@@ -112,9 +114,9 @@ ANYSHMEM_HD void copy_words(Group group, Carrier carrier, char* to, const char* 
     const std::size_t left = bytes - offset;
     // The lanes of a wave go the same way, or they would make their trips in turn.
     if (left + lane * Carrier::kBytes >= tile) {
-      move_column<row>(carrier, to + offset, from + offset, tile);
+      move_column<row, rows>(carrier, to + offset, from + offset, tile);
     } else {
-      move_column<row>(carrier, to + offset, from + offset, static_cast<int>(left));
+      move_column<row, rows>(carrier, to + offset, from + offset, static_cast<int>(left));
     }
     // On by group.size() columns, where the end of a row skips the rest of its tile.
     lane += group.size();
@@ -273,10 +275,13 @@ ANYSHMEM_HD bool copy_if_few(Group group, char* to, const char* from, std::size_
   target::untype(to, from);
   const auto length = static_cast<unsigned>(bytes);
   // Narrower words are better than a tail, while one each will do.
-  const unsigned whole = length <= group.size() * width_dividing(length) || group.size() < 4 ? length : 0;
+  const unsigned whole =
+      length <= group.size() * width_dividing(length) || group.size() < 4 ? length : 0;
   const unsigned width = width_dividing(address_of(to) | address_of(from) | whole);
   const unsigned row = group.size() * width;
   const bool are_few = all_of(may, bytes <= 2 * row);
+  // A branch costs a work-group's waves more than the accesses that are switched off.
+  if (!std::is_same_v<Group, WorkGroup> && !are_few) return false;
   const unsigned body = length & -width;
   const unsigned mine = group.rank() * width;
   move_word<Way>(to + mine, from + mine, all_of(are_few, mine < body) ? width : 0, [&] {
@@ -296,7 +301,7 @@ ANYSHMEM_HD bool copy_if_few(Group group, char* to, const char* from, std::size_
 }
 
 // A thread alone has no neighbours to share a few words with.
-ANYSHMEM_HD constexpr unsigned few_bytes(unsigned width) { return width == 1 ? 16 : 32; }
+ANYSHMEM_HD constexpr unsigned few_bytes(unsigned width) { return width == 1 ? 32 : 64; }
 
 template <Direction Way>
 ANYSHMEM_HD bool copy_if_few(Thread /*alone*/, char* to, const char* from, std::size_t bytes,

@@ -156,7 +156,10 @@ struct Reduction {
     template <class Terms>
     ANYSHMEM_HD bool add_all(Terms terms) {
       constexpr int wide = WideTerms * 2 / Count < 2 ? 2 : WideTerms * 2 / Count;
-      constexpr int in_flight = ANYSHMEM_GPU_PASS == 0 ? 1 : sizeof(W) == sizeof(Chunk) ? wide : 4;
+      constexpr int narrow = WideTerms < 4 ? 4 : WideTerms;
+      constexpr int in_flight = ANYSHMEM_GPU_PASS == 0       ? 1
+                                : sizeof(W) == sizeof(Chunk) ? wide
+                                                             : narrow;
       ANYSHMEM_NO_UNROLL
       for (int first = 0; first < terms.count; first += in_flight) {
         if (!add<in_flight>(terms, first, lesser(first + in_flight, terms.count) - 1)) return false;

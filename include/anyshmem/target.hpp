@@ -7,6 +7,7 @@
 //   fetch_atomic<Op>(p, operand, expected) AtomicOp::read acquires
 //   post_atomic<Op>(p, operand)
 //   fence_acquire()                        earlier loads before all later accesses
+//   fence_release()                        all earlier accesses before later stores
 //   fence_acq_rel()                        all but earlier stores before later loads
 //   fence_seq_cst()                        all earlier accesses before all later ones
 //   drain_stores()                         lets another thread's fence cover the caller's stores

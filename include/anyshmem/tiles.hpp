@@ -89,19 +89,11 @@ struct Tile {
   }
 
   // The same tile, with its remote end on `pe`.
-  template <Direction Way>
+  template <Direction Way, char* Translate(SegmentId, const void*, int) = near_or_far>
   ANYSHMEM_D Tile on(SegmentId segment, int pe) const {
     Tile moved = *this;
-    if (Way == Direction::put) moved.to = near_or_far(segment, to, pe);
-    if (Way == Direction::get) moved.from = near_or_far(segment, from, pe);
-    return moved;
-  }
-
-  template <Direction Way>
-  ANYSHMEM_D Tile on_near(SegmentId segment, int pe) const {
-    Tile moved = *this;
-    if (Way == Direction::put) moved.to = translate(segment, to, pe);
-    if (Way == Direction::get) moved.from = translate(segment, from, pe);
+    if (Way == Direction::put) moved.to = Translate(segment, to, pe);
+    if (Way == Direction::get) moved.from = Translate(segment, from, pe);
     return moved;
   }
 
@@ -250,7 +242,7 @@ ANYSHMEM_D int transfer_tile(Call call, Group group, const Tile<Rank>& tile, int
   if (tile.is_empty) return rocshmem::ROCSHMEM_SUCCESS;
   if (!tile.has_dest || !tile.has_source) return rocshmem::ROCSHMEM_ERROR;
   const Extent remote = tile.template remote_end<Way>();
-  Tile<Rank> placed = tile.template on_near<Way>(kUsualHeap, pe);
+  Tile<Rank> placed = tile.template on<Way, translate>(kUsualHeap, pe);
   if (ANYSHMEM_UNLIKELY(!all_of(is_near(pe), is_in(kUsualHeap, remote.lowest, remote.bytes)))) {
     const Place place = locate(remote.lowest, remote.bytes, pe);
     if (!place.is_mapped) return rocshmem::ROCSHMEM_ERROR;

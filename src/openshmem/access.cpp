@@ -38,12 +38,11 @@ template <Direction Way, std::size_t Size, class... Arguments>
 template <AtomicOp Op, class W>
 [[gnu::noinline]] void fetch_word_into(const Call& call, void* result, void* dest, int pe,
                                        W operand, W expected) {
-  fetch_atomic_into<Op>(call, static_cast<W*>(result), static_cast<W*>(dest), pe, operand,
-                        expected);
+  fetch_atomic_into<Op>(call, result, static_cast<W*>(dest), pe, operand, expected);
 }
 
 template <AtomicOp Op, class T>
-void fetch_later(const Call& call, T* result, T* dest, int pe, T operand, T expected = T{}) {
+void fetch_into(const Call& call, T* result, T* dest, int pe, T operand, T expected = T{}) {
   using W = Word<sizeof(T)>;
   fetch_word_into<Op>(call, result, dest, pe, bit_cast<W>(operand), bit_cast<W>(expected));
 }

@@ -86,6 +86,22 @@ TEST(KernelSmallMoves, ByWavesOneOfThemShort) {
 }
 TEST(KernelSmallMoves, ByWorkGroups) { every_small_move().check<Scope::group>(0, dim3(5, 3, 3)); }
 
+// Up to two words for each member and a tail are a copy of their own.
+TEST(KernelSmallMoves, AroundOneAndTwoWordsForEachMember) {
+  for (const unsigned members : {1, 3, 4, 32, 64, 100}) {
+    Plan plan;
+    for (unsigned width = 1; width <= 16; width *= 2) {
+      for (const unsigned edge : {members * width, 2 * members * width}) {
+        for (unsigned bytes = edge - std::min(edge, 17U); bytes <= edge + 17; ++bytes) {
+          plan.add(bytes, 0, width % 16);
+        }
+      }
+    }
+    plan.check<Scope::wave>(0, members);
+    plan.check<Scope::group>(0, members);
+  }
+}
+
 TEST_P(KernelRma, LargeMovesByEveryShape) {
   std::mt19937 random(2);
   for (const dim3 shape : kShapes) {

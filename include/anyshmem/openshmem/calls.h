@@ -139,7 +139,7 @@ __extension__ typedef double _Complex anyshmem_complexd;
   ANYSHMEM_C_TWINS(form, T, TN, name, parameters, \
                    fetch_atomic<AtomicOp::op, T>(call, writable(dest), pe, __VA_ARGS__)) \
   ANYSHMEM_C_TWINS(form, void, TN, name##_nbi, (T* fetch, ANYSHMEM_UNPARENTHESISE parameters), \
-                   fetch_later<AtomicOp::op, T>(call, fetch, writable(dest), pe, __VA_ARGS__))
+                   fetch_into<AtomicOp::op, T>(call, fetch, writable(dest), pe, __VA_ARGS__))
 #define ANYSHMEM_C_POSTED(form, TN, T, name, op, parameters, operand) \
   ANYSHMEM_C_TWINS(form, void, TN, name, parameters, \
                    post_atomic<AtomicOp::op, T>(call, dest, pe, operand))

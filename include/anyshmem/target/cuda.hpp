@@ -256,11 +256,13 @@ ANYSHMEM_HD void prefetch(const void* address) {
 ANYSHMEM_HD bool is_global(const void* address) { return __isGlobal(address) != 0; }
 
 ANYSHMEM_HD void fence_acq_rel() { asm volatile("fence.acq_rel.sys;" ::: "memory"); }
-// From PTX 8.6 this need not wait for the caller's stores.
+// Each half alone, from PTX 8.6.
 #if __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
 ANYSHMEM_HD void fence_acquire() { asm volatile("fence.acquire.sys;" ::: "memory"); }
+ANYSHMEM_HD void fence_release() { asm volatile("fence.release.sys;" ::: "memory"); }
 #else
 ANYSHMEM_HD void fence_acquire() { fence_acq_rel(); }
+ANYSHMEM_HD void fence_release() { fence_acq_rel(); }
 #endif
 ANYSHMEM_HD void fence_seq_cst() { asm volatile("fence.sc.sys;" ::: "memory"); }
 

@@ -183,7 +183,7 @@ ANYSHMEM_HD W load_acquire(const W* from) {
 
 // The wait is spelt out: clang 19 drops its own when it sees no earlier access in this wave, and
 // then nothing waits for the cache's write-back.
-ANYSHMEM_HD void release() {
+ANYSHMEM_HD void fence_release() {
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, "");
   drain_stores();
 }
@@ -191,7 +191,7 @@ ANYSHMEM_HD void release() {
 ANYSHMEM_HD void fence_acquire() { __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, ""); }
 
 ANYSHMEM_HD void fence_acq_rel() {
-  release();
+  fence_release();
   fence_acquire();
 }
 
@@ -201,7 +201,7 @@ ANYSHMEM_HD void fence_seq_cst() { fence_acq_rel(); }
 template <AtomicOp Op, class W>
 ANYSHMEM_HD W fetch_atomic(W* word, W operand, [[maybe_unused]] W expected) {
   if constexpr (Op == AtomicOp::read) return load_acquire(word);
-  release();  // As rocSHMEM's do: programs for AMD send a flag after a put with no fence.
+  fence_release();  // As rocSHMEM's do: programs for AMD send a flag after a put with no fence.
   constexpr int order = __ATOMIC_RELAXED;
   constexpr int scope = __HIP_MEMORY_SCOPE_SYSTEM;
   const auto at = global(word);

@@ -164,12 +164,17 @@ ANYSHMEM_HD void drain_stores() {}
 
 ANYSHMEM_HD void fence_acquire() { __atomic_thread_fence(__ATOMIC_ACQUIRE); }
 
-ANYSHMEM_HD void fence_acq_rel() {
+ANYSHMEM_HD void fence_release() {
 #if defined(__x86_64__)
   // Streaming stores too, and those to a GPU's memory, which x86 does not keep in order.
   asm volatile("sfence" ::: "memory");
 #endif
-  __atomic_thread_fence(__ATOMIC_ACQ_REL);
+  __atomic_thread_fence(__ATOMIC_RELEASE);
+}
+
+ANYSHMEM_HD void fence_acq_rel() {
+  fence_release();
+  fence_acquire();
 }
 
 ANYSHMEM_HD void fence_seq_cst() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
