@@ -238,7 +238,12 @@ void Runtime::finalize(Call call) {
   postponer_.reset();
   if (mesh_.has_network()) service_->drain();
   job_.mark_finalized();
-  if (mesh_.has_network()) mesh_.barrier();  // No PE is waiting for this one's replies.
+  if (mesh_.has_network()) {
+    mesh_.barrier();  // No PE is waiting for this one's replies.
+    service_->with_network([](Network& network) { network.link().wind_down(); });
+    service_->drain();
+    mesh_.barrier();
+  }
   service_.reset();
   runners_.reset();
   watchdog_.reset();

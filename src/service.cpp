@@ -23,7 +23,8 @@ constexpr auto kLongestSleep = 2ms;
 constexpr auto kWatchInterval = 10ms;
 // How long the thread stands back for a helper, which keeps putting its alarm off. Waking for each
 // message, or to see whether the helper is still there, would take the helper's core. In a virtual
-// machine, putting it off costs as much as a round trip, so the time doubles while the helper stays.
+// machine, putting it off costs as much as a round trip, so the time doubles while the helper
+// stays.
 constexpr auto kFirstHelpedSleep = 500us;
 constexpr auto kCheckInterval = 500ms;
 
@@ -55,16 +56,19 @@ Service::~Service() {
   with_gpu_current([&] { network_.reset(); });
 }
 
+void Service::put_off_alarm(Clock::time_point now) {
+  const std::unique_lock lock(alarm_mutex_, std::try_to_lock);
+  if (!lock) return;
+  helped_sleep_ = now < helped_until_.load()
+                      ? std::min<Clock::duration>(2 * helped_sleep_, kLongestSleep)
+                      : kFirstHelpedSleep;
+  helped_until_ = now + helped_sleep_;
+  const itimerspec later{{}, {0, std::chrono::nanoseconds(helped_sleep_).count()}};
+  check(timerfd_settime(alarm_.get(), 0, &later, nullptr), "timerfd_settime");
+}
+
 bool Service::help(Clock::time_point now) {
-  if (const Clock::duration left = helped_until_.load() - now; left < kFirstHelpedSleep / 2) {
-    const Clock::duration sleep =
-        left > 0s ? std::min<Clock::duration>(2 * helped_sleep_.load(), kLongestSleep)
-                  : kFirstHelpedSleep;
-    helped_sleep_ = sleep;
-    helped_until_ = now + sleep;
-    const itimerspec later{{}, {0, std::chrono::nanoseconds(sleep).count()}};
-    check(timerfd_settime(alarm_.get(), 0, &later, nullptr), "timerfd_settime");
-  }
+  if (helped_until_.load() - now < kFirstHelpedSleep / 2) put_off_alarm(now);
   if (is_listening_ && is_listening_.exchange(false)) eventfd_write(bell_.get(), 1);
   return work();
 }

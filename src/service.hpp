@@ -60,6 +60,7 @@ class Service {
 
   void run();
   bool work();
+  void put_off_alarm(Clock::time_point now);
   Clock::duration prepare_to_sleep(Clock::duration silence, bool is_helped);
   // Sleeps for up to `time`.
   void watch(Clock::duration time);
@@ -74,8 +75,9 @@ class Service {
   QueueReader queue_;
   bool link_uses_gpu_;
 
+  std::mutex alarm_mutex_;  // Guards the next, and setting the alarm along with `helped_until_`.
+  Clock::duration helped_sleep_{};
   std::atomic<Clock::time_point> last_work_ = Clock::now();
-  std::atomic<Clock::duration> helped_sleep_{};
   std::atomic<Clock::time_point> helped_until_{};  // The alarm rings no sooner.
   std::atomic<bool> is_listening_ = false;         // Asleep until the link has something.
   std::atomic<bool> runs_watchdog_ = false;

@@ -53,6 +53,9 @@ class Link {
   // For one that is not here. A later `progress` calls `then`.
   virtual void fetch(int pe, const Arrival& arrival, Body to, std::function<void()> then) = 0;
 
+  // Once no PE has anything in flight. All must be idle again before any destroys its link.
+  virtual void wind_down() = 0;
+
   // Whether every send and fetch is over.
   virtual bool is_idle() const = 0;
   // Why nothing more can reach `pe`, once that is so.

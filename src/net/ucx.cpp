@@ -177,7 +177,7 @@ class UcxLink final : public Link {
     trade_addresses(mesh);
   }
 
-  // The PEs have agreed that nothing is in flight.
+  // Every PE has wound down.
   ~UcxLink() override {  // NOLINT(bugprone-exception-escape): only the first ucx() can throw.
     ucp_request_param_t at_once{};
     at_once.op_attr_mask = UCP_OP_ATTR_FIELD_FLAGS;
@@ -192,6 +192,18 @@ class UcxLink final : public Link {
     }
     for (const Arrival& arrival : arrivals_) ucx().ucp_am_data_release(worker_.get(), arrival.data);
     worker_.reset();  // It may yet call back.
+  }
+
+  // UCX allows a forced close only where every endpoint reports failures.
+  void wind_down() override {
+    for (std::size_t pe = 0; pe < peers_.size(); ++pe) {
+      ucp_ep_h endpoint = std::exchange(peers_[pe].bulk_endpoint, nullptr);
+      if (endpoint == nullptr) continue;
+      Transfer& closing = begin({this, static_cast<int>(pe), {}, {}, {}});
+      ucp_request_param_t how = parameters_for(closing, {});
+      how.cb.send = on_done;
+      follow(closing, ucx().ucp_ep_close_nbx(endpoint, &how));
+    }
   }
 
   bool reaches_gpu() const override { return gpu_memory_ != UCS_MEMORY_TYPE_HOST; }
@@ -275,8 +287,8 @@ class UcxLink final : public Link {
     ucs_status_t status = UCS_OK;
     // Over TCP, a body that fits in a segment is copied out of it sooner than it is announced.
     bool is_segmented = false;
-    // An endpoint that promises to report failures would copy larger bodies too. This one does not,
-    // and the other's report serves for both.
+    // An endpoint that promises to report failures would copy larger bodies too. This one does not:
+    // the other reports a PE that is gone, and the network's timeout covers the rest.
     ucp_ep_h bulk_endpoint = nullptr;
   };
 

@@ -109,7 +109,12 @@ void cycles(const Arguments& arguments) {
     for (int i = 0; i < times; ++i) {
       rocshmem_init();
       long* word = two_words();
-      require(rocshmem_calloc(3, kMiB) != nullptr, "a block for finalize to free");
+      auto* block = static_cast<char*>(rocshmem_calloc(3, kMiB));
+      require(block != nullptr, "a block for finalize to free");
+      // Over TCP, a put this large opens a connection of its own.
+      if (rocshmem_my_pe() == 0 || i % 2 == 0) {
+        rocshmem_putmem(block + kMiB, block, kMiB, (rocshmem_my_pe() + 1) % rocshmem_n_pes());
+      }
       sum_in_new_team(word);
       if (arguments.size() > 1) run_kernel(word);
       rocshmem_finalize();
