@@ -76,15 +76,14 @@ class OnStream<Reduce<Combiner>> : public Reduce<Combiner> {
   }
 
   ANYSHMEM_D bool can_move() const {
-    if (steps_ == kMove) target::admit_next_kernel();
+    if ((steps_ & kMove) != 0 && !admits_late()) target::admit_next_kernel();
     return (steps_ & kEnter) != 0 ? shared_word() != 0 : Base::can_move();
   }
 
   ANYSHMEM_D void move(Threads movers) const { Base::move(movers, slice_); }
 
-  // Any sooner, and the next kernel's start would slow the move.
   ANYSHMEM_D void catch_up(WorkGroup /*block*/) const {
-    if (steps_ == kAllSteps) target::admit_next_kernel();
+    if (admits_late()) target::admit_next_kernel();
   }
 
  private:
@@ -92,6 +91,12 @@ class OnStream<Reduce<Combiner>> : public Reduce<Combiner> {
   static ANYSHMEM_D std::uint64_t& shared_word() {
     __shared__ std::uint64_t word;
     return word;
+  }
+
+  // The next kernel's start slows a move of one trip by a third. Longer ones gain by an early
+  // start.
+  ANYSHMEM_D bool admits_late() const {
+    return steps_ == kAllSteps && slice_.length <= 2 * sizeof(Chunk) * WorkGroup{}.size();
   }
 
   ANYSHMEM_D void plan() {
