@@ -68,7 +68,6 @@ TEST(Network, APeKilledAmidLargeTransfersIsNamed) {
   EXPECT_EQ(outcome.status, 128 + SIGKILL);
   EXPECT_THAT(outcome.errors, Each(MatchesRegex("anyshmem: PE 1 .*(died|killed).*")));
   EXPECT_THAT(outcome.errors, testing::Not(IsEmpty()));
-  EXPECT_THAT(outcome.output, IsEmpty());
 }
 
 TEST(Network, LeavingWithoutFinalizeHarmsNobodyWhoIsNotWaiting) {

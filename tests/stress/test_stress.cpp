@@ -111,7 +111,9 @@ TEST(Kills, AtRandomMomentsLeaveNoHangAndNothingBehind) {
     const Outcome outcome = sh("mkdir tmp; export TMPDIR=$PWD/tmp; " + script + "; ls tmp");
     EXPECT_LT(Clock::now() - start, 30s) << "The scenario's own alarm must not be what ends it";
     EXPECT_THAT(outcome.output, Contains("status 137")) << testing::PrintToString(outcome.errors);
-    EXPECT_THAT(outcome.output, Each(MatchesRegex("status [0-9]+|job [0-9a-f]{32}")));
+    // UCX logs to standard output if it is connecting to a PE just as that dies.
+    EXPECT_THAT(outcome.output,
+                Each(MatchesRegex("status [0-9]+|job [0-9a-f]{32}|.* UCX +(ERROR|WARN) .*")));
 
     const Lines processes = once_settled(orphans);
     EXPECT_THAT(processes, IsEmpty());
