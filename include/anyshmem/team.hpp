@@ -125,7 +125,7 @@ class Team : public Members {
   // For each peer, the last barrier that this PE has told it of.
   ANYSHMEM_HD std::uint64_t* entered() const { return at<std::uint64_t>(layout().entered()); }
   // By rank, the flag of the last barrier that each member has entered, and its note. They write
-  // these.
+  // these, but a stream's reduce fills in its own notes from messages.
   ANYSHMEM_HD std::uint64_t* arrived() const { return at<std::uint64_t>(layout().arrived()); }
   ANYSHMEM_HD Note* notes() const { return at<Note>(layout().notes()); }
   ANYSHMEM_HD Chunk* inbox(std::uint32_t round) const {
