@@ -49,7 +49,11 @@ inline Outcome sh(const std::string& command) {
   Outcome outcome{WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
                   read_lines(folder + "/.out"), read_lines(folder + "/.err")};
   std::ranges::sort(outcome.output);
-  std::filesystem::remove_all(folder);
+  // A process that the command has left to die may still be writing there.
+  std::error_code error;
+  do {
+    std::filesystem::remove_all(folder, error);
+  } while (error == std::errc::directory_not_empty);
   return outcome;
 }
 
