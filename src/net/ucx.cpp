@@ -32,6 +32,8 @@ void* load_ucx() {
   std::map<int, struct sigaction> handlers;
   for (const int number : {SIGHUP, SIGILL, SIGSEGV, SIGBUS, SIGFPE})
     sigaction(number, nullptr, &handlers[number]);
+  // It also patches the code of mmap, and under ASan that crashes one start in thirty.
+  if (dlsym(RTLD_DEFAULT, "__asan_init") != nullptr) setenv("UCX_MEM_MMAP_HOOK_MODE", "none", 0);
   void* library = load_library("libucp.so.0");
   for (const auto& [number, handler] : handlers) sigaction(number, &handler, nullptr);
   return library;
