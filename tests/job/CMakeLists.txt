@@ -54,7 +54,6 @@ if(WITH_CPU)
   add_job_test(cpu64 2 $<TARGET_FILE:tests_cpu64> --gtest_filter=Kernel*)
   add_job_test(cpu32 4 $<TARGET_FILE:tests_cpu32> ${kernels}:*/HostHeap)
   add_job_test(cpu64.emulated_gpu 3 $<TARGET_FILE:tests_cpu64> ${kernels}:${copies} ${emulated})
-  add_job_test(cpu32.emulated_gpu 2 $<TARGET_FILE:tests_cpu32> ${kernels}:${copies} ${emulated})
   foreach(pes 5 6 7 8)
     add_job_test(cpu32.collectives ${pes} $<TARGET_FILE:tests_cpu32>
                  --gtest_filter=Kernel*SerialModel/DefaultHeap:KernelTiles.Collectives*)

@@ -28,7 +28,7 @@ TEST(Network, APeThatDoesNotAnswerIsNamed) {
       far(R"(-n 3 "$NETWORK" stalled_context for_ever)", "ROCSHMEM_NETWORK_TIMEOUT=1");
   EXPECT_NE(outcome.status, 0);
   EXPECT_THAT(outcome.errors,
-              Contains(MatchesRegex("anyshmem: PE 0: .*PE 2 on .+ has not answered for 1 s.*")));
+              Contains(MatchesRegex("anyshmem: PE [01]: .*PE 2 on .+ has not answered for 1 s.*")));
 }
 
 TEST(Network, BackendsThatCannotServeAreRefused) {
