@@ -96,7 +96,7 @@ __global__ void group_put_signal(char* dest, const char* source, size_t bytes, u
 // are the ring's.
 // PTX-LABEL: .entry near_barrier
 // PTX: bar.sync
-// PTX: fence.acq_rel.sys
+// PTX: fence.release.sys
 // PTX-NOT: {{atom\.|red\.}}
 // PTX: st.relaxed.sys.global.b64
 // PTX: ld.acquire.sys.b64
@@ -111,6 +111,18 @@ __global__ void group_put_signal(char* dest, const char* source, size_t bytes, u
 __global__ void near_barrier() {
   const anyshmem::Call call{"barrier"};
   anyshmem::sync(call, anyshmem::WorkGroup{}, anyshmem::require_team(call, anyshmem::world()));
+}
+
+// A lone thread polls its peers' flags together, and then acquires.
+// PTX-LABEL: .entry lone_wait
+// PTX-COUNT-8: ld.relaxed.sys.global.b64
+// PTX: fence.acquire.sys
+// GFX942-LABEL: {{^}}lone_wait:
+// GFX942-COUNT-8: global_load_dwordx2 {{.*}} sc0 sc1
+// GFX942: buffer_inv sc0 sc1
+__global__ void lone_wait(uint64_t passed) {
+  const anyshmem::Call call{"barrier"};
+  anyshmem::await_peers_alone(call, anyshmem::require_team(call, anyshmem::world()), passed);
 }
 
 // PTX-LABEL: .entry barrier
