@@ -241,7 +241,7 @@ void Runtime::finalize(Call call) {
   if (mesh_.has_network()) {
     mesh_.barrier();  // No PE is waiting for this one's replies.
     service_->with_network([](Network& network) { network.link().wind_down(); });
-    service_->drain();
+    service_->drain(Service::Clock::now() + kTimeToLeave);  // UCX may never say that a PE is gone.
     mesh_.barrier();
   }
   service_.reset();

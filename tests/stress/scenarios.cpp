@@ -42,6 +42,13 @@ void sum_in_new_team(long* word) {
   rocshmem_team_destroy(team);
 }
 
+// Over TCP, a put this large opens a connection of its own. The block is for finalize to free.
+void put_in_bulk(bool puts) {
+  auto* block = static_cast<char*>(rocshmem_calloc(3, kMiB));
+  require(block != nullptr, "calloc");
+  if (puts) rocshmem_putmem(block + kMiB, block, kMiB, (rocshmem_my_pe() + 1) % rocshmem_n_pes());
+}
+
 long* two_words() { return static_cast<long*>(rocshmem_calloc(2, sizeof(long))); }
 
 // PHASE MICROSECONDS KILLER TARGET [ID_FILE PE PES]. So long after PE KILLER enters the phase, it
@@ -70,6 +77,7 @@ void killed(const Arguments& arguments) {
     rocshmem_init();
   }
   long* word = two_words();
+  put_in_bulk(true);
   if (enter("allocation")) {
     for (std::size_t i = 0;; ++i) rocshmem_free(rocshmem_malloc((1 + i % 256) * kMiB));
   }
@@ -109,12 +117,7 @@ void cycles(const Arguments& arguments) {
     for (int i = 0; i < times; ++i) {
       rocshmem_init();
       long* word = two_words();
-      auto* block = static_cast<char*>(rocshmem_calloc(3, kMiB));
-      require(block != nullptr, "a block for finalize to free");
-      // Over TCP, a put this large opens a connection of its own.
-      if (rocshmem_my_pe() == 0 || i % 2 == 0) {
-        rocshmem_putmem(block + kMiB, block, kMiB, (rocshmem_my_pe() + 1) % rocshmem_n_pes());
-      }
+      put_in_bulk(rocshmem_my_pe() == 0 || i % 2 == 0);
       sum_in_new_team(word);
       if (arguments.size() > 1) run_kernel(word);
       rocshmem_finalize();
