@@ -7,6 +7,7 @@
 
 #include "blocked_signals.hpp"
 #include "kernel_files.hpp"
+#include "timeout.hpp"
 #include "trace.hpp"
 
 namespace anyshmem {
@@ -63,7 +64,7 @@ void Service::put_off_alarm(Clock::time_point now) {
                       ? std::min<Clock::duration>(2 * helped_sleep_, kLongestSleep)
                       : kFirstHelpedSleep;
   helped_until_ = now + helped_sleep_;
-  const itimerspec later{{}, {0, std::chrono::nanoseconds(helped_sleep_).count()}};
+  const itimerspec later{{}, to_timespec(helped_sleep_)};
   check(timerfd_settime(alarm_.get(), 0, &later, nullptr), "timerfd_settime");
 }
 
@@ -92,7 +93,7 @@ void Service::run() {
     const bool has_worked = work();
     const Clock::time_point now = Clock::now();
     const bool is_helped = now < helped_until_.load();
-    const Clock::duration silence = now - last_work();
+    const Clock::duration silence = now - last_work();  // Negative, if a helper has worked since.
     const bool is_eager = has_worked || (polls_queue() && silence < kEagerTime);
     if (is_eager && !is_helped && now - last_watch < kWatchInterval) {
       if (!has_worked) std::this_thread::yield();
@@ -123,7 +124,7 @@ bool Service::work() {
 }
 
 Service::Clock::duration Service::prepare_to_sleep(Clock::duration silence, bool is_helped) {
-  Clock::duration time = std::max<Clock::duration>(next_look_ - Clock::now(), 0s);
+  Clock::duration time = next_look_ - Clock::now();
   const auto at_most = [&](Clock::duration limit) { time = std::min(time, limit); };
   if (!is_helped && polls_queue()) {
     at_most(std::min<Clock::duration>(silence / kSilencePerSleep, kLongestSleep));
@@ -148,7 +149,7 @@ Service::Clock::duration Service::prepare_to_sleep(Clock::duration silence, bool
 }
 
 void Service::watch(Clock::duration time) {
-  const timespec timeout{0, std::chrono::nanoseconds(time).count()};
+  const timespec timeout = to_timespec(time);
   check(TEMP_FAILURE_RETRY(ppoll(watched_.data(), watched_.size(), &timeout, nullptr)), "poll");
   is_listening_ = false;
   for (const Watched counter : {kBell, kAlarm}) {

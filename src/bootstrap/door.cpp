@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "timeout.hpp"
+
 namespace anyshmem {
 namespace {
 
@@ -156,7 +158,7 @@ Channel knock(const Ticket& ticket, int pe, const Hello& hello, const Patience& 
     std::vector<pollfd> watched;
     watched.reserve(attempts.size());
     for (const Attempt& attempt : attempts) watched.push_back({attempt.socket.get(), POLLIN, 0});
-    const timespec timeout{0, std::chrono::nanoseconds(pause).count()};
+    const timespec timeout = to_timespec(pause);
     ppoll(watched.data(), watched.size(), &timeout, nullptr);
 
     for (std::size_t i = 0; i < attempts.size(); ++i) {

@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include "timeout.hpp"
+
 namespace anyshmem {
 namespace {
 
@@ -56,6 +58,16 @@ TEST(Network, TheLargestJobFitsInHandlesAndAddresses) {
       FarAddress::of(FarAddress{kMaxPes - 1, kRegistered, 1UL << 47}.pointer());
   EXPECT_EQ(std::tuple(place.pe, place.segment, place.offset),
             std::tuple(kMaxPes - 1, kRegistered, 1UL << 47));
+}
+
+TEST(Timeouts, AreOnesThatTheSystemTakes) {
+  const auto parts = [](long nanoseconds) {
+    const timespec time = to_timespec(std::chrono::nanoseconds(nanoseconds));
+    return std::array{time.tv_sec, time.tv_nsec};
+  };
+  EXPECT_THAT(parts(-17), ElementsAre(0, 0));
+  EXPECT_THAT(parts(999'999'999), ElementsAre(0, 999'999'999));
+  EXPECT_THAT(parts(2'000'000'005), ElementsAre(2, 5));
 }
 
 }  // namespace
