@@ -63,6 +63,11 @@ if(WITH_UCX)
   add_test(NAME far.bench COMMAND anyshmem bench --suite net --quick --rounds 1 --only put)
 endif()
 
+file(GLOB public_headers ${PROJECT_SOURCE_DIR}/include/rocshmem/*.hpp)
+add_test(NAME headers_stand_alone
+  COMMAND ${CMAKE_CXX_COMPILER} -std=c++17 -fsyntax-only -w -DANYSHMEM_CPU_KERNELS -I${PROJECT_SOURCE_DIR}/include
+          -I${PROJECT_SOURCE_DIR}/include/anyshmem/shim -I${PROJECT_BINARY_DIR}/include ${public_headers})
+
 add_subdirectory(docs)
 add_subdirectory(examples)
 add_subdirectory(package)
@@ -79,7 +84,7 @@ if(BUILD_FUNCTIONAL_TESTS)
 endif()
 
 # Most tests keep every core busy, and run alone. These wait for timeouts or for a compiler.
-set(sharing_tests "^((far\\.)?cpu64\\.faults|far\\.processes.*|starting|failing|mpirun|tool|docs|package\\..*|openshmem\\.wrappers)$")
+set(sharing_tests "^((far\\.)?cpu64\\.faults|far\\.processes.*|starting|failing|mpirun|tool|docs|headers_stand_alone|package\\..*|openshmem\\.wrappers)$")
 get_directory_property(folders SUBDIRECTORIES)
 foreach(folder . ${folders})
   get_directory_property(tests DIRECTORY ${folder} TESTS)

@@ -1,7 +1,7 @@
 // The inline half of stream calls, and of launches whose blocks all run at once.
 #pragma once
 
-#include <anyshmem/refuse.hpp>
+#include <anyshmem/modes.hpp>
 #include <anyshmem/statistics.hpp>
 
 namespace anyshmem {
