@@ -16,7 +16,8 @@ using rocshmem::rocshmem_ctx_t;
 
 JobSize size_of_job(const Mesh& mesh) {
   return {static_cast<unsigned>(mesh.n_pes()),
-          static_cast<unsigned>(std::ranges::max(mesh.machines(), {}, &Machine::size).size)};
+          static_cast<unsigned>(std::ranges::max(mesh.machines(), {}, &Machine::size).size),
+          mesh.has_network()};
 }
 
 void barrier_all(Call call) { barrier(call, Thread{}, Team(world())); }

@@ -14,6 +14,7 @@ namespace anyshmem {
 struct JobSize {
   unsigned pes;
   unsigned most_near;  // On any one machine.
+  bool has_network;
 };
 
 // `slots` and `segment` are left for its owner to fill in, and the sizes' `bytes` are filled here.
@@ -34,10 +35,12 @@ inline TeamPool shape_kernel_pool(JobSize job) {
   return shape_pool(job, {0, 4096, 8192}, {0, few, few});
 }
 
-// Each member has a cache line of its own.
+// Each member has a cache line of its own. Over a network, where a round of messages spares three
+// trips, it has as much as there is.
 inline constexpr unsigned kMostHostPackets = 4 * kMaxNearPes;
 inline TeamPool shape_host_pool(JobSize job) {
-  const TeamPool::Size size{0, std::max(128U, 4 * std::bit_ceil(job.most_near)), 128};
+  const unsigned lines = std::max(128U, 4 * std::bit_ceil(job.most_near));
+  const TeamPool::Size size{0, job.has_network ? kMostHostPackets : lines, 128};
   TeamPool pool = shape_pool(job, size, size);
   pool.large.bytes = pool.small.bytes += sizeof(Ledger);
   return pool;
