@@ -45,7 +45,7 @@ Memory::Memory(const Mesh& mesh, const Settings& settings, Gpu* gpu, bool gpu_he
   // The first chunk of host memory takes pages only as they are touched, and no GPU can reach it.
   const std::size_t host_share =
       whole_blocks(sizeof(Teams::Board)) +
-      offset_of_slot(host_teams_, mesh.has_network() ? errand_slot(slots_) : slots_);
+      offset_of_slot(host_teams_, mesh.has_network() ? 2 * slots_ : slots_);
   const std::size_t kernel_share =
       offset_of_slot(kernel_teams_, slots_) + whole_blocks(contexts * sizeof(rocshmem_ctx_t));
   const std::size_t first_chunk =

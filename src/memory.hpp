@@ -52,8 +52,12 @@ class Memory {
   Teams::Board& team_board() { return *team_board_; }
   // In every pool. Returns when it is zeros.
   void clear_team_slot(unsigned slot);
-  // The slot of the host's pool in which it runs the errands of that team's kernels.
-  unsigned errand_slot(unsigned slot) const { return slots_ + slot; }
+  // The slot of the host's pool in which it runs the errands of that team's kernels. It is as
+  // large as the team's own: the host uses only the first lane, which leaves the rest for this.
+  unsigned errand_slot(unsigned slot) const {
+    if (slot >= kFirstSmallSlot) return slots_ + slot;
+    return kFirstLaneSlot + 1 + (slot < kFirstSplitSlot ? slot : slot - kLaneSlots);
+  }
 
   // A GPU's view covers the heaps' whole windows, and the host's what has memory behind it.
   void describe(HostView& view) const;

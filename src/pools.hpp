@@ -35,14 +35,16 @@ inline TeamPool shape_kernel_pool(JobSize job) {
   return shape_pool(job, {0, 4096, 8192}, {0, few, few});
 }
 
-// Each member has a cache line of its own. Over a network, where a round of messages spares three
-// trips, it has as much as there is.
+// Each member has a cache line of its own. Over a network a round of messages spares three trips,
+// so there the first slots have as much room as there is.
 inline constexpr unsigned kMostHostPackets = 4 * kMaxNearPes;
 inline TeamPool shape_host_pool(JobSize job) {
-  const unsigned lines = std::max(128U, 4 * std::bit_ceil(job.most_near));
-  const TeamPool::Size size{0, job.has_network ? kMostHostPackets : lines, 128};
-  TeamPool pool = shape_pool(job, size, size);
-  pool.large.bytes = pool.small.bytes += sizeof(Ledger);
+  const TeamPool::Size small{0, std::max(128U, 4 * std::bit_ceil(job.most_near)), 128};
+  TeamPool::Size large = small;
+  if (job.has_network) large.packets = kMostHostPackets;
+  TeamPool pool = shape_pool(job, large, small);
+  pool.large.bytes += sizeof(Ledger);
+  pool.small.bytes += sizeof(Ledger);
   return pool;
 }
 
