@@ -22,11 +22,8 @@ void send_messages(Courier courier, const Team& team, Round round, Packet* place
   const Axis words{2 * packets.size(), sizeof(std::uint64_t), sizeof(std::uint64_t)};
   const auto pack_for = [&](int member) {
     const Payload<const char> message{round.source + member * round.source_stride, round.bytes};
-    const bool is_words = message.is_words();
-    for (unsigned i = 0; i < packets.size(); ++i) {
-      const auto rest = message.after(i * kPacketData);
-      packets[i] = pack(is_words ? rest.read_word() : rest.read_bytes(), stamp);
-    }
+    for (unsigned at = 0; at < round.bytes; at += Columns<Thread>::kTile)
+      Columns<Thread>::send(&packets[at / kPacketData], message.after(at), stamp);
   };
   const auto send_far = [&](int pe, std::uint64_t to_team) {
     running().service().with_network([&](Network& network) {
