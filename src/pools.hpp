@@ -35,8 +35,8 @@ inline TeamPool shape_kernel_pool(JobSize job) {
   return shape_pool(job, {0, 4096, 8192}, {0, few, few});
 }
 
-// Each member has a cache line of its own. Over a network a round of messages spares three trips,
-// so there the first slots have as much room as there is.
+// Each member has a cache line of its own. Over a network a reduction that fits the inboxes saves
+// three trips, so there the first slots have as much room as there is.
 inline constexpr unsigned kMostHostPackets = 4 * kMaxNearPes;
 inline TeamPool shape_host_pool(JobSize job) {
   const TeamPool::Size small{0, std::max(128U, 4 * std::bit_ceil(job.most_near)), 128};

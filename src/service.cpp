@@ -75,7 +75,7 @@ bool Service::help(Clock::time_point now) {
 }
 
 void Service::drain(Clock::time_point deadline) {
-  with_network([](Network& network) { network.follow_up_flags(); });
+  with_network([](Network& network) { network.follow_up(); });
   for (bool is_drained = false; !is_drained && Clock::now() < deadline;) {
     if (!help()) std::this_thread::yield();
     with_network([&](const Network& network) { is_drained = network.is_drained(); });
@@ -171,7 +171,7 @@ void Service::run_watchdog() {
   bool is_drained = true;
   if (network_) {
     with_network([&](Network& network) {
-      if (has_long_wait_ && !job_.early_exit()) network.follow_up_flags();
+      if (has_long_wait_ && !job_.early_exit()) network.follow_up();
       is_drained = network.is_drained();
       if (polls_queue()) watchdog_.own_waits().look_at_queue(now);
     });

@@ -135,6 +135,8 @@ class Team : public Members {
   ANYSHMEM_HD Chunk* tape() const { return at<Chunk>(layout().tape()); }
   ANYSHMEM_HD TapePlace& tape_place() const { return header().tape_place; }
 
+  // A team with far members broadcasts with no tape.
+  std::uint32_t& far_barriers() const { return tape_place().lap; }
   char* end_of_slot() const { return state_ + size_.bytes; }
 
   int rank;

@@ -8,42 +8,8 @@
 namespace anyshmem {
 namespace {
 
-// In a round of messages every member hears from every other, so it is for small teams.
-constexpr int kMostForMessages = 32;
-
-// The group of an exchange whose packets may have to cross the network.
-struct Courier : Thread {
-  const Team& near;
-};
-
-void send_messages(Courier courier, const Team& team, Round round, Packet* place,
-                   std::uint32_t stamp, char* own) {
-  std::vector<Packet> packets(packets_in(round.bytes));
-  const Axis words{2 * packets.size(), sizeof(std::uint64_t), sizeof(std::uint64_t)};
-  const auto pack_for = [&](int member) {
-    const Payload<const char> message{round.source + member * round.source_stride, round.bytes};
-    for (unsigned at = 0; at < round.bytes; at += Columns<Thread>::kTile)
-      Columns<Thread>::send(&packets[at / kPacketData], message.after(at), stamp);
-  };
-  const auto send_far = [&](int pe, std::uint64_t to_team) {
-    running().service().with_network([&](Network& network) {
-      network.send_flags({far_address(kHostHeap, place, pe),
-                          reinterpret_cast<const char*>(packets.data()), sizeof(std::uint64_t),
-                          words, to_team});
-    });
-  };
-  if (round.source_stride == 0) {
-    pack_for(0);
-    send_far(0, team.handle.bits);
-  }
-  for (int steps = 1; round.source_stride != 0 && steps < team.size; ++steps) {
-    if (is_near(team.pe(team.after_me(steps)))) continue;
-    pack_for(team.after_me(steps));
-    send_far(team.pe(team.after_me(steps)), 0);
-  }
-  round.source += team.rank_of(courier.near.start) * round.source_stride;
-  anyshmem::send_messages(Thread{}, courier.near, round, place, stamp, own);
-}
+// In a larger team, it costs less to meet than to have each member tell every machine.
+constexpr int kMostToHearAll = 32;
 
 std::vector<Members> machines_of(Members members) {
   std::vector<Members> machines;
@@ -82,16 +48,14 @@ void FarTeam::barrier() const {
 void FarTeam::meet() const {
   sync(call_, Thread{}, near_);
   // A machine can be one barrier ahead but not two, so with two words no flag overtakes another.
-  const auto epoch = static_cast<std::uint32_t>(near_.entered()[0] / 2 + 1);
+  const std::uint32_t epoch = ++near_.far_barriers();
   const std::uint32_t stamp = near_.header().signature << 2 | epoch % 4;
   std::uint32_t* flag = near_.header().far_arrived[epoch % 2];
   const std::size_t count = machines_.size();
   for (std::size_t distance = 1; near_.rank == 0 && distance < count; distance *= 2, ++flag) {
     const int pe = machines_[(own_machine_ + distance) % count].start;
-    running().service().with_network([&](Network& network) {
-      network.send_flags(
-          {far_address(kHostHeap, flag, pe), reinterpret_cast<const char*>(&stamp), sizeof stamp});
-    });
+    running().service().with_network(
+        [&](Network& network) { network.send_flag(far_address(kHostHeap, flag, pe), stamp); });
     spin_until(
         call_, [&] { return target::load_acquire(flag) == stamp; },
         [&] {
@@ -117,7 +81,53 @@ void FarTeam::meet_after_moves() const {
   meet();
 }
 
-// These three are complete after finish_moves.
+// Calls `move(post)`, in which member r puts `bytes_from(r)` on each member. Nothing is written on
+// a member before that has entered, and it leaves once it has all and its own sources are free.
+//
+// That takes one trip, because a far member keeps what comes early. To bound what it keeps, a large
+// round goes between two barriers instead, and a collective's first round must hear from everyone.
+template <class BytesFrom, class Move>
+void FarTeam::round(Sends sends, BytesFrom bytes_from, Move move) const {
+  const int me = library::view.my_pe;
+  std::size_t total = 0;
+  Intakes::Dues dues;
+  for (int member = 0; member < all_.size; ++member) {
+    const std::size_t bytes = bytes_from(member);
+    total += bytes;
+    const int pe = all_.pe(member);
+    if (bytes != 0 && !is_near(pe) && (sends == Sends::to_each || relay_for(pe, near_) == me))
+      dues[pe] = bytes;
+  }
+  if (total > kMostInBody) {
+    meet_after_moves();
+    move(Post{});
+    return meet_after_moves();
+  }
+
+  finish_copies();
+  sync(call_, Thread{}, near_);  // Whichever of them takes a delivery may now write to all.
+  const RoundId id{call_.context, std::uint64_t{near_.header().signature} << 32 |
+                                      static_cast<std::uint32_t>(++near_.rounds())};
+  Service& service = running().service();
+  std::atomic<bool> is_done = false;
+  {
+    const Post post{id, Waiter(&is_done, [](std::atomic<bool>* flag) { *flag = true; })};
+    service.with_network(
+        [&](Network& network) { network.responder().expect(id, std::move(dues), post.waiter); });
+    move(post);
+  }
+  finish_copies();
+  spin_until(
+      call_, [&] { return is_done.load(); },
+      [&] {
+        int pe = -1;
+        service.with_network(
+            [&](Network& network) { pe = network.responder().intakes().debtor(id); });
+        return pe < 0 ? Awaited{Awaited::network, pe}
+                      : Awaited{Awaited::members, pe, all_.handle.bits};
+      });
+  sync(call_, Thread{}, near_);  // Each has written what it took in to the others too.
+}
 
 // The driver is quicker, but it may be waiting for the very kernel that has called.
 void FarTeam::copy(void* to, const void* from, std::size_t run, Axis rows) const {
@@ -133,27 +143,36 @@ void FarTeam::copy(void* to, const void* from, std::size_t run, Axis rows) const
   }
 }
 
-void FarTeam::put(int member, char* dest, const char* from, std::size_t run, Axis rows) const {
-  char* to = near_or_far(segment_of(dest), dest, all_.pe(member));
-  if (FarAddress::is_one(to))
-    return library::put_far(call_, {to, from, run, rows}, Done::after_quiet);
-  copy(to, from, run, rows);
+FarTransfer FarTeam::to_far_members(const void* dest, const char* from, std::size_t bytes) const {
+  return {far_address(segment_of(dest), dest, 0), from, bytes, {1, 0, 0}, all_.handle.bits};
 }
 
-void FarTeam::put_to_all(char* dest, const char* from, std::size_t bytes, bool to_self) const {
-  library::put_far(
-      call_, {far_address(segment_of(dest), dest, 0), from, bytes, {1, 0, 0}, all_.handle.bits},
-      Done::after_quiet);
+void FarTeam::put_far(const Post& post, const FarTransfer& transfer) const {
+  if (!post.id) return library::put_far(call_, transfer, Done::after_quiet);
+  const bool on_gpu = running().needs_gpu(transfer.from);
+  running().service().with_network(
+      [&](Network& network) { network.deliver(*post.id, transfer, on_gpu, post.waiter); });
+}
+
+void FarTeam::put(const Post& post, int member, char* dest, const char* from, std::size_t run,
+                  Axis rows) const {
+  const int pe = all_.pe(member);
+  if (is_near(pe)) return copy(translate(segment_of(dest), dest, pe), from, run, rows);
+  put_far(post, {far_address(segment_of(dest), dest, pe), from, run, rows});
+}
+
+void FarTeam::put_to_all(const Post& post, char* dest, const char* from, std::size_t bytes,
+                         bool to_self) const {
+  put_far(post, to_far_members(dest, from, bytes));
   for (int steps = 1; steps < near_.size + (to_self ? 1 : 0); ++steps) {
     copy(translate(segment_of(dest), dest, near_.pe(near_.after_me(steps))), from, bytes);
   }
 }
 
-// It is the first barrier too. The notes are good until the next.
+// No member leaves before all have entered. The notes are good until the next trade.
 const Note* FarTeam::trade_notes(Note mine) const {
-  put_to_all(reinterpret_cast<char*>(near_.notes() + all_.rank),
-             reinterpret_cast<const char*>(&mine), sizeof mine);
-  meet_after_moves();
+  fcollect(reinterpret_cast<char*>(near_.notes()), reinterpret_cast<const char*>(&mine),
+           sizeof mine);
   return near_.notes();
 }
 
@@ -161,19 +180,11 @@ void FarTeam::run(const Collective& request, ReductionId reduction) const {
   auto* const dest = static_cast<char*>(request.dest);
   const auto* const source = static_cast<const char*>(request.source);
   const std::size_t bytes = block_bytes(request);
-  if (request.kind != Collective::collect && request.kind != Collective::alltoalls &&
-      all_.size <= kMostForMessages && bytes <= largest_message(all_.packets(), all_.size)) {
-    return by_messages(request, reduction);
-  }
   switch (request.kind) {
     case Collective::broadcast:
-      meet_after_moves();
-      if (all_.rank == request.root) put_to_all(dest, source, bytes);
-      return meet_after_moves();
+      return broadcast(request, true);
     case Collective::fcollect:
-      meet_after_moves();
-      put_to_all(dest + all_.rank * bytes, source, bytes);
-      return meet_after_moves();
+      return fcollect(dest, source, bytes);
     case Collective::collect:
       return collect(dest, source, bytes);
     case Collective::alltoall:
@@ -186,55 +197,40 @@ void FarTeam::run(const Collective& request, ReductionId reduction) const {
   }
 }
 
-// One round, in which each member sends its block or blocks. In a broadcast only the root's counts.
-void FarTeam::by_messages(const Collective& request, ReductionId reduction) const {
-  const std::size_t bytes = block_bytes(request);
-  const std::size_t source_bytes = source_bytes_of(request, all_.size);
-  std::vector<char> sent(source_bytes);
-  std::vector<char> blocks(all_.size * bytes);
-  if (request.kind != Collective::broadcast || all_.rank == request.root) {
-    copy(sent.data(), request.source, source_bytes);
-    finish_copies();
-  }
-  exchange(call_, Courier{{}, near_}, Team(all_.handle, slot_),
-           {blocks.data(), sent.data(), bytes, source_bytes == bytes ? 0 : bytes,
-            static_cast<unsigned>(bytes)},
-           NoCombiner{});
+void FarTeam::broadcast_to_others(const Collective& request) const { broadcast(request, false); }
 
-  const bool combines =
-      request.kind == Collective::reduce || request.kind == Collective::reduce_scatter;
-  if (combines) {
-    // Into the first of each machine's blocks, and those into the first of all.
-    std::vector<const char*> partials;
-    char* block = blocks.data();
-    for (const Members& machine : machines_) {
-      char* const partial = block;
-      std::vector<const char*> terms(machine.size);
-      for (const char*& term : terms) term = std::exchange(block, block + bytes);
-      reduce_on_host(reduction, terms, {&partial, 1}, bytes);
-      partials.push_back(partial);
-    }
-    char* const result = blocks.data();
-    reduce_on_host(reduction, partials, {&result, 1}, bytes);
-  }
-  copy(request.dest, &blocks[request.root * bytes],
-       combines || request.kind == Collective::broadcast ? bytes : blocks.size());
-  finish_copies();
+// The others send a token, or all meet first, so that none gets past a member that disagrees.
+void FarTeam::broadcast(const Collective& request, bool to_root) const {
+  static constexpr char kToken = 0;
+  const std::size_t bytes = block_bytes(request);
+  const std::size_t token_bytes = all_.size <= kMostToHearAll ? sizeof kToken : 0;
+  if (token_bytes == 0) meet();
+  round(
+      Sends::to_all, [&](int member) { return member == request.root ? bytes : token_bytes; },
+      [&](const Post& post) {
+        if (all_.rank == request.root) {
+          put_to_all(post, static_cast<char*>(request.dest),
+                     static_cast<const char*>(request.source), bytes, to_root);
+        } else if (token_bytes != 0) {
+          put_far(post, to_far_members(near_.tape(), &kToken, token_bytes));
+        }
+      });
 }
 
-void FarTeam::broadcast_to_others(const Collective& request) const {
-  meet_after_moves();
-  if (all_.rank == request.root) {
-    put_to_all(static_cast<char*>(request.dest), static_cast<const char*>(request.source),
-               block_bytes(request), false);
-  }
-  meet_after_moves();
+void FarTeam::fcollect(char* dest, const char* source, std::size_t bytes) const {
+  round(
+      Sends::to_all, [&](int /*member*/) { return bytes; },
+      [&](const Post& post) { put_to_all(post, dest + all_.rank * bytes, source, bytes); });
 }
 
 void FarTeam::collect(char* dest, const char* source, std::size_t bytes) const {
-  const std::size_t place = place_of_block(call_, trade_notes({bytes, 0}), all_.rank, dest, bytes);
-  if (bytes != 0) put_to_all(dest + place, source, bytes);
-  meet_after_moves();
+  const Note* sizes = trade_notes({bytes, 0});
+  const std::size_t place = place_of_block(call_, sizes, all_.rank, dest, bytes);
+  round(
+      Sends::to_all, [&](int member) { return sizes[member].low; },
+      [&](const Post& post) {
+        if (bytes != 0) put_to_all(post, dest + place, source, bytes);
+      });
 }
 
 void FarTeam::alltoall(const Collective& request) const {
@@ -242,14 +238,40 @@ void FarTeam::alltoall(const Collective& request) const {
   const Axis elements{static_cast<std::size_t>(request.count), request.dest_stride * size,
                       request.source_stride * size};
   const bool is_dense = elements.to == size && elements.from == size;
-  meet_after_moves();
-  for (int steps = 1; steps <= all_.size; ++steps) {
-    const int member = all_.after_me(steps);
-    put(member, static_cast<char*>(request.dest) + all_.rank * request.count * elements.to,
-        static_cast<const char*>(request.source) + member * request.count * elements.from,
-        is_dense ? block_bytes(request) : size, is_dense ? Axis{1, 0, 0} : elements);
+  round(
+      Sends::to_each, [&](int /*member*/) { return block_bytes(request); },
+      [&](const Post& post) {
+        for (int steps = 1; steps <= all_.size; ++steps) {
+          const int member = all_.after_me(steps);
+          put(post, member,
+              static_cast<char*>(request.dest) + all_.rank * request.count * elements.to,
+              static_cast<const char*>(request.source) + member * request.count * elements.from,
+              is_dense ? block_bytes(request) : size, is_dense ? Axis{1, 0, 0} : elements);
+        }
+      });
+}
+
+// A far team has no other use for the slot's inboxes, so a small reduction gathers its terms there.
+std::size_t FarTeam::largest_gathered_term() const {
+  if (all_.size > kMostToHearAll) return 0;
+  return std::bit_floor(2 * sizeof(Chunk) * near_.packets() / all_.size);
+}
+
+void FarTeam::combine_gathered(char* dest, std::size_t bytes, ReductionId reduction) const {
+  char* const inbox = gathered_terms();
+  // Into the first of each machine's terms, and those into the first of all.
+  std::vector<const char*> partials;
+  char* term = inbox;
+  for (const Members& machine : machines_) {
+    char* const partial = term;
+    std::vector<const char*> terms(machine.size);
+    for (const char*& each : terms) each = std::exchange(term, term + bytes);
+    reduce_on_host(reduction, terms, {&partial, 1}, bytes);
+    partials.push_back(partial);
   }
-  meet_after_moves();
+  reduce_on_host(reduction, partials, {&inbox, 1}, bytes);
+  copy(dest, inbox, bytes);
+  finish_copies();
 }
 
 // There is a partial result from each machine, and together they stay within this.
@@ -277,30 +299,52 @@ void FarTeam::combine(char* to, const char* symmetric, std::size_t bytes,
   reduce_on_host(reduction, terms, {&to, 1}, bytes);
 }
 
-// In place on `dest`, which is symmetric. Each member that has a slice combines it and hands it
-// out.
 void FarTeam::reduce(char* dest, const char* source, std::size_t bytes,
                      ReductionId reduction) const {
+  const std::size_t piece = largest_gathered_term();
+  // Slices take four trips, and a piece one.
+  if (bytes > 3 * piece) return reduce_slices(dest, source, bytes, reduction);
+  for (std::size_t at = 0; at < bytes; at += piece) {
+    const std::size_t length = std::min(bytes - at, piece);
+    char* const own = gathered_terms() + all_.rank * length;
+    copy(own, source + at, length);  // So that GPU memory is read once.
+    fcollect(gathered_terms(), own, length);
+    combine_gathered(dest + at, length, reduction);
+  }
+}
+
+// In place on `dest`, which is symmetric. Each member that has a slice combines it and hands it
+// out.
+void FarTeam::reduce_slices(char* dest, const char* source, std::size_t bytes,
+                            ReductionId reduction) const {
   copy(dest, source, bytes);
   meet_after_moves();
   const std::size_t slice =
       std::max(round_up((bytes - 1) / all_.size + 1, SlotLayout::kLine), kMostInStep);
-  const std::size_t start = std::min(all_.rank * slice, bytes);
-  const std::size_t end = std::min(start + slice, bytes);
-  // `combine` finishes the earlier piece's moves before it writes here.
+  const auto start_of = [&](int member) { return std::min(member * slice, bytes); };
+  const auto length_of = [&](int member) { return start_of(member + 1) - start_of(member); };
+  const std::size_t end = start_of(all_.rank + 1);
+  // `combine` finishes the earlier piece's puts before it writes here. A round of deliveries is too
+  // small to have a second piece.
   const auto result =
-      std::make_unique_for_overwrite<char[]>(std::min(end - start, most_to_combine()));
-  for (std::size_t at = start; at < end; at += most_to_combine()) {
-    const std::size_t length = std::min(end - at, most_to_combine());
-    combine(result.get(), dest + at, length, reduction);
-    put_to_all(dest + at, result.get(), length);
-  }
-  meet_after_moves();
+      std::make_unique_for_overwrite<char[]>(std::min(length_of(all_.rank), most_to_combine()));
+  round(Sends::to_all, length_of, [&](const Post& post) {
+    for (std::size_t at = start_of(all_.rank); at < end; at += most_to_combine()) {
+      const std::size_t length = std::min(end - at, most_to_combine());
+      combine(result.get(), dest + at, length, reduction);
+      put_to_all(post, dest + at, result.get(), length);
+    }
+  });
 }
 
-// The result waits in host memory until no peer is reading, since `dest` may lie in the source.
 void FarTeam::reduce_scatter(char* dest, const char* source, std::size_t bytes,
                              ReductionId reduction) const {
+  if (bytes <= largest_gathered_term()) {
+    alltoall({Collective::alltoall, all_.handle.team(), gathered_terms(), source,
+              static_cast<std::int64_t>(bytes), 1});
+    return combine_gathered(dest, bytes, reduction);
+  }
+  // The result waits in host memory until no peer is reading, since `dest` may lie in the source.
   const auto result = std::make_unique_for_overwrite<char[]>(bytes);
   const auto combine_from = [&](const char* symmetric) {
     for (std::size_t at = 0; at < bytes; at += most_to_combine()) {

@@ -1,8 +1,7 @@
 // The barrier and collectives of a team with far members. The host runs them, for kernels too.
 //
-// They have the two forms of those in anyshmem/collectives.hpp: a round of messages, or moves on
-// the members' own buffers between two barriers. Near members are reached directly, and far ones a
-// machine at a time.
+// They are made of *rounds*, in which the members put into each other's memory. Near members are
+// reached directly, and far ones a machine at a time.
 #pragma once
 
 #include <anyshmem/team.hpp>
@@ -10,6 +9,7 @@
 #include <vector>
 
 #include "net/copier.hpp"
+#include "net/request.hpp"
 
 namespace anyshmem {
 
@@ -28,22 +28,42 @@ class FarTeam {
   void broadcast_to_others(const Collective& request) const;
 
  private:
+  // Whether a member sends the same to all in a round, or a block to each.
+  enum class Sends { to_all, to_each };
+  // How a round's puts reach far members: as deliveries, or with no id as ordinary puts.
+  struct Post {
+    std::optional<RoundId> id;
+    Waiter waiter;
+  };
+
   void meet() const;
   void finish_copies() const;
   void finish_moves() const;
   void meet_after_moves() const;
 
-  void put(int member, char* dest, const char* from, std::size_t run, Axis rows) const;
-  void put_to_all(char* dest, const char* from, std::size_t bytes, bool to_self = true) const;
+  template <class BytesFrom, class Move>
+  void round(Sends sends, BytesFrom bytes_from, Move move) const;
+  FarTransfer to_far_members(const void* dest, const char* from, std::size_t bytes) const;
+  void put_far(const Post& post, const FarTransfer& transfer) const;
+  void put(const Post& post, int member, char* dest, const char* from, std::size_t run,
+           Axis rows) const;
+  void put_to_all(const Post& post, char* dest, const char* from, std::size_t bytes,
+                  bool to_self = true) const;
   void copy(void* to, const void* from, std::size_t run, Axis rows = {1, 0, 0}) const;
   const Note* trade_notes(Note mine) const;
   void combine(char* to, const char* symmetric, std::size_t bytes, ReductionId reduction) const;
   std::size_t most_to_combine() const;
+  char* gathered_terms() const { return reinterpret_cast<char*>(near_.inbox(0)); }
+  std::size_t largest_gathered_term() const;
+  void combine_gathered(char* dest, std::size_t bytes, ReductionId reduction) const;
 
-  void by_messages(const Collective& request, ReductionId reduction) const;
+  void broadcast(const Collective& request, bool to_root) const;
+  void fcollect(char* dest, const char* source, std::size_t bytes) const;
   void collect(char* dest, const char* source, std::size_t bytes) const;
   void alltoall(const Collective& request) const;
   void reduce(char* dest, const char* source, std::size_t bytes, ReductionId reduction) const;
+  void reduce_slices(char* dest, const char* source, std::size_t bytes,
+                     ReductionId reduction) const;
   void reduce_scatter(char* dest, const char* source, std::size_t bytes,
                       ReductionId reduction) const;
 

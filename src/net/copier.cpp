@@ -25,7 +25,8 @@ void Copier::copy(char* to, const char* from, std::size_t run, Axis rows, bool o
     return gpu_->copy(to, from, rows, run);
   }
   finish();
-  // The words of packets come by the thousand, and a constant size spares each a division.
+  // Words come by the thousand from a burst or a strided put, and a constant size spares each a
+  // division.
   constexpr std::size_t kWord = sizeof(std::uint64_t);
   run == kWord ? copy_rows(to, from, kWord, rows) : copy_rows(to, from, run, rows);
   target::fence_acq_rel();  // This copy before the next.

@@ -17,7 +17,7 @@ inline constexpr const char* kTcpSegment = "512k";
 
 class Link {
  public:
-  using Label = std::array<char, 80>;
+  using Label = std::array<char, 88>;
 
   struct Body {
     char* start = nullptr;

@@ -38,11 +38,9 @@ Network::Network(const Mesh& mesh, Staging* gpu, std::chrono::milliseconds timeo
 // Calls `use(pe, step)`.
 template <class Use>
 void Network::for_each_receiver(const FarTransfer& put, Use use) const {
-  // Senders on one machine choose different receivers on the other, which shares out the work.
   const auto put_to = [&](Members part) {
     if (is_near(part.start)) return;
-    use(part.pe(mesh_.near_rank() % part.size),
-        step_at(Step::put, put.to, part, put.rows, put.rows.to));
+    use(relay_for(mesh_.my_pe(), part), step_at(Step::put, put.to, part, put.rows, put.rows.to));
   };
   if (put.team == 0) return put_to(only(put.to));
   for_each_machine(mesh_.machines(), Handle{put.team}.members(mesh_.n_pes()), put_to);
@@ -56,21 +54,31 @@ void Network::put(std::uint64_t context, const FarTransfer& transfer, bool on_gp
   });
 }
 
-void Network::send_flags(const FarTransfer& transfer) {
-  const Link::Label label =
-      Header{mesh_.secret(), Header::flag, 1, mesh_.my_pe(), 0, 0, {}}.label();
+void Network::send_flag(const void* far, std::uint32_t value) {
+  const Members owner = only(far);
+  Step step = step_at(Step::put, far, owner, {1, 0, 0}, 0);
+  step.run = sizeof value;
+  const auto batch = std::make_shared<Request>();
+  std::memcpy(batch->add(step, {}, 0), &value, sizeof value);
+  const Header header{mesh_.secret(), Header::flag, 1, mesh_.my_pe(), 0, 0, {}};
+  link_->send(owner.start, header.label(), batch->steps(), batch);
+  unanswered_.insert(owner.start);
+}
+
+void Network::deliver(RoundId round, const FarTransfer& transfer, bool on_gpu,
+                      const Waiter& waiter) {
+  const LocalRows source{const_cast<char*>(transfer.from), transfer.rows.from, on_gpu};
   for_each_receiver(transfer, [&](int pe, Step step) {
     step.run = transfer.run;
-    const auto batch = std::make_shared<Request>();
-    copier_.copy(batch->add(step, {}, 0), transfer.from, step.run,
-                 {step.rows, step.run, transfer.rows.from}, false);
-    link_->send(pe, label, batch->steps(), batch);
-    flagged_.insert(pe);
+    const Header header{mesh_.secret(), Header::delivery, 1, mesh_.my_pe(), round.context, 0,
+                        step,           round.number};
+    send_rows(pe, header, source, waiter);
+    unanswered_.insert(pe);
   });
 }
 
-void Network::follow_up_flags() {
-  for (const int pe : std::exchange(flagged_, {}))
+void Network::follow_up() {
+  for (const int pe : std::exchange(unanswered_, {}))
     append({kFirstLibraryContext, pe}, std::make_shared<Request>());
 }
 
@@ -87,7 +95,7 @@ void Network::combine(std::uint64_t context, const FarTransfer& transfer, Member
   Step step = step_at(Step::combine, transfer.from, members, transfer.rows, 0);
   step.op = reduction.op;
   step.type = reduction.type;
-  add_rows({context, members.pe(mesh_.near_rank() % members.size)}, step, transfer.run,
+  add_rows({context, relay_for(mesh_.my_pe(), members)}, step, transfer.run,
            {transfer.to, 0, false}, waiter, 0);
 }
 
@@ -172,15 +180,20 @@ void Network::send(Key key, Flow& flow) {
   flow.waited = {};
   if (!request->single() || step.kind != Step::put)
     return link_->send(key.pe, header.label(), request->steps(), request);
+  send_rows(key.pe, header, request->source(), request);
+}
 
-  const LocalRows source = request->source();
-  if (is_direct(source, step.rows))
-    return send_put(key.pe, header, {source.start, step.bytes(), source.on_gpu}, request);
+void Network::send_rows(int pe, const Header& header, LocalRows source,
+                        const std::shared_ptr<void>& owner) {
+  const Step& step = header.step;
+  // UCX would fetch a small body from a GPU through the driver, which a kernel may be holding up.
+  if (is_direct(source, step.rows) && (!source.on_gpu || step.bytes() > kMostInStep))
+    return send_put(pe, header, {source.start, step.bytes(), source.on_gpu}, owner);
   const Buffers::Buffer staged = buffers_.take(step.bytes());
   copier_.copy(staged.get(), source.start, step.run, {step.rows, step.run, source.stride},
                source.on_gpu);
   copier_.finish();
-  send_put(key.pe, header, {staged.get(), step.bytes()}, staged);
+  send_put(pe, header, {staged.get(), step.bytes()}, staged);
 }
 
 void Network::send_put(int pe, Header header, Link::Body data, const std::shared_ptr<void>& owner) {

@@ -33,6 +33,10 @@ void for_each_machine(const std::vector<Machine>& machines, Members members, Use
   }
 }
 
+// Which of a machine's members takes in a put that is meant for them all. Senders choose different
+// ones, which shares out the work.
+inline int relay_for(int sender, Members machine) { return machine.pe(sender % machine.size); }
+
 class Network {
  public:
   // Collective. `gpu` may be null.
@@ -57,12 +61,14 @@ class Network {
   void quiet(std::uint64_t context, const Waiter& waiter);
   void flush();
 
-  // Sends a small put from host memory at once, in no order with anything else, and learns nothing
-  // of it. It is for words that their receiver is waiting for, and saves both ends the reply.
-  void send_flags(const FarTransfer& transfer);
-  // Asks each PE that has been sent flags since the last call for a reply, to learn that it is
+  // These two go at once, in no order with anything else. Their receiver is waiting for them, or
+  // will be, so they save both ends the reply.
+  void send_flag(const void* far, std::uint32_t value);
+  // A put of up to kMostInBody. It holds the waiter until its source is free.
+  void deliver(RoundId round, const FarTransfer& transfer, bool on_gpu, const Waiter& waiter);
+  // Asks each PE that has been sent either since the last call for a reply, to learn that it is
   // there.
-  void follow_up_flags();
+  void follow_up();
 
   // Now and then while small steps come faster than they go.
   bool wants_a_turn() const { return steps_since_send_ % 256 == 16; }
@@ -77,6 +83,7 @@ class Network {
   void check_peers(std::chrono::nanoseconds elapsed);
 
   Link& link() { return *link_; }
+  Responder& responder() { return responder_; }
 
  private:
   static constexpr std::size_t kMostGathered = 16 * kMiB;
@@ -102,6 +109,8 @@ class Network {
   char* add_small(Key key, const Step& step, LocalRows local, const Waiter& waiter,
                   std::uint64_t burst);
   void send(Key key, Flow& flow);
+  void send_rows(int pe, const Header& header, LocalRows source,
+                 const std::shared_ptr<void>& owner);
   void send_put(int pe, Header header, Link::Body data, const std::shared_ptr<void>& owner);
   void receive(const Link::Arrival& arrival);
   void receive_reply(const Header& header, const Link::Arrival& arrival);
@@ -118,7 +127,7 @@ class Network {
   Responder responder_;
   std::map<Key, Flow> flows_;  // Only those with requests.
   std::vector<Key> unsent_;
-  std::set<int> flagged_;
+  std::set<int> unanswered_;
   std::size_t gathered_bytes_ = 0;
   std::size_t steps_since_send_ = 0;
 };

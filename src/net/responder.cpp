@@ -46,13 +46,14 @@ Responder::Responder(Link& link, Buffers& buffers, Staging* gpu)
 
 void Responder::receive(const Header& request, const Link::Arrival& arrival) {
   const Step& step = request.step;
-  if (request.kind == Header::single) {
+  if (!request.has_batch()) {
     validate(step, kMostInBody);
+    require(request.kind == Header::single || step.kind == Step::put);
     require(step.kind != Step::atomic && arrival.bytes == step.bytes_sent() &&
             request.reply_bytes == step.bytes_returned());
     const std::optional<Link::Body> body = in_place(step);
     if (body && step.kind == Step::get) return reply(request, *body, nullptr);
-    if (body && !arrival.is_here) {
+    if (body && !arrival.is_here && !is_early(request)) {
       return link_.fetch(request.sender, arrival, *body, [this, request, landed = *body] {
         copier_.settle(landed);
         reply(request, {}, nullptr);
@@ -69,6 +70,15 @@ void Responder::receive(const Header& request, const Link::Arrival& arrival) {
       [this, request, staged, bytes = arrival.bytes] { answer(request, staged.get(), bytes); });
 }
 
+void Responder::expect(RoundId round, Intakes::Dues dues, const Waiter& waiter) {
+  for (const auto& [header, body] : intakes_.open(round, std::move(dues), waiter))
+    answer(header, body.data(), body.size());
+}
+
+bool Responder::is_early(const Header& request) const {
+  return request.kind == Header::delivery && !intakes_.is_open(request.round_id());
+}
+
 // The step's own memory, if the link can send from it or fetch into it as it is.
 std::optional<Link::Body> Responder::in_place(const Step& step) const {
   const bool on_gpu = copier_.is_on_gpu(step.segment);
@@ -80,8 +90,9 @@ std::optional<Link::Body> Responder::in_place(const Step& step) const {
 }
 
 void Responder::answer(const Header& request, const char* body, std::size_t bytes) {
+  if (is_early(request)) return intakes_.keep(request, {body, bytes});
   const Buffers::Buffer results = buffers_.take(request.reply_bytes);
-  if (request.kind == Header::single) {
+  if (!request.has_batch()) {
     run(request.step, body, results.get());
     copier_.finish();
   } else if (auto* pinned = static_cast<char*>(pinned_results_.get())) {
@@ -144,6 +155,7 @@ bool Responder::is_last_part(const Header& request) {
 }
 
 void Responder::reply(Header request, Link::Body body, std::shared_ptr<void> owner) {
+  if (request.kind == Header::delivery) return intakes_.count(request);
   if (request.parts > 1 && !is_last_part(request)) return;
   const int origin = std::exchange(request.sender, library::view.my_pe);
   request.kind = Header::reply;

@@ -6,6 +6,7 @@
 
 #include "net/buffers.hpp"
 #include "net/copier.hpp"
+#include "net/intakes.hpp"
 
 namespace anyshmem {
 
@@ -19,7 +20,12 @@ class Responder {
   // Throws for a request that no PE of this version would make.
   void receive(const Header& request, const Link::Arrival& arrival);
 
+  // Lets the round's deliveries take effect, and holds the waiter until all have.
+  void expect(RoundId round, Intakes::Dues dues, const Waiter& waiter);
+  const Intakes& intakes() const { return intakes_; }
+
  private:
+  bool is_early(const Header& request) const;
   std::optional<Link::Body> in_place(const Step& step) const;
   void answer(const Header& request, const char* body, std::size_t bytes);
   void run_batch(std::string_view steps, char* results, std::size_t result_bytes);
@@ -30,6 +36,7 @@ class Responder {
   Link& link_;
   Buffers& buffers_;
   Copier copier_;
+  Intakes intakes_;
   Gpu::Buffer pinned_results_;  // A batch's, where the GPU can write them.
   std::map<std::pair<int, std::uint64_t>, unsigned> parts_done_;  // By sender and context.
 };

@@ -3,6 +3,9 @@
 // A request is a batch of small steps, or one large step whose data is the whole body. Each request
 // gets one reply, once it has taken effect, whose body is what its steps have read. A flag is a
 // batch that gets none. A large put may travel in two *parts*, each a step, which share one reply.
+//
+// A delivery is a collective's put. It gets no reply, and takes effect only once its receiver has
+// entered the same round.
 #pragma once
 
 #include <anyshmem/path.hpp>
@@ -58,8 +61,16 @@ struct Step {
   }
 };
 
+// One step of one collective.
+struct RoundId {
+  std::uint64_t context;  // The team's.
+  std::uint64_t number;
+
+  auto operator<=>(const RoundId&) const = default;
+};
+
 struct Header {
-  enum Kind : std::uint16_t { batch, single, reply, flag };
+  enum Kind : std::uint16_t { batch, single, reply, flag, delivery };
 
   Ticket::Bytes secret;
   Kind kind;
@@ -67,7 +78,11 @@ struct Header {
   int sender;
   std::uint64_t context;
   std::uint64_t reply_bytes;
-  Step step;  // A single one.
+  Step step;                // Unless there is a batch.
+  std::uint64_t round = 0;  // A delivery's.
+
+  bool has_batch() const { return kind == batch || kind == flag; }
+  RoundId round_id() const { return {context, round}; }
 
   static Header of(const Link::Label& label) { return std::bit_cast<Header>(label); }
   Link::Label label() const { return std::bit_cast<Link::Label>(*this); }

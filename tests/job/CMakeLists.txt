@@ -67,6 +67,9 @@ if(WITH_UCX)
   add_job_test(far.host.emulated_gpu 3 $<TARGET_FILE:tests_host> ${emulated} ${FAR})
   add_job_test(far.host.collectives 7 ${IN_PAIRS} $<TARGET_FILE:tests_host>
                --gtest_filter=HostCollectives*/DefaultHeap)
+  # Above 32 members, broadcast and reduce take other forms.
+  add_job_test(far.host.collectives 34 ${IN_PAIRS} $<TARGET_FILE:tests_host>
+               --gtest_filter=HostCollectives.RunTogether*/DefaultHeap)
   add_two_machine_test(far.host $<TARGET_FILE:tests_host> ${one_heap})
 endif()
 

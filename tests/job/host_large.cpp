@@ -106,6 +106,33 @@ TEST_P(HostLarge, ABroadcastAndAReduction) {
   EXPECT_TRUE(same(block.values(), values));
 }
 
+// Over TCP the sizes make one message, two, all that a member keeps, and more than that.
+TEST_P(HostLarge, NothingIsWrittenOnAMemberThatIsLate) {
+  const auto ctx = ROCSHMEM_CTX_DEFAULT;
+  const std::size_t most_kept = (std::size_t{4} << 20) / pes();
+  int turn = 0;
+  for (const std::size_t bytes :
+       {std::size_t{40001}, std::size_t{600001}, most_kept, most_kept + 1}) {
+    const Symmetric<unsigned char> dest(pes() * bytes, heap());
+    const std::vector<unsigned char> mine = pattern_bytes(me(), pes() * bytes + 1);
+    std::vector<unsigned char> expected = dest.values();
+    // `offset` is that of this PE's block in each source.
+    const auto check = [&](auto call, int senders, std::size_t offset) {
+      if (++turn % pes() == me()) usleep(20000);
+      EXPECT_TRUE(same(dest.values(), expected)) << bytes << " bytes, turn " << turn;
+      call();
+      for (int pe = 0; pe < senders; ++pe)
+        std::copy_n(&pattern_bytes(pe, offset + bytes)[offset], bytes, &expected[pe * bytes]);
+      EXPECT_TRUE(same(dest.values(), expected)) << bytes << " bytes, turn " << turn;
+    };
+    const auto world = ROCSHMEM_TEAM_WORLD;
+    check([&] { rocshmem_ctx_fcollectmem(ctx, world, dest.get(), mine.data(), bytes); }, pes(), 0);
+    check([&] { rocshmem_ctx_broadcastmem(ctx, world, dest.get(), &mine[1], bytes, 0); }, 1, 1);
+    check([&] { rocshmem_ctx_alltoallmem(ctx, world, dest.get(), mine.data(), bytes); }, pes(),
+          me() * bytes);
+  }
+}
+
 // The target makes no call of the library meanwhile.
 TEST(HostProgress, NeedsNothingOfTheTarget) {
   const Symmetric<long> words(2, ROCSHMEM_MALLOC_HOST);

@@ -186,7 +186,9 @@ TEST_F(TwoMachines, AKilledPeIsNamedOnBoth) {
 }
 
 TEST_F(TwoMachines, ACutLinkEndsTheJobOnBoth) {
-  const Outcome outcome = across(R"(launch "$NETWORK" until_told & await '[[ -e running ]]'
+  const Outcome outcome =
+      across(R"(export ROCSHMEM_REPORT_AFTER=60  # Its default ties with the link's timeout.
+    launch "$NETWORK" until_told & await '[[ -e running ]]'
     ip -n beta link set wire down; wait $!)");
   EXPECT_EQ(outcome.status, 69);
   EXPECT_THAT(outcome.errors,
