@@ -7,8 +7,8 @@
 #include "api.hpp"
 #include "host_reduction.hpp"
 #include "ledger.hpp"
+#include "letters.hpp"
 #include "net/collectives.hpp"
-#include "pools.hpp"
 #include "runtime.hpp"
 #include "streams.hpp"
 
@@ -74,39 +74,61 @@ void with_staging(Host host, const Team& team, Round round, bool reads_source, S
   }
 }
 
-template <class Combiner>
-void exchange(Call call, Host host, const Team& team, Round round, Combiner combiner) {
-  with_staging(host, team, round, true,
-               [&](Round staged) { exchange(call, Thread{}, team, staged, combiner); });
+// Whatever the team's size, a member has a cache line for each other.
+constexpr unsigned kOneLine = 32;
+
+// Larger letters cost more than a second barrier, and on GPU memory than its direct copies.
+template <class Algorithm>
+bool suits_messages(Host /*host*/, const Algorithm& algorithm) {
+  constexpr unsigned kMostInAll = 2 * kKiB;
+  const Team& team = algorithm.team;
+  if (algorithm.bytes <= kOneLine) return true;
+  return algorithm.bytes * team.size <= kMostInAll &&
+         algorithm.bytes <= largest_message(team.packets(), team.size) &&
+         (!library::view.has_gpu || is_host_memory(algorithm.dest_segment()));
 }
 
-void announce(Call call, Host host, const Team& team, Round round, int root) {
-  with_staging(host, team, round, team.rank == root,
-               [&](Round staged) { announce(call, Thread{}, team, staged, root); });
+Letters send_letters(Call call, const Team& team, Round round) {
+  const Letters letters(call, team, round.bytes);
+  for (int steps = 1; steps < team.size; ++steps) {
+    const int member = team.after_me(steps);
+    letters.send(member, round.source + member * round.source_stride);
+  }
+  return letters;
+}
+
+void copy_unless_same(char* to, const char* from, std::size_t bytes) {
+  if (to != from) copy_on_host(to, from, bytes);
+}
+
+void exchange(Call call, Host host, const Team& team, Round unstaged, NoCombiner /*combiner*/) {
+  with_staging(host, team, unstaged, true, [&](Round round) {
+    const Letters letters = send_letters(call, team, round);
+    copy_unless_same(round.dest + team.rank * round.dest_stride,
+                     round.source + team.rank * round.source_stride, round.bytes);
+    for (int steps = 1; steps < team.size; ++steps) {
+      const int member = team.after_me(steps);
+      copy_on_host(round.dest + member * round.dest_stride, letters.receive(member), round.bytes);
+    }
+  });
+}
+
+// Too large for the tape, it takes a round in which only the root's letters have bytes.
+void announce(Call call, Host host, const Team& team, Round unstaged, int root) {
+  const bool is_root = team.rank == root;
+  with_staging(host, team, unstaged, is_root, [&](Round round) {
+    if (round.bytes <= std::min(kOneLine, largest_announcement(team)))
+      return announce(call, Thread{}, team, round, root);
+    if (!is_root) round.source = nullptr;
+    const Letters letters = send_letters(call, team, round);
+    if (is_root && round.dest != nullptr) copy_unless_same(round.dest, round.source, round.bytes);
+    for (int steps = 1; steps < team.size; ++steps) letters.receive(team.after_me(steps));
+    if (!is_root) copy_on_host(round.dest, letters.receive(root), round.bytes);
+  });
 }
 
 struct HostCombiner {
   ReductionId id;
-
-  // One wait serves every type, and the arithmetic comes after it.
-  template <class Describe>
-  void combine_messages(Call call, Thread /*thread*/, Inbox messages, Payload<char> to,
-                        Describe describe) const {
-    std::array<std::uint64_t, kMostHostPackets> data;
-    std::array<const char*, kMaxNearPes> terms;
-    for (int member = 0; member < messages.count; ++member) {
-      auto* const term = reinterpret_cast<char*>(&data[member * messages.room]);
-      terms[member] = term;
-      for (unsigned at = 0; at < to.bytes; at += Columns<Thread>::kTile) {
-        const Packet* from = messages.packets + member * messages.room + at / kPacketData;
-        const Payload<char> words{term + at, packets_in(to.bytes - at) * kPacketData};
-        spin_until(
-            call, [&] { return Columns<Thread>::receive(words, from, messages.stamp); }, describe);
-      }
-    }
-    target::untype();
-    reduce_on_host(id, std::span(terms).first(messages.count), {&to.start, 1}, to.bytes);
-  }
 
   template <class Terms, class Results>
   void combine(Host /*host*/, Terms terms, Results results, std::size_t bytes,
@@ -119,6 +141,18 @@ struct HostCombiner {
                    bytes);
   }
 };
+
+void exchange(Call call, Host host, const Team& team, Round unstaged, HostCombiner combiner) {
+  with_staging(host, team, unstaged, true, [&](Round round) {
+    const Letters letters = send_letters(call, team, round);
+    std::array<const char*, kMaxNearPes> terms;
+    for (int member = 0; member < team.size; ++member) {
+      terms[member] = member == team.rank ? round.source + member * round.source_stride
+                                          : letters.receive(member);
+    }
+    reduce_on_host(combiner.id, std::span(terms).first(team.size), {&round.dest, 1}, round.bytes);
+  });
+}
 
 // Leaves the arithmetic on GPU memory to the GPU.
 struct HostReduce : Reduce<HostCombiner> {
@@ -183,22 +217,21 @@ auto host_algorithm(Call call, const Collective& request, ReductionId reduction)
 }
 
 // One flat function for each kind, because passing the operands on costs a small collective as much
-// as its work.
+// as its work. So does copying a Call that has just been stored, which is why each is made anew.
 template <Collective::Kind Kind>
 [[gnu::flatten]] int run_as(const char* name, OnFault on_fault, const Collective& request,
                             ReductionId reduction) {
-  const Call call{name};
   if (request.kind != Kind) std::unreachable();
-  const TraceSpan span(call);
-  if (!admit(call, on_fault, request)) return rocshmem::ROCSHMEM_ERROR;
-  auto algorithm = host_algorithm<Kind>(call, request, reduction);
-  const TeamClaim claim(call, Thread{}, algorithm.team);
-  enter(call, algorithm.team, intent_of(request, reduction));
+  const TraceSpan span({name});
+  if (!admit({name}, on_fault, request)) return rocshmem::ROCSHMEM_ERROR;
+  auto algorithm = host_algorithm<Kind>({name}, request, reduction);
+  const TeamClaim claim({name}, Thread{}, algorithm.team);
+  enter({name}, algorithm.team, intent_of(request, reduction));
   if (traces()) library::annotate_span(-1, block_bytes(request));
   if (is_empty(request)) return rocshmem::ROCSHMEM_SUCCESS;
-  guarded(call, [&] {
+  guarded({name}, [&] {
     if (algorithm.team.has_far_members()) {
-      return FarTeam(call, algorithm.team.handle, FarTeam::Caller::host).run(request, reduction);
+      return FarTeam({name}, algorithm.team.handle, FarTeam::Caller::host).run(request, reduction);
     }
     const Host host{{}, name};
     run(host, host, algorithm);

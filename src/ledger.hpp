@@ -1,5 +1,5 @@
 // Each member keeps a ledger of the host's last collectives on a team, and a signature of them all
-// that its flags and packets carry. Members that disagree therefore wait, and a wait that has grown
+// that its flags and tapes carry. Members that disagree therefore wait, and a wait that has grown
 // long compares the ledgers and shows both calls.
 #pragma once
 

@@ -35,13 +35,12 @@ inline TeamPool shape_kernel_pool(JobSize job) {
   return shape_pool(job, {0, 4096, 8192}, {0, few, few});
 }
 
-// Each member has a cache line of its own. Over a network a reduction that fits the inboxes saves
-// three trips, so there the first slots have as much room as there is.
-inline constexpr unsigned kMostHostPackets = 4 * kMaxNearPes;
+// Each member has at least a cache line of its own. Over a network, a reduction whose terms fit the
+// inboxes saves three trips.
 inline TeamPool shape_host_pool(JobSize job) {
   const TeamPool::Size small{0, std::max(128U, 4 * std::bit_ceil(job.most_near)), 128};
   TeamPool::Size large = small;
-  if (job.has_network) large.packets = kMostHostPackets;
+  large.packets = std::max(small.packets, job.has_network ? 2048U : 256U);
   TeamPool pool = shape_pool(job, large, small);
   pool.large.bytes += sizeof(Ledger);
   pool.small.bytes += sizeof(Ledger);

@@ -45,7 +45,7 @@ class OnStream<Reduce<Combiner>> : public Reduce<Combiner> {
   static constexpr bool kHasNotes = false;
 
   ANYSHMEM_D OnStream(const Base& reduce, unsigned steps) : Base(reduce), steps_(steps) {
-    if (goes_by_messages<WorkGroup>(reduce, steps)) return;
+    if (goes_by_messages(WorkGroup{}, reduce, steps)) return;
     plan();
     must_stage_ = (steps & kEnter) != 0 && !Whereabouts::is_known(note_);
   }

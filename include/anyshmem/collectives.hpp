@@ -11,7 +11,7 @@
 // here says that it reaches them.
 //
 // The host's group has overloads of copy, copy_elements, fan_out, exchange and announce that reach
-// GPU memory.
+// GPU memory, and its own suits_messages.
 #pragma once
 
 #include <anyshmem/barrier.hpp>
@@ -415,12 +415,19 @@ ANYSHMEM_HD bool meets_far(Group group, const Algorithm& algorithm) {
   return false;
 }
 
+// Whether they cost less than two barriers.
 template <class Group, class Algorithm>
-ANYSHMEM_HD bool goes_by_messages([[maybe_unused]] const Algorithm& algorithm,
+ANYSHMEM_HD bool suits_messages(Group /*group*/, const Algorithm& algorithm) {
+  return algorithm.bytes <= algorithm.most_by_messages();
+}
+
+template <class Group, class Algorithm>
+ANYSHMEM_HD bool goes_by_messages([[maybe_unused]] Group group,
+                                  [[maybe_unused]] const Algorithm& algorithm,
                                   [[maybe_unused]] unsigned steps) {
   if constexpr (Algorithm::kHasMessages) {
     if (std::is_same_v<Group, Wave> && !algorithm.suits_a_wave()) return false;
-    return steps == kAllSteps && suits_messages(algorithm.bytes, algorithm.most_by_messages());
+    return steps == kAllSteps && suits_messages(group, algorithm);
   } else {
     return false;
   }
@@ -430,7 +437,7 @@ ANYSHMEM_HD bool goes_by_messages([[maybe_unused]] const Algorithm& algorithm,
 template <class Group, class Movers, class Algorithm>
 ANYSHMEM_HD void run(Group group, Movers movers, Algorithm& algorithm, unsigned steps = kAllSteps) {
   const Team& team = algorithm.team;
-  bool by_messages = goes_by_messages<Group>(algorithm, steps);
+  bool by_messages = goes_by_messages(group, algorithm, steps);
   if (!by_messages) {
     std::uint64_t passed = 0;  // Kept, because a fence would wait for a second load.
     if ((steps & kEnter) != 0) {

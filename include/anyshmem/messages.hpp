@@ -1,8 +1,8 @@
 // Small collectives are messages, which need no fence and no barrier.
 //
-// In an exchange, packets are stamped with the number of the round, and rounds take turns between
-// two inboxes. Every member hears from every other in each round, so one that starts a round knows
-// that all have left the one before last.
+// In a kernel's exchange, packets are stamped with the number of the round, and rounds take turns
+// between two inboxes. Every member hears from every other in each round, so one that starts a
+// round knows that all have left the one before last.
 #pragma once
 
 #include <anyshmem/barrier.hpp>
@@ -28,13 +28,6 @@ ANYSHMEM_HD unsigned largest_message(unsigned packets, int members) {
   return (packets >> bits_for(members)) * kPacketData;
 }
 
-// Whether messages of that size cost less than two barriers. A core that polls one cache line of a
-// message keeps taking it from the sender, so on the host a message has only one.
-ANYSHMEM_HD bool suits_messages(std::size_t bytes, unsigned largest) {
-  constexpr unsigned one_line = 64 / sizeof(Packet) * kPacketData;
-  return bytes <= (target::in_kernel() ? largest : one_line);
-}
-
 template <class Group>
 ANYSHMEM_HD void restamp(Group group, Packet* packets, unsigned count, std::uint32_t stamp) {
   ANYSHMEM_NO_UNROLL
@@ -43,15 +36,14 @@ ANYSHMEM_HD void restamp(Group group, Packet* packets, unsigned count, std::uint
   }
 }
 
-// A stamp has 32 bits for the number of its round, or fewer on the host. Twice in half their range
-// a member stamps the whole inbox that it has just read, so no packet keeps a number until that
-// comes round again.
+// A stamp has 32 bits for the number of its round. Twice in half their range a member stamps the
+// whole inbox that it has just read, so no packet keeps a number until that comes round again.
 template <class Group>
 ANYSHMEM_HD void refresh_inbox(Group group, const Team& team, std::uint32_t number) {
-  const std::uint32_t period = (1U << ((target::in_kernel() ? 32 : Team::kHostNumberBits) - 1)) - 2;
+  constexpr std::uint32_t period = (1U << 31) - 2;
   if (ANYSHMEM_LIKELY((number & period) != period)) return;
   group.sync();
-  restamp(group, team.inbox(number), team.packets(), team.stamp(number));
+  restamp(group, team.inbox(number), team.packets(), number);
   target::fence_acq_rel();  // These before the round that lets peers write here again.
 }
 
@@ -113,10 +105,9 @@ ANYSHMEM_HD void exchange(Call call, Group group, const Team& team, Round round,
   group.sync();  // The source, and the count of rounds, may be another member's work.
   target::untype(round.dest, round.source);
   const std::uint64_t rounds = team.rounds() + 1;
-  const auto number = static_cast<std::uint32_t>(rounds);
-  const std::uint32_t stamp = team.stamp(number);
+  const auto stamp = static_cast<std::uint32_t>(rounds);
   const unsigned room = team.packets() >> bits_for(team.size);
-  Packet* const inbox = team.inbox(number);
+  Packet* const inbox = team.inbox(stamp);
 
   send_messages(group, team, round, inbox + team.rank * room, stamp,
                 combines ? nullptr : round.dest + team.rank * round.dest_stride);
@@ -139,7 +130,7 @@ ANYSHMEM_HD void exchange(Call call, Group group, const Team& team, Round round,
         });
   }
   target::untype(round.dest, round.source);
-  refresh_inbox(group, team, number);
+  refresh_inbox(group, team, stamp);
   group.sync();  // Any member may read `dest`, or send the round that frees this inbox.
 }
 

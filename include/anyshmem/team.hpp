@@ -106,7 +106,7 @@ class Team : public Members {
 
   ANYSHMEM_HD SlotLayout::Header& header() const { return *at<SlotLayout::Header>(0); }
 
-  // The host's flags and packets carry the signature, so members that disagree never hear each
+  // The host's flags and tapes carry the signature, so members that disagree never hear each
   // other. Their long wait then finds out why (ledger.hpp), and agreeing costs nothing.
   static constexpr unsigned kHostNumberBits = 12;
   ANYSHMEM_HD std::uint32_t stamp(std::uint32_t number) const {

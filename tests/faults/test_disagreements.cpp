@@ -38,6 +38,8 @@ std::vector<Case> blocking_cases() {
       differ("fcollect:1,passed", "an fcollect of 8 bytes", "barrier,passed", "a barrier"),
       differ("broadcast:1:1,passed", "a broadcast of 8 bytes from root 1", "broadcast:1:0,passed",
              "a broadcast of 8 bytes from root 0"),
+      differ("broadcast:5:0,passed", "a broadcast of 40 bytes from root 0", "broadcast:5:1,passed",
+             "a broadcast of 40 bytes from root 1"),
       differ("broadcast:500:0,passed", "a broadcast of 4000 bytes from root 0",
              "broadcast:500:1,passed", "a broadcast of 4000 bytes from root 1"),
       differ("set_sum:1,passed", sum_of("8"), "set_sum:2,passed", sum_of("16"),

@@ -155,7 +155,7 @@ TEST_P(HostCollectives, AReductionRefusesBadArgumentsAndTouchesNothing) {
   EXPECT_EQ(cells.values(), std::vector(8, 0));
 }
 
-// A stamp has 32 bits for its round, so one that is 2^32 rounds old must not pass for new.
+// A flag has 32 bits for its round.
 TEST(HostMessages, OutlastTheWrapOfTheirRoundNumbers) {
   const TestTeam team(3);
   const Symmetric<long> dest(4);
@@ -167,10 +167,36 @@ TEST(HostMessages, OutlastTheWrapOfTheirRoundNumbers) {
   const anyshmem::Team state(anyshmem::Handle::of(team.get()));
   state.rounds() = (std::uint64_t{1} << 32) - 3;
   for (const long value : {2, 3, 4}) add_up(value, 1);
-  for (unsigned i = 0; i < state.packets(); ++i)
-    EXPECT_FALSE(anyshmem::has_stamp(state.inbox(1)[i], 1));
-  rocshmem_barrier_all();
   add_up(5, 4);
+}
+
+// Each size puts its bytes where the one before had others, up to past the largest message.
+TEST(HostMessages, OfEverySizeFollowEachOther) {
+  const auto world = ROCSHMEM_TEAM_WORLD;
+  const int most = 2100 / pes();
+  const Symmetric<unsigned char> dest(pes() * most + 1, ROCSHMEM_MALLOC_HOST);
+  for (int bytes = 1; bytes <= most; ++bytes) {
+    const auto byte_of = [&](int pe, int i) { return pattern(pe + bytes, i); };
+    const std::vector<unsigned char> mine = pattern_bytes(me() + bytes, pes() * bytes);
+    const auto check = [&](int count, auto expected_at) {
+      std::vector<unsigned char> expected(count + 1, kGuard);
+      for (int i = 0; i < count; ++i) expected[i] = expected_at(i);
+      return same(std::vector(dest.get(), dest.get() + count + 1), expected);
+    };
+    std::fill_n(dest.get(), pes() * bytes + 1, kGuard);
+    rocshmem_ctx_broadcastmem(kCtx, world, dest.get(), mine.data(), bytes, bytes % pes());
+    ASSERT_TRUE(check(bytes, [&](int i) { return byte_of(bytes % pes(), i); })) << bytes;
+    rocshmem_max_reduce(kCtx, world, dest.get(), mine.data(), bytes);
+    ASSERT_TRUE(check(bytes, [&](int i) {
+      unsigned char greatest = 0;
+      for (int pe = 0; pe < pes(); ++pe) greatest = std::max(greatest, byte_of(pe, i));
+      return greatest;
+    })) << bytes;
+    rocshmem_ctx_alltoallmem(kCtx, world, dest.get(), mine.data(), bytes);
+    ASSERT_TRUE(check(pes() * bytes, [&](int i) {
+      return byte_of(i / bytes, me() * bytes + i % bytes);
+    })) << bytes;
+  }
 }
 
 TEST(HostMessages, ARootThatRunsAheadOverwritesNothing) {
