@@ -203,15 +203,16 @@ void FarTeam::broadcast_to_others(const Collective& request) const { broadcast(r
 void FarTeam::broadcast(const Collective& request, bool to_root) const {
   static constexpr char kToken = 0;
   const std::size_t bytes = block_bytes(request);
-  const std::size_t token_bytes = all_.size <= kMostToHearAll ? sizeof kToken : 0;
-  if (token_bytes == 0) meet();
+  const bool has_tokens = all_.size <= kMostToHearAll && bytes + all_.size <= kMostInBody;
+  const std::size_t token_bytes = has_tokens ? sizeof kToken : 0;
+  if (!has_tokens) meet();
   round(
       Sends::to_all, [&](int member) { return member == request.root ? bytes : token_bytes; },
       [&](const Post& post) {
         if (all_.rank == request.root) {
           put_to_all(post, static_cast<char*>(request.dest),
                      static_cast<const char*>(request.source), bytes, to_root);
-        } else if (token_bytes != 0) {
+        } else if (has_tokens) {
           put_far(post, to_far_members(near_.tape(), &kToken, token_bytes));
         }
       });

@@ -72,7 +72,9 @@ void Network::deliver(RoundId round, const FarTransfer& transfer, bool on_gpu,
     step.run = transfer.run;
     const Header header{mesh_.secret(), Header::delivery, 1, mesh_.my_pe(), round.context, 0,
                         step,           round.number};
-    send_rows(pe, header, source, waiter);
+    const auto owner = std::make_shared<Waiter>(waiter);
+    send_rows(pe, header, source, owner);
+    if (owner.use_count() > 1) deliveries_.push_back({pe, owner});
     unanswered_.insert(pe);
   });
 }
@@ -193,7 +195,8 @@ void Network::send_rows(int pe, const Header& header, LocalRows source,
   copier_.copy(staged.get(), source.start, step.run, {step.rows, step.run, source.stride},
                source.on_gpu);
   copier_.finish();
-  send_put(pe, header, {staged.get(), step.bytes()}, staged);
+  using Owners = std::pair<Buffers::Buffer, std::shared_ptr<void>>;
+  send_put(pe, header, {staged.get(), step.bytes()}, std::make_shared<Owners>(staged, owner));
 }
 
 void Network::send_put(int pe, Header header, Link::Body data, const std::shared_ptr<void>& owner) {
@@ -281,18 +284,23 @@ bool Network::is_drained() const {
 }
 
 void Network::check_peers(std::chrono::nanoseconds elapsed) {
+  const auto age = [&](int pe, Waited& waited) {
+    waited = waited ? *waited + elapsed : std::chrono::nanoseconds::zero();
+    if (waited > timeout_) {
+      throw PeerLost(mesh_.name_of(pe), " has not answered for ",
+                     std::chrono::duration<double>(timeout_).count(),
+                     " s (ROCSHMEM_NETWORK_TIMEOUT)");
+    }
+  };
+  deliveries_.remove_if([](const Delivery& delivery) { return delivery.under_way.expired(); });
+  for (Delivery& delivery : deliveries_) age(delivery.pe, delivery.waited);
   for (auto& [key, flow] : flows_) {
     // Not at first sight: if the PE has ended the job, the reason is on its way.
     if (const auto failure = link_->failure(key.pe);
         failure && std::exchange(flow.was_lost, true)) {
       throw PeerLost("the connection to ", mesh_.name_of(key.pe), " has failed: ", *failure);
     }
-    flow.waited = flow.waited ? *flow.waited + elapsed : std::chrono::nanoseconds::zero();
-    if (flow.waited > timeout_) {
-      throw PeerLost(mesh_.name_of(key.pe), " has not answered for ",
-                     std::chrono::duration<double>(timeout_).count(),
-                     " s (ROCSHMEM_NETWORK_TIMEOUT)");
-    }
+    age(key.pe, flow.waited);
   }
 }
 

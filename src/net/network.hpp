@@ -88,6 +88,9 @@ class Network {
  private:
   static constexpr std::size_t kMostGathered = 16 * kMiB;
 
+  // Since the first check that saw it sent.
+  using Waited = std::optional<std::chrono::nanoseconds>;
+
   struct Key {
     std::uint64_t context;
     int pe;
@@ -96,9 +99,16 @@ class Network {
   };
   struct Flow {
     std::list<std::shared_ptr<Request>> requests;
-    bool is_sent = false;                            // The first of them.
-    std::optional<std::chrono::nanoseconds> waited;  // Since the first check that saw it sent.
-    bool was_lost = false;                           // At the last check.
+    bool is_sent = false;  // The first of them.
+    Waited waited;
+    bool was_lost = false;  // At the last check.
+  };
+
+  // One that the link did not take at once. It has no flow to be timed by.
+  struct Delivery {
+    int pe;
+    std::weak_ptr<void> under_way;
+    Waited waited{};
   };
 
   template <class Use>
@@ -127,6 +137,7 @@ class Network {
   Responder responder_;
   std::map<Key, Flow> flows_;  // Only those with requests.
   std::vector<Key> unsent_;
+  std::list<Delivery> deliveries_;
   std::set<int> unanswered_;
   std::size_t gathered_bytes_ = 0;
   std::size_t steps_since_send_ = 0;

@@ -196,7 +196,11 @@ std::optional<Abandonment> find_abandonment(const Standings& standings, int n_pe
       const auto needed = std::ranges::find_if(leavers, [&](const Standing* leaver) {
         if (is_finalizing && leaver->state == Standing::finalizing) return false;
         if (awaited.kind == Awaited::root) return awaited.pe == leaver->pe;
-        return awaited.kind == Awaited::members && members_of(wait, n_pes).rank_of(leaver->pe) >= 0;
+        if (awaited.kind != Awaited::members) return false;
+        // Over a network, one member can be long done while another's bytes are on their way.
+        if (awaited.pe >= 0 && Team(Handle{awaited.subject}).has_far_members())
+          return awaited.pe == leaver->pe;
+        return members_of(wait, n_pes).rank_of(leaver->pe) >= 0;
       });
       if (needed != leavers.end()) return Abandonment{(*needed)->pe, standing.pe};
     }

@@ -106,6 +106,22 @@ void until_told(const Arguments& /*arguments*/) {
   rocshmem_finalize();
 }
 
+// A broadcast of so many bytes, then the file "running", and another once there is a file "go".
+void broadcast_twice(const Arguments& arguments) {
+  const std::size_t bytes = std::stoul(arguments.at(0));
+  rocshmem_init();
+  void* block = rocshmem_calloc(bytes, 1);
+  const auto broadcast = [&] {
+    rocshmem_ctx_broadcastmem(ROCSHMEM_CTX_DEFAULT, ROCSHMEM_TEAM_WORLD, block, block, bytes, 0);
+  };
+  broadcast();
+  rocshmem_barrier_all();
+  if (rocshmem_my_pe() == 3) std::ofstream("running").put('\n');
+  while (access("go", F_OK) != 0) usleep(1000);
+  broadcast();
+  rocshmem_finalize();
+}
+
 }  // namespace
 
 Scenarios scenarios() {
@@ -113,5 +129,6 @@ Scenarios scenarios() {
           {"connections", connections},
           {"stalled_context", stalled_context},
           {"killed_amid_transfers", killed_amid_transfers},
+          {"broadcast_twice", broadcast_twice},
           {"until_told", until_told}};
 }

@@ -88,6 +88,12 @@ class TwoMachines : public testing::Test {
            (R"(
       new_id() { on alpha "$HOST" write_id "$1"; }
       ports() { on alpha ss -Hltn src 10.9.0.1 | awk '{sub(/.*:/, "", $4); print $4}'; }
+      # The ports of the connection over which alpha has sent most.
+      busiest() {
+        on alpha ss -HOtni dst 10.9.0.2 |
+          sed -nE 's/.*1:([0-9]+) +10.9.0.2:([0-9]+) .* bytes_sent:([0-9]+).*/\3 sport \1 dport \2/p' |
+          sort -n | tail -1 | cut -d' ' -f2-
+      }
       await() { until eval "$1"; do sleep 0.05; done; }
       )" + script)
                .c_str(),
@@ -183,6 +189,24 @@ TEST_F(TwoMachines, AKilledPeIsNamedOnBoth) {
       ElementsAre(
           "anyshmem: PE 1 on alpha died, so the job ends (seen by PE 0)",
           "anyshmem: from PE 0 on alpha: PE 1 on alpha died, so the job ends (seen by PE 0)"));
+}
+
+// PE 1 is in finalize while the others are still in the broadcast, which needs nothing more of it.
+TEST_F(TwoMachines, ASlowConnectionIsWaitedFor) {
+  expect_success(across(R"(launch "$NETWORK" broadcast_twice 100000 & await '[[ -e running ]]'
+    sleep 0.2; rule="ipproto tcp $(busiest) blackhole"
+    ip -n alpha rule add $rule && touch go; sleep 2.5; ip -n alpha rule del $rule; wait $!)"),
+                 {});
+}
+
+// Large bodies have a connection of their own, whose failures UCX does not report.
+TEST_F(TwoMachines, OneCutConnectionTimesOut) {
+  const Outcome outcome = across(R"(export ROCSHMEM_NETWORK_TIMEOUT=1 ROCSHMEM_TIMEOUT=8
+    launch "$NETWORK" broadcast_twice 2000000 & await '[[ -e running ]]'
+    ip -n alpha rule add ipproto tcp $(busiest) blackhole; touch go; wait $!)");
+  EXPECT_NE(outcome.status, 0);
+  EXPECT_THAT(outcome.errors,
+              Contains(MatchesRegex("anyshmem: PE 0: .*PE 2 on beta has not answered for 1 s.*")));
 }
 
 TEST_F(TwoMachines, ACutLinkEndsTheJobOnBoth) {
