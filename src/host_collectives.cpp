@@ -74,18 +74,18 @@ void with_staging(Host host, const Team& team, Round round, bool reads_source, S
   }
 }
 
-// Whatever the team's size, a member has a cache line for each other.
-constexpr unsigned kOneLine = 32;
+// In bytes. Every inbox has room for this from each member, and the tape takes no more.
+constexpr unsigned kTinyMessage = 32;
 
 // Larger letters cost more than a second barrier, and on GPU memory than its direct copies.
 template <class Algorithm>
 bool suits_messages(Host /*host*/, const Algorithm& algorithm) {
   constexpr unsigned kMostInAll = 2 * kKiB;
   const Team& team = algorithm.team;
-  if (algorithm.bytes <= kOneLine) return true;
+  if (algorithm.bytes <= kTinyMessage) return true;
   return algorithm.bytes * team.size <= kMostInAll &&
          algorithm.bytes <= largest_message(team.packets(), team.size) &&
-         (!library::view.has_gpu || is_host_memory(algorithm.dest_segment()));
+         is_host_memory(algorithm.dest_segment());
 }
 
 Letters send_letters(Call call, const Team& team, Round round) {
@@ -117,7 +117,7 @@ void exchange(Call call, Host host, const Team& team, Round unstaged, NoCombiner
 void announce(Call call, Host host, const Team& team, Round unstaged, int root) {
   const bool is_root = team.rank == root;
   with_staging(host, team, unstaged, is_root, [&](Round round) {
-    if (round.bytes <= std::min(kOneLine, largest_announcement(team)))
+    if (round.bytes <= std::min(kTinyMessage, largest_announcement(team)))
       return announce(call, Thread{}, team, round, root);
     if (!is_root) round.source = nullptr;
     const Letters letters = send_letters(call, team, round);

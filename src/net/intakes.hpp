@@ -40,7 +40,8 @@ class Intakes {
                   " has sent more than this PE's call takes");
     }
     Dues& dues = intake->second.dues;
-    if ((dues[delivery.sender] -= delivery.step.bytes()) == 0) dues.erase(delivery.sender);
+    dues[delivery.sender] -= delivery.step.bytes();
+    if (dues[delivery.sender] == 0) dues.erase(delivery.sender);
     if (dues.empty()) open_.erase(intake);
   }
 
