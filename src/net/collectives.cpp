@@ -111,7 +111,7 @@ void FarTeam::round(Sends sends, BytesFrom bytes_from, Move move) const {
   Service& service = running().service();
   std::atomic<bool> is_done = false;
   {
-    const Post post{id, Waiter(&is_done, [](std::atomic<bool>* flag) { *flag = true; })};
+    const Post post{id, set_when_done(is_done)};
     service.with_network(
         [&](Network& network) { network.responder().expect(id, std::move(dues), post.waiter); });
     move(post);
@@ -156,9 +156,9 @@ void FarTeam::put_far(const Post& post, const FarTransfer& transfer) const {
 
 void FarTeam::put(const Post& post, int member, char* dest, const char* from, std::size_t run,
                   Axis rows) const {
-  const int pe = all_.pe(member);
-  if (is_near(pe)) return copy(translate(segment_of(dest), dest, pe), from, run, rows);
-  put_far(post, {far_address(segment_of(dest), dest, pe), from, run, rows});
+  char* to = near_or_far(segment_of(dest), dest, all_.pe(member));
+  if (FarAddress::is_one(to)) return put_far(post, {to, from, run, rows});
+  copy(to, from, run, rows);
 }
 
 void FarTeam::put_to_all(const Post& post, char* dest, const char* from, std::size_t bytes,

@@ -5,19 +5,6 @@
 #include "host_reduction.hpp"
 
 namespace anyshmem {
-namespace {
-
-// A word is stored whole only from an aligned source, which a message's need not be.
-[[gnu::always_inline]] inline void copy_rows(char* to, const char* from, std::size_t run,
-                                             Axis rows) {
-  for (std::size_t row = 0; row < rows.count; ++row, to += rows.to, from += rows.from) {
-    std::uint64_t word = 0;
-    const bool is_odd = run <= sizeof word && address_of(from) % run != 0;
-    copy_on_host(to, is_odd ? static_cast<const char*>(std::memcpy(&word, from, run)) : from, run);
-  }
-}
-
-}  // namespace
 
 void Copier::copy(char* to, const char* from, std::size_t run, Axis rows, bool on_gpu) {
   if (on_gpu) {
@@ -25,10 +12,12 @@ void Copier::copy(char* to, const char* from, std::size_t run, Axis rows, bool o
     return gpu_->copy(to, from, rows, run);
   }
   finish();
-  // Words come by the thousand from a burst or a strided put, and a constant size spares each a
-  // division.
-  constexpr std::size_t kWord = sizeof(std::uint64_t);
-  run == kWord ? copy_rows(to, from, kWord, rows) : copy_rows(to, from, run, rows);
+  for (std::size_t row = 0; row < rows.count; ++row, to += rows.to, from += rows.from) {
+    // A word is stored whole only from an aligned source, which a message's need not be.
+    std::uint64_t word = 0;
+    const bool is_odd = run <= sizeof word && address_of(from) % run != 0;
+    copy_on_host(to, is_odd ? static_cast<const char*>(std::memcpy(&word, from, run)) : from, run);
+  }
   target::fence_acq_rel();  // This copy before the next.
 }
 

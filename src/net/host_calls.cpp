@@ -18,8 +18,7 @@ void issue_far(Call call, const void* far, bool waits, Issue issue) {
     bool is_full = false;
     bool wants_a_turn = false;
     service.with_network([&](Network& network) {
-      issue(network,
-            waits ? Waiter(&is_done, [](std::atomic<bool>* flag) { *flag = true; }) : nullptr);
+      issue(network, waits ? set_when_done(is_done) : nullptr);
       is_full = network.is_full();
       wants_a_turn = network.wants_a_turn();
     });

@@ -1,6 +1,7 @@
 // One request as its origin holds it, from its first step until its reply has landed.
 #pragma once
 
+#include <atomic>
 #include <cstring>
 #include <memory>
 #include <optional>
@@ -12,6 +13,10 @@ namespace anyshmem {
 
 // Whoever waits for some requests gives each a copy. The last to go says that all are complete.
 using Waiter = std::shared_ptr<void>;
+
+inline Waiter set_when_done(std::atomic<bool>& flag) {
+  return {&flag, [](std::atomic<bool>* done) { *done = true; }};
+}
 
 // The origin's end of a step.
 struct LocalRows {
