@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <cstring>
 #include <thread>
 
 #include "harness.hpp"
@@ -48,6 +49,62 @@ class BareBarrier {
   long* flags_;
   std::vector<Peer> peers_;
   long epoch_ = 0;
+};
+
+// Rounds of plain bytes, each followed by a flag. The rounds take turns between `boxes` boxes, and
+// the caller sees to it that one has been read before its turn comes again.
+class BareLetters {
+ public:
+  BareLetters(const Harness& harness, std::size_t bytes, int boxes)
+      : me_(harness.me()),
+        bytes_(bytes),
+        text_words_((bytes + sizeof(long) - 1) / sizeof(long)),
+        box_words_((text_words_ / kLineWords + 1) * kLineWords),
+        sender_words_(boxes * box_words_) {
+    const std::size_t words = LIB(n_pes)() * sender_words_;
+    inbox_ = harness.allocate<long>(words);
+    std::fill_n(inbox_, words, 0);
+    for (int pe = 0; pe < LIB(n_pes)(); ++pe) inboxes_.push_back(copy_on(pe, inbox_));
+    LIB(barrier_all)();
+  }
+  BareLetters(const BareLetters&) = delete;
+  BareLetters& operator=(const BareLetters&) = delete;
+  ~BareLetters() { LIB(free)(inbox_); }
+
+  void start_round() {
+    ++round_;
+    box_end_ = box_end_ == sender_words_ ? box_words_ : box_end_ + box_words_;
+  }
+
+  // With null `data` it sends the flag alone.
+  void send(int pe, const void* data) const {
+    long* const flag = flag_in(inboxes_[pe], me_);
+    if (data != nullptr) std::memcpy(flag - text_words_, data, bytes_);
+    std::atomic_ref(*flag).store(round_, std::memory_order_release);
+  }
+
+  const void* receive(int pe) const {
+    long* const flag = flag_in(inbox_, pe);
+    await_at_least(round_, flag);
+    return flag - text_words_;
+  }
+
+ private:
+  static constexpr std::size_t kLineWords = 64 / sizeof(long);
+
+  long* flag_in(long* inbox, int sender) const {
+    return inbox + sender * sender_words_ + box_end_ - 1;
+  }
+
+  int me_;
+  std::size_t bytes_;
+  std::size_t text_words_;
+  std::size_t box_words_;
+  std::size_t sender_words_;
+  long* inbox_;
+  std::vector<long*> inboxes_;
+  std::size_t box_end_ = 0;
+  long round_ = 0;
 };
 
 }  // namespace bench

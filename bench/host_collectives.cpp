@@ -4,9 +4,7 @@
 
 #include "layout.hpp"
 #ifdef BENCH_ANYSHMEM
-#include <cstring>
-
-#include "bare_host.hpp"
+#include "host_floors.hpp"
 #endif
 
 namespace bench {
@@ -101,29 +99,6 @@ struct World {
 
 #endif
 
-#ifdef BENCH_ANYSHMEM
-// One bare barrier, and a copy from the peers' sources of as many bytes as fill `dest`. A few bytes
-// could travel in the barrier's flags, and a small broadcast needs no barrier.
-void report_floor(const Harness& harness, const std::string& name, const Layout& layout,
-                  int repeats, float* dest, float* source) {
-  const std::size_t bytes = layout.count * sizeof(float);
-  const bool is_small = bytes <= 32;
-  if (is_small && layout.kind == Collective::broadcast) return;
-  std::vector<const float*> blocks(is_small ? 0 : layout.dest_count() / layout.count);
-  for (std::size_t i = 0; i < blocks.size(); ++i) {
-    blocks[i] = copy_on(blocks.size() == 1 ? layout.root() : static_cast<int>(i), source);
-    if (layout.kind == Collective::alltoall) blocks[i] += harness.me() * layout.count;
-  }
-  BareBarrier barrier(harness);
-  const auto step = [&](int) {
-    for (std::size_t i = 0; i < blocks.size(); ++i)
-      std::memcpy(dest + i * layout.count, blocks[i], bytes);
-    barrier.pass();
-  };
-  harness.report(name, bytes, time_on_host(repeats / 10, repeats, step), By::floor);
-}
-#endif
-
 template <class Call>
 void sweep(const Harness& harness, const std::string& name, Collective kind, Call call) {
   if (!harness.wants(name)) return;
@@ -151,7 +126,12 @@ void sweep(const Harness& harness, const std::string& name, Collective kind, Cal
     harness.require(std::equal(expected.begin(), expected.end(), dest), name);
     harness.report(name, bytes, microseconds);
 #ifdef BENCH_ANYSHMEM
-    if (has_floors()) report_floor(harness, name, layout, repeats, dest, source);
+    if (has_floors()) {
+      std::fill_n(dest, layout.dest_count(), 0);
+      const double floor = CollectiveFloor(harness, layout, dest, source).time(repeats);
+      harness.require(std::equal(expected.begin(), expected.end(), dest), name + "'s floor");
+      harness.report(name, bytes, floor, By::floor);
+    }
 #endif
     LIB(free)(dest);
     LIB(free)(source);
