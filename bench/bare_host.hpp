@@ -73,7 +73,7 @@ class BareLetters {
 
   void start_round() {
     ++round_;
-    box_end_ = box_end_ == sender_words_ ? box_words_ : box_end_ + box_words_;
+    box_end_ = next_box_end();
   }
 
   // With null `data` it sends the flag alone.
@@ -89,9 +89,24 @@ class BareLetters {
     return flag - text_words_;
   }
 
+  // Starts to fetch the next round's box at that PE, or only the line of its flag.
+  void claim_next(int pe, bool with_text) const {
+    const long* end = inboxes_[pe] + me_ * sender_words_ + next_box_end();
+    for (std::size_t back = with_text ? box_words_ : kLineWords; back != 0; back -= kLineWords) {
+#ifdef __x86_64__
+      asm volatile("prefetchw %0" ::"m"(*(end - back)));
+#else
+      __builtin_prefetch(end - back, 1);
+#endif
+    }
+  }
+
  private:
   static constexpr std::size_t kLineWords = 64 / sizeof(long);
 
+  std::size_t next_box_end() const {
+    return box_end_ == sender_words_ ? box_words_ : box_end_ + box_words_;
+  }
   long* flag_in(long* inbox, int sender) const {
     return inbox + sender * sender_words_ + box_end_ - 1;
   }

@@ -31,7 +31,8 @@ class CollectiveFloor {
   double time(int repeats) const {
     const bool is_tiny = bytes_ <= kTiny;
     if (is_tiny && layout_.kind == Collective::broadcast) return time_root_ahead(repeats);
-    if (is_tiny || bytes_ * layout_.pes <= kMostInLetters) return time_letters(repeats);
+    if (is_tiny || bytes_ * layout_.pes <= kMostInLetters)
+      return std::min(time_letters(repeats, false), time_letters(repeats, true));
     return layout_.kind == Collective::reduce ? time_slices(repeats) : time_copies(repeats);
   }
 
@@ -58,7 +59,7 @@ class CollectiveFloor {
     });
   }
 
-  double time_letters(int repeats) const {
+  double time_letters(int repeats, bool claims) const {
     BareLetters letters(harness_, bytes_, 2);
     const bool sends_bytes = layout_.kind != Collective::broadcast || me_ == layout_.root();
     return timed(repeats, [&](int) {
@@ -66,7 +67,11 @@ class CollectiveFloor {
       for_each_peer(
           [&](int pe) { letters.send(pe, sends_bytes ? block_for(pe, source_) : nullptr); });
       take(me_, block_for(me_, source_));
-      for_each_peer([&](int pe) { take(pe, static_cast<const float*>(letters.receive(pe))); });
+      for_each_peer([&](int pe) {
+        const void* text = letters.receive(pe);
+        if (claims) letters.claim_next(pe, sends_bytes);
+        take(pe, static_cast<const float*>(text));
+      });
     });
   }
 

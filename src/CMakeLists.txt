@@ -19,6 +19,8 @@ set_target_properties(anyshmem_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 # Its loops are written for the vectoriser, which -O2 runs only in part.
 set_source_files_properties(host_reduction.cpp PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug,None>>:-O3>)
+# A wide load of two fields that the caller has just stored waits for all of its earlier stores.
+set_source_files_properties(host_collectives.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 # It takes as long as a joined unit, and redefines a macro that its neighbours use.
 set_source_files_properties(openshmem/access.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_source_files_properties(gpu/absent.cpp PROPERTIES

@@ -15,8 +15,11 @@
 namespace anyshmem {
 namespace {
 
+// It reaches host memory alone.
+struct Cpu : Thread {};
+
 // Its copies through the GPU are complete at the next barrier.
-struct Host : Thread {
+struct Host : Cpu {
   const char* name;  // Of the call.
 
   bool needs_gpu(const void* address) const {
@@ -88,43 +91,36 @@ bool suits_messages(Host /*host*/, const Algorithm& algorithm) {
          is_host_memory(algorithm.dest_segment());
 }
 
-Letters send_letters(Call call, const Team& team, Round round) {
-  const Letters letters(call, team, round.bytes);
-  for (int steps = 1; steps < team.size; ++steps) {
-    const int member = team.after_me(steps);
-    letters.send(member, round.source + member * round.source_stride);
-  }
-  return letters;
-}
-
 void copy_unless_same(char* to, const char* from, std::size_t bytes) {
   if (to != from) copy_on_host(to, from, bytes);
 }
 
-void exchange(Call call, Host host, const Team& team, Round unstaged, NoCombiner /*combiner*/) {
-  with_staging(host, team, unstaged, true, [&](Round round) {
-    const Letters letters = send_letters(call, team, round);
-    copy_unless_same(round.dest + team.rank * round.dest_stride,
-                     round.source + team.rank * round.source_stride, round.bytes);
-    for (int steps = 1; steps < team.size; ++steps) {
-      const int member = team.after_me(steps);
-      copy_on_host(round.dest + member * round.dest_stride, letters.receive(member), round.bytes);
-    }
-  });
+void exchange(Call call, Cpu /*cpu*/, const Team& team, Round round, NoCombiner /*combiner*/) {
+  Letters letters(call, team, round.bytes);
+  letters.send(round.source, round.source_stride);
+  copy_unless_same(round.dest + team.rank * round.dest_stride,
+                   round.source + team.rank * round.source_stride, round.bytes);
+  for (int steps = 1; steps < team.size; ++steps) {
+    const int member = team.after_me(steps);
+    copy_on_host(round.dest + member * round.dest_stride, letters.receive(member), round.bytes);
+  }
 }
 
 // Too large for the tape, it takes a round in which only the root's letters have bytes.
-void announce(Call call, Host host, const Team& team, Round unstaged, int root) {
+void announce(Call call, Cpu /*cpu*/, const Team& team, Round round, int root) {
+  if (round.bytes <= std::min(kTinyMessage, largest_announcement(team)))
+    return announce(call, Thread{}, team, round, root);
   const bool is_root = team.rank == root;
-  with_staging(host, team, unstaged, is_root, [&](Round round) {
-    if (round.bytes <= std::min(kTinyMessage, largest_announcement(team)))
-      return announce(call, Thread{}, team, round, root);
-    if (!is_root) round.source = nullptr;
-    const Letters letters = send_letters(call, team, round);
-    if (is_root && round.dest != nullptr) copy_unless_same(round.dest, round.source, round.bytes);
-    for (int steps = 1; steps < team.size; ++steps) letters.receive(team.after_me(steps));
-    if (!is_root) copy_on_host(round.dest, letters.receive(root), round.bytes);
-  });
+  Letters letters(call, team, round.bytes, root);
+  letters.send(round.source, 0);
+  if (is_root && round.dest != nullptr) copy_unless_same(round.dest, round.source, round.bytes);
+  const char* text = nullptr;
+  for (int steps = 1; steps < team.size; ++steps) {
+    const int member = team.after_me(steps);
+    const char* const received = letters.receive(member);
+    if (member == root) text = received;
+  }
+  if (!is_root) copy_on_host(round.dest, text, round.bytes);
 }
 
 struct HostCombiner {
@@ -142,16 +138,29 @@ struct HostCombiner {
   }
 };
 
-void exchange(Call call, Host host, const Team& team, Round unstaged, HostCombiner combiner) {
-  with_staging(host, team, unstaged, true, [&](Round round) {
-    const Letters letters = send_letters(call, team, round);
-    std::array<const char*, kMaxNearPes> terms;
-    for (int member = 0; member < team.size; ++member) {
-      terms[member] = member == team.rank ? round.source + member * round.source_stride
-                                          : letters.receive(member);
-    }
-    reduce_on_host(combiner.id, std::span(terms).first(team.size), {&round.dest, 1}, round.bytes);
-  });
+void exchange(Call call, Cpu /*cpu*/, const Team& team, Round round, HostCombiner combiner) {
+  Letters letters(call, team, round.bytes);
+  letters.send(round.source, round.source_stride);
+  const HostReducer reduce = host_reducer(combiner.id, round.bytes);  // While the letters travel.
+  std::array<const char*, kMaxNearPes> terms;
+  terms[team.rank] = round.source + team.rank * round.source_stride;
+  for (int steps = 1; steps < team.size; ++steps) {
+    const int member = team.after_me(steps);
+    terms[member] = letters.receive(member);
+  }
+  char* const dest = round.dest;
+  reduce(std::span(terms).first(team.size), {&dest, 1}, round.bytes);
+}
+
+template <class Combiner>
+void exchange(Call call, Host host, const Team& team, Round unstaged, Combiner combiner) {
+  with_staging(host, team, unstaged, true,
+               [&](Round round) { exchange(call, Cpu{}, team, round, combiner); });
+}
+
+void announce(Call call, Host host, const Team& team, Round unstaged, int root) {
+  with_staging(host, team, unstaged, team.rank == root,
+               [&](Round round) { announce(call, Cpu{}, team, round, root); });
 }
 
 // Leaves the arithmetic on GPU memory to the GPU.
@@ -219,8 +228,8 @@ auto host_algorithm(Call call, const Collective& request, ReductionId reduction)
 // One flat function for each kind, because passing the operands on costs a small collective as much
 // as its work. So does copying a Call that has just been stored, which is why each is made anew.
 template <Collective::Kind Kind>
-[[gnu::flatten]] int run_as(const char* name, OnFault on_fault, const Collective& request,
-                            ReductionId reduction) {
+[[gnu::flatten, gnu::noinline]] int run_in_full(const char* name, OnFault on_fault,
+                                                const Collective& request, ReductionId reduction) {
   if (request.kind != Kind) std::unreachable();
   const TraceSpan span({name});
   if (!admit({name}, on_fault, request)) return rocshmem::ROCSHMEM_ERROR;
@@ -237,6 +246,28 @@ template <Collective::Kind Kind>
     run(host, host, algorithm);
   });
   return rocshmem::ROCSHMEM_SUCCESS;
+}
+
+// A short way for a small call in a plain job. No address is taken on it, so the operands stay in
+// registers, and what the kind fixes is known to the compiler.
+template <Collective::Kind Kind>
+[[gnu::flatten]] int run_as(const char* name, OnFault on_fault, const Collective& given,
+                            ReductionId reduction) {
+  const auto has_run = [&](const void* team) {
+    Collective request{Kind,      team, given.dest, given.source, given.count, given.element_bytes,
+                       given.root};
+    if (is_empty(request) || find_misuse(request, on_fault).kind != Misuse::none) return false;
+    auto algorithm = algorithm_for<Kind>([&] { return operands_of({name}, request); }, request,
+                                         HostCombiner{reduction});
+    if (!suits_messages(Host{}, algorithm)) return false;
+    enter({name}, algorithm.team, intent_of(request, reduction));
+    guarded({name}, [&] { algorithm.by_messages(Cpu{}); });
+    return true;
+  };
+  const void* const everyone = world().team();
+  if (library::view.is_plain && (given.team == everyone ? has_run(everyone) : has_run(given.team)))
+    return rocshmem::ROCSHMEM_SUCCESS;
+  return run_in_full<Kind>(name, on_fault, given, reduction);
 }
 
 Members members_of(ActiveSet set) {
@@ -274,8 +305,9 @@ void meet_active_set(Call call, ActiveSet members) {
 int library::run_collective(const char* name, OnFault on_fault, const Collective& request,
                             ReductionId reduction) {
   static constexpr std::array kByKind{
-      run_as<Collective::broadcast>,     run_as<Collective::fcollect>,  run_as<Collective::collect>,
-      run_as<Collective::alltoall>,      run_as<Collective::alltoalls>, run_as<Collective::reduce>,
+      run_as<Collective::broadcast>,      run_as<Collective::fcollect>,
+      run_in_full<Collective::collect>,   run_as<Collective::alltoall>,
+      run_in_full<Collective::alltoalls>, run_as<Collective::reduce>,
       run_as<Collective::reduce_scatter>};
   return kByKind[request.kind](name, on_fault, request, reduction);
 }

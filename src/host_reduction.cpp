@@ -77,8 +77,7 @@ template <class T>
 
 // A block at a time, whose totals stay in the first cache. The loops are left to the compiler.
 template <class T, rocshmem::ROCSHMEM_OP Op>
-[[gnu::always_inline]] inline void combine(Reduction<T, Op> /*reduction*/, Terms terms,
-                                           Results results, std::size_t bytes) {
+[[gnu::always_inline]] inline void combine_blocks(Terms terms, Results results, std::size_t bytes) {
   using Wide = typename Arithmetic<T>::Wide;
   constexpr bool is_widened = !std::is_same_v<T, Wide>;
   constexpr std::size_t kBlock = 2048 / sizeof(Wide);
@@ -106,12 +105,8 @@ template <class T, rocshmem::ROCSHMEM_OP Op>
   }
 }
 
-// Up to here that costs less than setting up the copies and vectors of a block.
-constexpr std::size_t kMostOneByOne = 32;
-
 template <class T, rocshmem::ROCSHMEM_OP Op>
-void combine_one_by_one(Reduction<T, Op> /*reduction*/, Terms terms, Results results,
-                        std::size_t bytes) {
+void combine_one_by_one(Terms terms, Results results, std::size_t bytes) {
   for (std::size_t i = 0; i < bytes / sizeof(T); ++i) {
     auto total = Arithmetic<T>::widen(element<T>(terms[0], i));
     for (const char* term : terms.subspan(1))
@@ -122,43 +117,56 @@ void combine_one_by_one(Reduction<T, Op> /*reduction*/, Terms terms, Results res
 }
 
 #if defined(__x86_64__)
-template <class... Arguments>
-[[gnu::target("avx512f,avx512bw")]] void combine_with_avx512(Arguments... arguments) {
-  combine(arguments...);
+template <class T, rocshmem::ROCSHMEM_OP Op>
+[[gnu::target("avx512f,avx512bw")]] void combine_with_avx512(Terms terms, Results results,
+                                                             std::size_t bytes) {
+  combine_blocks<T, Op>(terms, results, bytes);
 }
 
-template <class... Arguments>
-[[gnu::target("avx2")]] void combine_with_avx2(Arguments... arguments) {
-  combine(arguments...);
+template <class T, rocshmem::ROCSHMEM_OP Op>
+[[gnu::target("avx2")]] void combine_with_avx2(Terms terms, Results results, std::size_t bytes) {
+  combine_blocks<T, Op>(terms, results, bytes);
 }
 #endif
+
+// Up to here that costs less than setting up the copies and vectors of a block.
+constexpr std::size_t kMostOneByOne = 32;
+
+template <class T, rocshmem::ROCSHMEM_OP Op>
+HostReducer fastest(Reduction<T, Op> /*reduction*/, std::size_t bytes) {
+  if (bytes <= kMostOneByOne) return combine_one_by_one<T, Op>;
+#if defined(__x86_64__)
+  if (__builtin_cpu_supports("avx512bw")) return combine_with_avx512<T, Op>;
+  if (__builtin_cpu_supports("avx2")) return combine_with_avx2<T, Op>;
+#endif
+  return combine_blocks<T, Op>;
+}
+
+// Vectors' fused multiply-adds would give some machines other bits.
+template <class T, rocshmem::ROCSHMEM_OP Op>
+HostReducer without_vectors(Reduction<T, Op> /*reduction*/) {
+  return combine_one_by_one<T, Op>;
+}
 
 }  // namespace
 
-void reduce_on_host(ReductionId id, Terms terms, Results results, std::size_t bytes) {
+HostReducer host_reducer(ReductionId id, std::size_t bytes) {
   using namespace rocshmem;
-  // With no vectors, whose fused multiply-adds would give some machines other bits.
-  const auto plainly = [&](auto reduction) {
-    combine_one_by_one(reduction, terms, results, bytes);
-  };
-  if (id.type == ReductionId::long_double) return with_arithmetic<long double>(id.op, plainly);
+  HostReducer reducer = nullptr;
+  if (id.type == ReductionId::long_double) {
+    with_arithmetic<long double>(id.op, [&](auto each) { reducer = without_vectors(each); });
+    return reducer;
+  }
   if (id.type > ReductionId::long_double) {
     const bool is_single = id.type == ReductionId::complex64;
     if (id.op == ROCSHMEM_PROD) {
-      return is_single ? plainly(Reduction<std::complex<float>, ROCSHMEM_PROD>{})
-                       : plainly(Reduction<std::complex<double>, ROCSHMEM_PROD>{});
+      return is_single ? without_vectors(Reduction<std::complex<float>, ROCSHMEM_PROD>{})
+                       : without_vectors(Reduction<std::complex<double>, ROCSHMEM_PROD>{});
     }
     id.type = is_single ? ReductionId::float32 : ReductionId::float64;
   }
-  with_reduction(id, [&](auto reduction) {
-    if (bytes <= kMostOneByOne) return combine_one_by_one(reduction, terms, results, bytes);
-#if defined(__x86_64__)
-    if (__builtin_cpu_supports("avx512bw"))
-      return combine_with_avx512(reduction, terms, results, bytes);
-    if (__builtin_cpu_supports("avx2")) return combine_with_avx2(reduction, terms, results, bytes);
-#endif
-    combine(reduction, terms, results, bytes);
-  });
+  with_reduction(id, [&](auto each) { reducer = fastest(each, bytes); });
+  return reducer;
 }
 
 }  // namespace anyshmem

@@ -13,49 +13,91 @@
 
 namespace anyshmem {
 
+// On x86 a compiler emits this only for a named CPU, though every 64-bit one takes it.
+inline void prefetch_to_write(const void* address) {
+#if defined(__x86_64__)
+  asm volatile("prefetchw %a0" ::"p"(address));
+#else
+  __builtin_prefetch(address, 1);
+#endif
+}
+
 // Every member sends every other one letter and receives one from it, so a member that starts a
 // round knows that all have left the one before last. A letter has up to `largest_message` bytes.
+//
+// Do not make one const: GCC then keeps it in memory, which costs a round a quarter of its time.
 class Letters {
  public:
-  Letters(Call call, const Team& team, unsigned bytes)
+  static constexpr int kEveryMember = -1;
+
+  // Only the letters of `writer` have bytes; the others' are a flag alone.
+  Letters(Call call, const Team& team, unsigned bytes, int writer = kEveryMember)
       : call_(call),
         team_(team),
         bytes_(bytes),
+        writer_(writer),
+        room_(team.packets() >> bits_for(team.size)),
         number_(++team.rounds()),
-        flag_(flag_for(team, number_)) {}
+        flag_(flag_for(team, number_)),
+        inbox_(team.inbox(number_)),
+        next_inbox_(team.inbox(number_ + 1)) {}
 
-  // With null `data` it sends the flag alone.
-  void send(int member, const char* data) const {
-    std::uint64_t* const flag = team_.on(member, flag_of(team_.rank));
-    if (data != nullptr) copy_on_host(text_before(flag), data, bytes_);
-    // The bytes, and this PE's reads of earlier rounds, before the flag.
-    std::atomic_ref(*flag).store(flag_, std::memory_order_release);
+  // Member j is sent `source + j * stride`.
+  void send(const char* source, std::size_t stride) const {
+    for (int steps = 1; steps < team_.size; ++steps) {
+      const int member = team_.after_me(steps);
+      std::uint64_t* const flag = team_.on(member, flag_in(inbox_, team_.rank));
+      if (writes(team_.rank)) copy_on_host(text_before(flag), source + member * stride, bytes_);
+      // The bytes, and this PE's reads of earlier rounds, before the flag.
+      std::atomic_ref(*flag).store(flag_, std::memory_order_release);
+    }
   }
 
   // The bytes stay until this PE has sent its next round.
   const char* receive(int member) const {
-    std::uint64_t* const flag = flag_of(member);
+    std::uint64_t* const flag = flag_in(inbox_, member);
+    // By value, or the whole team would have to be kept in memory.
     spin_until(
-        call_, [&] { return target::load_acquire(flag) == flag_; },
-        [&] { return team_.awaits(member, flag); });
+        call_, [flag, wanted = flag_] { return target::load_acquire(flag) == wanted; },
+        [awaited = team_.awaits(member, flag)] { return awaited; });
+    for (unsigned back = kCacheLine; writes(member) && back <= text_bytes(); back += kCacheLine)
+      __builtin_prefetch(reinterpret_cast<char*>(flag) - back);
+    claim_next(member);
     return text_before(flag);
   }
 
  private:
-  std::uint64_t* flag_of(int member) const {
-    const unsigned room = team_.packets() >> bits_for(team_.size);
-    return &team_.inbox(number_)[(member + 1) * room - 1].high;
+  static constexpr unsigned kCacheLine = 64;
+  // About as much as a core can have on its way in and out. Claims beyond that hold up its reads.
+  static constexpr unsigned kMostInFlight = kKiB;
+
+  // The member has left the round before this, so the lines of the next letter to it can start on
+  // their way here. That letter is taken to be like this one.
+  void claim_next(int member) const {
+    const unsigned length = writes(team_.rank) ? text_bytes() : 0;
+    if (length * (team_.size - 1) * (writer_ == kEveryMember ? 2 : 1) > kMostInFlight) return;
+    const auto* flag = reinterpret_cast<char*>(team_.on(member, flag_in(next_inbox_, team_.rank)));
+    for (unsigned back = 0; back <= length; back += kCacheLine) prefetch_to_write(flag - back);
   }
 
+  bool writes(int member) const { return writer_ == kEveryMember || writer_ == member; }
+  unsigned text_bytes() const { return round_up(bytes_, sizeof flag_); }
   char* text_before(std::uint64_t* flag) const {
-    return reinterpret_cast<char*>(flag) - round_up(bytes_, sizeof *flag);
+    return reinterpret_cast<char*>(flag) - text_bytes();
+  }
+  std::uint64_t* flag_in(Chunk* inbox, int sender) const {
+    return &inbox[(sender + 1) * room_ - 1].high;
   }
 
   Call call_;
-  const Team& team_;
+  Team team_;
   unsigned bytes_;
+  int writer_;
+  unsigned room_;  // For each sender, in chunks.
   std::uint32_t number_;
   std::uint64_t flag_;
+  Chunk* inbox_;
+  Chunk* next_inbox_;
 };
 
 }  // namespace anyshmem
