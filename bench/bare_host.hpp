@@ -13,9 +13,6 @@ namespace bench {
 inline void await_at_least(long value, long* word) {
   for (int polls = 0; std::atomic_ref(*word).load(std::memory_order_acquire) < value; ++polls) {
     if (polls > 1000) std::this_thread::yield();
-#ifdef __x86_64__
-    __builtin_ia32_pause();
-#endif
   }
 }
 

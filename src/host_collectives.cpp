@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "api.hpp"
+#include "bulletins.hpp"
 #include "host_reduction.hpp"
 #include "ledger.hpp"
 #include "letters.hpp"
@@ -77,7 +78,7 @@ void with_staging(Host host, const Team& team, Round round, bool reads_source, S
   }
 }
 
-// In bytes. Every inbox has room for this from each member, and the tape takes no more.
+// In bytes. Every inbox has room for this from each member.
 constexpr unsigned kTinyMessage = 32;
 
 // Larger letters cost more than a second barrier, and on GPU memory than its direct copies.
@@ -106,10 +107,9 @@ void exchange(Call call, Cpu /*cpu*/, const Team& team, Round round, NoCombiner 
   }
 }
 
-// Too large for the tape, it takes a round in which only the root's letters have bytes.
+// Too large for a bulletin, it takes a round in which only the root's letters have bytes.
 void announce(Call call, Cpu /*cpu*/, const Team& team, Round round, int root) {
-  if (round.bytes <= std::min(kTinyMessage, largest_announcement(team)))
-    return announce(call, Thread{}, team, round, root);
+  if (round.bytes <= Bulletin::kMostBytes) return post_bulletin(call, team, round, root);
   const bool is_root = team.rank == root;
   Letters letters(call, team, round.bytes, root);
   letters.send(round.source, 0);

@@ -9,18 +9,10 @@
 #include <anyshmem/rma.hpp>
 #include <atomic>
 
+#include "cache_line.hpp"
 #include "sizes.hpp"
 
 namespace anyshmem {
-
-// On x86 a compiler emits this only for a named CPU, though every 64-bit one takes it.
-inline void prefetch_to_write(const void* address) {
-#if defined(__x86_64__)
-  asm volatile("prefetchw %a0" ::"p"(address));
-#else
-  __builtin_prefetch(address, 1);
-#endif
-}
 
 // Every member sends every other one letter and receives one from it, so a member that starts a
 // round knows that all have left the one before last. A letter has up to `largest_message` bytes.
@@ -67,7 +59,6 @@ class Letters {
   }
 
  private:
-  static constexpr unsigned kCacheLine = 64;
   // About as much as a core can have on its way in and out. Claims beyond that hold up its reads.
   static constexpr unsigned kMostInFlight = kKiB;
 

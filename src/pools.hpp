@@ -41,6 +41,7 @@ inline TeamPool shape_host_pool(JobSize job) {
   const TeamPool::Size small{0, std::max(128U, 4 * std::bit_ceil(job.most_near)), 128};
   TeamPool::Size large = small;
   large.packets = std::max(small.packets, job.has_network ? 2048U : 256U);
+  large.tape_packets = 512;
   TeamPool pool = shape_pool(job, large, small);
   pool.large.bytes += sizeof(Ledger);
   pool.small.bytes += sizeof(Ledger);

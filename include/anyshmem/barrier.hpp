@@ -13,7 +13,8 @@ inline namespace ANYSHMEM_TARGET {
 // A PE that is alone meets itself.
 ANYSHMEM_HD unsigned peers_in(const Team& team) { return team.size > 1 ? team.size - 1 : 1; }
 
-// On the host a flag has the team's signature below its epoch.
+// On the host a flag has the team's signature below its epoch, so members that disagree never hear
+// each other. Their long wait then finds out why (ledger.hpp), and agreeing costs nothing.
 ANYSHMEM_HD std::uint64_t flag_for(const Team& team, std::uint64_t epoch) {
   return target::in_kernel() ? epoch : epoch << 32 | team.header().signature;
 }

@@ -141,22 +141,9 @@ ANYSHMEM_HD unsigned largest_announcement(const Team& team) {
   return largest_message(team.tape_packets(), lasts(team) ? 2 : team.size);
 }
 
-// Two roots would not wait for each other, but the later finds the other's message on its tape.
-ANYSHMEM_HD void expect_no_other_root([[maybe_unused]] Call call, [[maybe_unused]] const Team& team,
-                                      [[maybe_unused]] const Packet* entry,
-                                      [[maybe_unused]] std::uint32_t stamp) {
-#if !ANYSHMEM_GPU_PASS
-  if (target::in_kernel()) return;
-  const std::uint64_t found = target::load_relaxed(&entry->low) >> 32;
-  if (ANYSHMEM_UNLIKELY((found ^ stamp) % (1U << Team::kHostNumberBits) == 0)) {
-    library::compare_ledgers(call, team.handle.bits);
-  }
-#endif
-}
-
-// A broadcast that fits on the tape. The root appends it to every other member's tape, and waits
-// for nobody; or to its own for them to read, if that spares it many stores. When the tapes are
-// full, all meet and start another lap.
+// A kernel's broadcast that fits on the tape. The root appends it to every other member's tape, and
+// waits for nobody; or to its own for them to read, if that spares it many stores. When the tapes
+// are full, all meet and start another lap.
 //
 // Synchronises the group on entry and on exit.
 template <class Group>
@@ -176,13 +163,12 @@ ANYSHMEM_HD void announce(Call call, Group group, const Team& team, Round round,
     }
   }
   Packet* const entry = team.tape() + place.used;
-  const std::uint32_t stamp = team.stamp(place.lap + 1);
+  const std::uint32_t stamp = place.lap + 1;
   const bool stays_at_root =
       all_of(lasts(team), team.size > 2,
              round.bytes > largest_message(team.tape_packets() / 2, team.size));
 
   if (team.rank == root) {
-    expect_no_other_root(call, team, entry, stamp);
     send_messages(group, team, round, entry, stamp, round.dest, stays_at_root);
   } else {
     const Packet* const from = stays_at_root ? team.on(root, entry) : entry;

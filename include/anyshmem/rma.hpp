@@ -19,8 +19,8 @@ ANYSHMEM_HD void copy_on_host(char* to, const char* from, std::size_t bytes) {
     return true;
   };
   target::untype(to, from);
-  if (!as_word(Word<8>{}) && !as_word(Word<4>{}) && !as_word(Word<2>{}) && !as_word(Word<1>{}) &&
-      bytes != 0) {
+  if (bytes > sizeof(Word<8>) || !(as_word(Word<8>{}) || as_word(Word<4>{}) || as_word(Word<2>{}) ||
+                                   as_word(Word<1>{}) || bytes == 0)) {
     __builtin_memmove(to, from, bytes);
     target::fence_acquire();  // A get's loads before what follows it.
   }

@@ -106,14 +106,6 @@ class Team : public Members {
 
   ANYSHMEM_HD SlotLayout::Header& header() const { return *at<SlotLayout::Header>(0); }
 
-  // The host's flags and tapes carry the signature, so members that disagree never hear each
-  // other. Their long wait then finds out why (ledger.hpp), and agreeing costs nothing.
-  static constexpr unsigned kHostNumberBits = 12;
-  ANYSHMEM_HD std::uint32_t stamp(std::uint32_t number) const {
-    if (target::in_kernel()) return number;
-    return header().signature << kHostNumberBits | number % (1U << kHostNumberBits);
-  }
-
   // For a wait that polls `part` of the slot. A GPU has no registers to spare for more than that.
   ANYSHMEM_HD Awaited awaits(int member, const void* part) const {
     if (ANYSHMEM_GPU_PASS != 0) return {Awaited::members, -1, address_of(part)};
@@ -135,7 +127,8 @@ class Team : public Members {
   ANYSHMEM_HD Chunk* tape() const { return at<Chunk>(layout().tape()); }
   ANYSHMEM_HD TapePlace& tape_place() const { return header().tape_place; }
 
-  // A team with far members broadcasts with no tape.
+  // The host's tape has no laps. It counts its broadcasts, and with far members has none.
+  std::uint32_t& bulletins() const { return tape_place().used; }
   std::uint32_t& far_barriers() const { return tape_place().lap; }
   char* end_of_slot() const { return state_ + size_.bytes; }
 
