@@ -30,12 +30,12 @@ inline void post_bulletin(Call call, const Team& team, Round round, int root) {
   // The root claims lines this far ahead, where no member is polling yet.
   constexpr unsigned kLead = 4;
   const unsigned count = team.tape_packets() * sizeof(Packet) / sizeof(Bulletin);  // A power of 2.
-  const std::uint32_t earlier = team.bulletins()++;
-  const unsigned index = earlier & (count - 1);
-  if (index == 0 && earlier != 0) [[unlikely]]
+  const std::uint32_t number = ++team.bulletins();
+  const unsigned index = number & (count - 1);
+  if (index == 0) [[unlikely]]
     meet_at_end_of_tape(call, team.handle);
   Bulletin* const own = reinterpret_cast<Bulletin*>(team.tape()) + index;
-  const std::uint64_t flag = flag_for(team, earlier + 1);
+  const std::uint64_t flag = flag_for(team, number);
   const bool stays_at_root = lasts(team) && team.size > kMostToWriteTo;
 
   if (team.rank != root) {

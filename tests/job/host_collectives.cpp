@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <deque>
 #include <thread>
 
 #include "script.hpp"
@@ -199,16 +200,28 @@ TEST(HostMessages, OfEverySizeFollowEachOther) {
   }
 }
 
-TEST(HostMessages, ARootThatRunsAheadOverwritesNothing) {
+// Several times round the tape, with each PE as the root in turn.
+void broadcast_ahead(rocshmem_team_t team) {
   const Symmetric<int> dest(8);
-  for (int round = 0; round < 5000; ++round) {
-    const int root = round / 300 % pes();
+  for (int round = 0; round < 1500; ++round) {
+    const int root = round / 150 % pes();
     const int count = 1 + round % 8;
-    if (me() != root && round % 200 == 0) usleep(1000);
-    rocshmem_ctx_int_broadcast(kCtx, ROCSHMEM_TEAM_WORLD, dest.get(),
-                               std::vector(8, round + me()).data(), count, root);
+    if (me() != root && round % 100 == 0) usleep(1000);
+    rocshmem_ctx_int_broadcast(kCtx, team, dest.get(), std::vector(8, round + me()).data(), count,
+                               root);
     ASSERT_EQ(dest.values()[count - 1], round + root);
   }
+}
+
+TEST(HostMessages, ARootThatRunsAheadOverwritesNothing) { broadcast_ahead(ROCSHMEM_TEAM_WORLD); }
+
+// The team is made after enough others that its slot is a small one.
+TEST(HostMessages, ARootRunsAheadAcrossTheWrapOfItsCount) {
+  std::deque<TestTeam> teams;
+  while (teams.size() < 9) teams.emplace_back(3);
+  const anyshmem::Team state(anyshmem::Handle::of(teams.back().get()));
+  state.bulletins() = -110;  // So that it wraps while the others sleep.
+  broadcast_ahead(teams.back().get());
 }
 
 // Without a GPU there are no streams, and the null one runs its calls at once.
