@@ -295,7 +295,11 @@ void FarTeam::combine(char* to, const char* symmetric, std::size_t bytes,
                       machines_[i], reduction, nullptr);
     }
   });
-  copier_.combine(&partials[own_machine_ * bytes], near_, segment, symmetric, bytes, reduction);
+  if (near_.size == 1 && !copier_.is_on_gpu(segment)) {
+    terms[own_machine_] = symmetric;
+  } else {
+    copier_.combine(&partials[own_machine_ * bytes], near_, segment, symmetric, bytes, reduction);
+  }
   finish_moves();
   reduce_on_host(reduction, terms, {&to, 1}, bytes);
 }
@@ -314,26 +318,33 @@ void FarTeam::reduce(char* dest, const char* source, std::size_t bytes,
   }
 }
 
-// In place on `dest`, which is symmetric. Each member that has a slice combines it and hands it
-// out.
+// Each member that has a slice combines it and hands it out, so once a member has all the slices
+// its source is free.
 void FarTeam::reduce_slices(char* dest, const char* source, std::size_t bytes,
                             ReductionId reduction) const {
-  copy(dest, source, bytes);
-  meet_after_moves();
+  // Peers can read only copies of one symmetric range, which `dest` is.
+  const auto stage = [&] { copy(dest, std::exchange(source, dest), bytes); };
+  if (!is_symmetric(source, bytes)) stage();
+  if (!Whereabouts::are_one(trade_notes(Whereabouts::of(source, bytes)), all_.size)) {
+    stage();
+    meet_after_moves();
+  }
   const std::size_t slice =
       std::max(round_up((bytes - 1) / all_.size + 1, SlotLayout::kLine), kMostInStep);
   const auto start_of = [&](int member) { return std::min(member * slice, bytes); };
   const auto length_of = [&](int member) { return start_of(member + 1) - start_of(member); };
   const std::size_t end = start_of(all_.rank + 1);
-  // `combine` finishes the earlier piece's puts before it writes here. A round of deliveries is too
-  // small to have a second piece.
-  const auto result =
-      std::make_unique_for_overwrite<char[]>(std::min(length_of(all_.rank), most_to_combine()));
+  // For a `dest` that the CPU cannot write. `combine` finishes the earlier piece's puts before it
+  // writes here, and a round of deliveries is too small to have a second piece.
+  const bool is_staged = running().needs_gpu(dest);
+  const auto staged = std::make_unique_for_overwrite<char[]>(
+      is_staged ? std::min(length_of(all_.rank), most_to_combine()) : 0);
   round(Sends::to_all, length_of, [&](const Post& post) {
     for (std::size_t at = start_of(all_.rank); at < end; at += most_to_combine()) {
       const std::size_t length = std::min(end - at, most_to_combine());
-      combine(result.get(), dest + at, length, reduction);
-      put_to_all(post, dest + at, result.get(), length);
+      char* const result = is_staged ? staged.get() : dest + at;
+      combine(result, source + at, length, reduction);
+      put_to_all(post, dest + at, result, length);
     }
   });
 }

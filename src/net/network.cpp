@@ -94,7 +94,9 @@ void Network::get(std::uint64_t context, const FarTransfer& transfer, bool on_gp
 
 void Network::combine(std::uint64_t context, const FarTransfer& transfer, Members members,
                       ReductionId reduction, const Waiter& waiter) {
-  Step step = step_at(Step::combine, transfer.from, members, transfer.rows, 0);
+  // A get is sent from where it lies.
+  Step step = step_at(members.size == 1 ? Step::get : Step::combine, transfer.from, members,
+                      transfer.rows, 0);
   step.op = reduction.op;
   step.type = reduction.type;
   add_rows({context, relay_for(mesh_.my_pe(), members)}, step, transfer.run,
