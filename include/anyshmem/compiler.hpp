@@ -59,6 +59,13 @@
 #define ANYSHMEM_HAS_HOST 1
 #endif
 
+// Or NVRTC, which has the same front end.
+#if defined(__NVCC__) || defined(__CUDACC_RTC__)
+#define ANYSHMEM_NVCC 1
+#else
+#define ANYSHMEM_NVCC 0
+#endif
+
 // GPU compilers read a file twice: once for the host, and once, the GPU pass, for each GPU.
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
 #define ANYSHMEM_GPU_PASS 1

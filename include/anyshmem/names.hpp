@@ -61,20 +61,58 @@
 #define ANYSHMEM_NAMED_ON_CTX(name) rocshmem_ctx_##name
 #define ANYSHMEM_GENERIC_ON_CTX(name) rocshmem_##name
 
-// Defines rocshmem_<name>. The last argument is a call into namespace anyshmem, and may use `call`.
-#define ANYSHMEM_DEFINE_ONE(form, where, Result, name, parameters, ...) \
-  ANYSHMEM_##form##_##where Result rocshmem_##name parameters {         \
-    const anyshmem::Call call{"rocshmem_" #name};                       \
-    return static_cast<Result>(anyshmem::__VA_ARGS__);                  \
+// The names take most of a small file's build time under nvcc, so neither of its passes is shown
+// the bodies that only the other compiles.
+#define ANYSHMEM_BODY_HD(...) {__VA_ARGS__}
+#if ANYSHMEM_NVCC && ANYSHMEM_GPU_PASS
+#define ANYSHMEM_BODY_H(...) \
+  {                          \
+    __builtin_unreachable(); \
   }
+#else
+#define ANYSHMEM_BODY_H ANYSHMEM_BODY_HD
+#endif
+#if ANYSHMEM_NVCC && !ANYSHMEM_GPU_PASS
+#define ANYSHMEM_BODY_D(...) \
+  {                          \
+    __builtin_unreachable(); \
+  }
+#else
+#define ANYSHMEM_BODY_D ANYSHMEM_BODY_HD
+#endif
+#define ANYSHMEM_BODY_S ANYSHMEM_BODY_H
+
+// Defines rocshmem_<name>. The last argument is a call into namespace anyshmem, and may use `call`.
+#define ANYSHMEM_DEFINE_ONE(form, where, Result, name, parameters, ...)              \
+  ANYSHMEM_##form##_##where Result rocshmem_##name parameters ANYSHMEM_BODY_##where( \
+      const anyshmem::Call call{"rocshmem_" #name};                                  \
+      return static_cast<Result>(anyshmem::__VA_ARGS__);)
+
+#define ANYSHMEM_HEAD_ON_CTX(form, name, parameters) \
+  ANYSHMEM_##form##_ON_CTX(name)(rocshmem_ctx_t ctx, ANYSHMEM_UNPARENTHESISE parameters)
+#define ANYSHMEM_BODY_ON_CTX(where, Result, name, ...)                                             \
+  ANYSHMEM_BODY_##where(const anyshmem::Call call = anyshmem::call_on("rocshmem_ctx_" #name, ctx); \
+                        return static_cast<Result>(anyshmem::__VA_ARGS__);)
 
 // The same for rocshmem_ctx_<name>, which takes a context first.
-#define ANYSHMEM_DEFINE_ON_CTX(form, where, Result, name, parameters, ...)     \
-  ANYSHMEM_##form##_##where Result ANYSHMEM_##form##_ON_CTX(name)(             \
-      rocshmem_ctx_t ctx, ANYSHMEM_UNPARENTHESISE parameters) {                \
-    const anyshmem::Call call = anyshmem::call_on("rocshmem_ctx_" #name, ctx); \
-    return static_cast<Result>(anyshmem::__VA_ARGS__);                         \
-  }
+#define ANYSHMEM_DEFINE_ON_CTX(form, where, Result, name, parameters, ...)      \
+  ANYSHMEM_##form##_##where Result ANYSHMEM_HEAD_ON_CTX(form, name, parameters) \
+      ANYSHMEM_BODY_ON_CTX(where, Result, name, __VA_ARGS__)
+
+// That, for a kernel's call whose templates are large. nvcc instantiates what an inline function
+// calls even if it is never used, but not if it is defined as a class template's friend.
+#if ANYSHMEM_NVCC && ANYSHMEM_GPU_PASS
+#define ANYSHMEM_DEFINE_ON_USE(form, where, Result, name, parameters, ...)               \
+  ANYSHMEM_##form##_##where Result ANYSHMEM_HEAD_ON_CTX(form, name, parameters);         \
+  template <int>                                                                         \
+  struct anyshmem_defines_##name {                                                       \
+    ANYSHMEM_##form##_##where friend Result ANYSHMEM_HEAD_ON_CTX(form, name, parameters) \
+        ANYSHMEM_BODY_ON_CTX(where, Result, name, __VA_ARGS__)                           \
+  };                                                                                     \
+  static_assert(sizeof(anyshmem_defines_##name<0>) != 0);
+#else
+#define ANYSHMEM_DEFINE_ON_USE ANYSHMEM_DEFINE_ON_CTX
+#endif
 
 #define ANYSHMEM_DEFINE(...) ANYSHMEM_DEFINE_ONE(__VA_ARGS__) ANYSHMEM_DEFINE_ON_CTX(__VA_ARGS__)
 

@@ -25,9 +25,12 @@
   ANYSHMEM_TEAM_MEETING(ANYSHMEM_DEFINE_ON_CTX, D, barrier##scope, barrier, Group) \
   ANYSHMEM_TEAM_MEETING(ANYSHMEM_DEFINE_ON_CTX, D, sync##scope, sync, Group)
 
+#define ANYSHMEM_COLLECTIVE_H ANYSHMEM_DEFINE_ON_CTX
+#define ANYSHMEM_COLLECTIVE_D ANYSHMEM_DEFINE_ON_USE
+
 // `rest` declares the parameters after the count, and `...` passes them.
 #define ANYSHMEM_COLLECTIVE(form, where, Group, Result, name, kind, T, Combiner, rest, ...)       \
-  ANYSHMEM_DEFINE_ON_CTX(                                                                         \
+  ANYSHMEM_COLLECTIVE_##where(                                                                    \
       form, where, Result, name,                                                                  \
       (rocshmem_team_t team, T * dest, const T* source, ANYSHMEM_UNPARENTHESISE rest),            \
       collective<anyshmem::Collective::kind, Result>(                                             \
@@ -150,6 +153,8 @@ ANYSHMEM_EACH_REDUCTION(ANYSHMEM_HOST_REDUCTIONS)
 #undef ANYSHMEM_KERNEL_COPYING
 #undef ANYSHMEM_COPYING
 #undef ANYSHMEM_COLLECTIVE
+#undef ANYSHMEM_COLLECTIVE_D
+#undef ANYSHMEM_COLLECTIVE_H
 #undef ANYSHMEM_KERNEL_MEETINGS
 #undef ANYSHMEM_TIMED_BARRIER
 #undef ANYSHMEM_TEAM_MEETING
