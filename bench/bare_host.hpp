@@ -12,7 +12,7 @@ namespace bench {
 // It gives way in the end, since the PEs may outnumber the cores.
 inline void await_at_least(long value, long* word) {
   for (int polls = 0; std::atomic_ref(*word).load(std::memory_order_acquire) < value; ++polls) {
-    if (polls > 1000) std::this_thread::yield();
+    if (polls > 50000) std::this_thread::yield();
   }
 }
 

@@ -127,7 +127,6 @@ void sweep(const Harness& harness, const std::string& name, Collective kind, Cal
     harness.report(name, bytes, microseconds);
 #ifdef BENCH_ANYSHMEM
     if (has_floors()) {
-      std::fill_n(dest, layout.dest_count(), 0);
       const double floor = CollectiveFloor(harness, layout, dest, source).time(repeats);
       harness.require(std::equal(expected.begin(), expected.end(), dest), name + "'s floor");
       harness.report(name, bytes, floor, By::floor);

@@ -42,7 +42,9 @@ class CollectiveFloor {
   static constexpr std::size_t kMostInLetters = 2048;
 
   template <class Step>
-  static double timed(int repeats, Step step) {
+  double timed(int repeats, Step step) const {
+    std::fill_n(dest_, layout_.dest_count(), 0);
+    LIB(barrier_all)();
     return time_on_host(repeats / 10, repeats, step, [] { LIB(barrier_all)(); });
   }
 

@@ -45,7 +45,8 @@ inline void post_bulletin(Call call, const Team& team, Round round, int root) {
         [awaited = Awaited{Awaited::root, team.pe(root), team.handle.bits}] { return awaited; });
     return copy_on_host(round.dest, from->text, round.bytes);
   }
-  // Two roots would not wait for each other, but the later finds the other's bulletin here.
+  // Two roots would not wait for each other, but the later finds the other's bulletin here, unless
+  // that stays at its root. The team's next meeting finds the rest.
   if (target::load_relaxed(&own->flag) >> 32 == flag >> 32) [[unlikely]]
     library::compare_ledgers(call, team.handle.bits);
   for (int steps = 1; steps < (stays_at_root ? 2 : team.size); ++steps) {

@@ -8,7 +8,7 @@ inline constexpr unsigned kCacheLine = 64;
 // On x86 a compiler emits this only for a named CPU, though every 64-bit one takes it.
 inline void prefetch_to_write(const void* address) {
 #if defined(__x86_64__)
-  asm volatile("prefetchw %a0" ::"p"(address));
+  asm volatile("prefetchw (%0)" ::"r"(address));
 #else
   __builtin_prefetch(address, 1);
 #endif

@@ -59,8 +59,8 @@
 #define ANYSHMEM_HAS_HOST 1
 #endif
 
-// Or NVRTC, which has the same front end.
-#if defined(__NVCC__) || defined(__CUDACC_RTC__)
+// CUDA by nvcc or NVRTC, not by clang. __NVCC__ would not do: plain C++ gets that from nvcc too.
+#if defined(__CUDACC__) && !defined(__CUDA__) && !defined(__HIP__)
 #define ANYSHMEM_NVCC 1
 #else
 #define ANYSHMEM_NVCC 0

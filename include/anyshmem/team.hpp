@@ -127,7 +127,7 @@ class Team : public Members {
   ANYSHMEM_HD Chunk* tape() const { return at<Chunk>(layout().tape()); }
   ANYSHMEM_HD TapePlace& tape_place() const { return header().tape_place; }
 
-  // The host's tape has no laps. It counts its broadcasts, and with far members has none.
+  // The host needs no place on the tape, and keeps these two counts there.
   std::uint32_t& bulletins() const { return tape_place().used; }
   std::uint32_t& far_barriers() const { return tape_place().lap; }
   char* end_of_slot() const { return state_ + size_.bytes; }

@@ -322,10 +322,15 @@ void FarTeam::reduce(char* dest, const char* source, std::size_t bytes,
 // its source is free.
 void FarTeam::reduce_slices(char* dest, const char* source, std::size_t bytes,
                             ReductionId reduction) const {
-  // Peers can read only copies of one symmetric range, which `dest` is.
-  const auto stage = [&] { copy(dest, std::exchange(source, dest), bytes); };
+  // Peers can read only copies of one symmetric range, which `dest` is. In a large team, finding
+  // out whether the sources are costs more than a small copy.
+  const auto stage = [&] {
+    copy(dest, source, bytes);
+    source = dest;
+  };
   if (!is_symmetric(source, bytes)) stage();
-  if (!Whereabouts::are_one(trade_notes(Whereabouts::of(source, bytes)), all_.size)) {
+  const bool compares = all_.size <= kMostToHearAll || bytes > kMostInBody;
+  if (!compares || !Whereabouts::are_one(trade_notes(Whereabouts::of(source, bytes)), all_.size)) {
     stage();
     meet_after_moves();
   }
