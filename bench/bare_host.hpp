@@ -16,37 +16,11 @@ inline void await_at_least(long value, long* word) {
   }
 }
 
-// A flag to every peer.
-class BareBarrier {
- public:
-  explicit BareBarrier(const Harness& harness) : flags_(harness.allocate<long>(LIB(n_pes)())) {
-    std::fill_n(flags_, LIB(n_pes)(), 0);
-    for (int pe = 0; pe < LIB(n_pes)(); ++pe) {
-      if (pe != harness.me()) peers_.push_back({copy_on(pe, flags_ + harness.me()), flags_ + pe});
-    }
-    LIB(barrier_all)();
-  }
-  BareBarrier(const BareBarrier&) = delete;
-  BareBarrier& operator=(const BareBarrier&) = delete;
-  ~BareBarrier() { LIB(free)(flags_); }
-
-  void pass() {
-    ++epoch_;
-    for (const Peer& peer : peers_)
-      std::atomic_ref(*peer.to).store(epoch_, std::memory_order_release);
-    for (const Peer& peer : peers_) await_at_least(epoch_, peer.from);
-  }
-
- private:
-  struct Peer {
-    long* to;
-    long* from;
-  };
-
-  long* flags_;
-  std::vector<Peer> peers_;
-  long epoch_ = 0;
-};
+template <class Use>
+void for_each_peer(int me, int pes, Use use) {
+  for (int pe = me + 1; pe < pes; ++pe) use(pe);
+  for (int pe = 0; pe < me; ++pe) use(pe);
+}
 
 // Rounds of plain bytes, each followed by a flag. The rounds take turns between `boxes` boxes, and
 // the caller sees to it that one has been read before its turn comes again.
@@ -117,6 +91,27 @@ class BareLetters {
   std::vector<long*> inboxes_;
   std::size_t box_end_ = 0;
   long round_ = 0;
+};
+
+// A flag to every peer.
+class BareBarrier {
+ public:
+  explicit BareBarrier(const Harness& harness)
+      : flags_(harness, 0, 2), me_(harness.me()), pes_(LIB(n_pes)()) {}
+
+  void pass() {
+    flags_.start_round();
+    for_each_peer(me_, pes_, [&](int pe) { flags_.send(pe, nullptr); });
+    for_each_peer(me_, pes_, [&](int pe) {
+      flags_.receive(pe);
+      flags_.claim_next(pe, false);
+    });
+  }
+
+ private:
+  BareLetters flags_;
+  int me_;
+  int pes_;
 };
 
 }  // namespace bench

@@ -110,8 +110,7 @@ class CollectiveFloor {
 
   template <class Use>
   void for_each_peer(Use use) const {
-    for (int pe = me_ + 1; pe < layout_.pes; ++pe) use(pe);
-    for (int pe = 0; pe < me_; ++pe) use(pe);
+    bench::for_each_peer(me_, layout_.pes, use);
   }
 
   const float* block_for(int pe, const float* source) const {

@@ -7,7 +7,7 @@
 #include <anyshmem/rma.hpp>
 #include <atomic>
 
-#include "cache_line.hpp"
+#include "sizes.hpp"
 
 namespace anyshmem {
 
@@ -53,7 +53,7 @@ inline void post_bulletin(Call call, const Team& team, Round round, int root) {
     Bulletin* const to = stays_at_root ? own : team.on(team.after_me(steps), own);
     copy_on_host(to->text, round.source, round.bytes);
     std::atomic_ref(to->flag).store(flag, std::memory_order_release);  // The bytes before the flag.
-    if (index + kLead < count) prefetch_to_write(to + kLead);
+    if (index + kLead < count) target::prefetch_to_write(to + kLead);
   }
   if (round.dest != nullptr) copy_on_host(round.dest, round.source, round.bytes);
 }

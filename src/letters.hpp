@@ -9,7 +9,6 @@
 #include <anyshmem/rma.hpp>
 #include <atomic>
 
-#include "cache_line.hpp"
 #include "sizes.hpp"
 
 namespace anyshmem {
@@ -53,7 +52,7 @@ class Letters {
         call_, [flag, wanted = flag_] { return target::load_acquire(flag) == wanted; },
         [awaited = team_.awaits(member, flag)] { return awaited; });
     for (unsigned back = kCacheLine; writes(member) && back <= text_bytes(); back += kCacheLine)
-      __builtin_prefetch(reinterpret_cast<char*>(flag) - back);
+      target::prefetch(reinterpret_cast<char*>(flag) - back);
     claim_next(member);
     return text_before(flag);
   }
@@ -68,7 +67,8 @@ class Letters {
     const unsigned length = writes(team_.rank) ? text_bytes() : 0;
     if (length * (team_.size - 1) * (writer_ == kEveryMember ? 2 : 1) > kMostInFlight) return;
     const auto* flag = reinterpret_cast<char*>(team_.on(member, flag_in(next_inbox_, team_.rank)));
-    for (unsigned back = 0; back <= length; back += kCacheLine) prefetch_to_write(flag - back);
+    for (unsigned back = 0; back <= length; back += kCacheLine)
+      target::prefetch_to_write(flag - back);
   }
 
   bool writes(int member) const { return writer_ == kEveryMember || writer_ == member; }

@@ -18,9 +18,10 @@ struct JobSize {
 };
 
 // `slots` and `segment` are left for its owner to fill in, and the sizes' `bytes` are filled here.
-inline TeamPool shape_pool(JobSize job, TeamPool::Size large, TeamPool::Size small) {
+inline TeamPool shape_pool(JobSize job, TeamPool::Size large, TeamPool::Size small,
+                           unsigned sets_of_flags) {
   constexpr unsigned kRanksPerLine = SlotLayout::kLine / sizeof(std::uint64_t);
-  const auto ranks = static_cast<unsigned>(round_up(job.most_near, kRanksPerLine));
+  const auto ranks = sets_of_flags * static_cast<unsigned>(round_up(job.most_near, kRanksPerLine));
   for (TeamPool::Size* size : {&large, &small}) {
     size->bytes =
         SlotLayout{ranks, *size}.notes() + round_up(job.pes * sizeof(Note), SlotLayout::kLine);
@@ -32,7 +33,7 @@ inline TeamPool shape_pool(JobSize job, TeamPool::Size large, TeamPool::Size sma
 // spares.
 inline TeamPool shape_kernel_pool(JobSize job) {
   const unsigned few = std::max(128U, std::bit_ceil(job.most_near));
-  return shape_pool(job, {0, 4096, 8192}, {0, few, few});
+  return shape_pool(job, {0, 4096, 8192}, {0, few, few}, 1);
 }
 
 // Each member has at least a cache line of its own. Over a network, a reduction whose terms fit the
@@ -42,7 +43,7 @@ inline TeamPool shape_host_pool(JobSize job) {
   TeamPool::Size large = small;
   large.packets = std::max(small.packets, job.has_network ? 2048U : 256U);
   large.tape_packets = 512;
-  TeamPool pool = shape_pool(job, large, small);
+  TeamPool pool = shape_pool(job, large, small, 2);
   pool.large.bytes += sizeof(Ledger);
   pool.small.bytes += sizeof(Ledger);
   return pool;

@@ -19,12 +19,15 @@ ANYSHMEM_HD std::uint64_t flag_for(const Team& team, std::uint64_t epoch) {
   return target::in_kernel() ? epoch : epoch << 32 | team.header().signature;
 }
 
-// A member that is a barrier ahead has compared the signatures itself.
+// By rank, the flags of the barrier after `passed` others. On the host they take turns between two
+// halves, so that a member that is ahead does not take away a line that is being polled.
+ANYSHMEM_HD std::uint64_t* flags_after(const Team& team, std::uint64_t passed) {
+  return team.arrived() + (target::in_kernel() ? 0 : passed % 2 * (Team::pool().ranks / 2));
+}
+
 ANYSHMEM_HD bool has_arrived(const Team& team, const std::uint64_t* flag, std::uint64_t passed) {
   const std::uint64_t seen = target::load_acquire(flag);
-  if (target::in_kernel()) return seen > passed;
-  return !all_of(seen != flag_for(team, passed + 1),
-                 static_cast<std::uint32_t>(passed + 2) != seen >> 32);
+  return target::in_kernel() ? seen > passed : seen == flag_for(team, passed + 1);
 }
 
 // The next three are the parts of a barrier among near PEs, for a group that has synchronised. Its
@@ -39,7 +42,7 @@ ANYSHMEM_HD std::uint64_t barriers_passed(Group group, const Team& team) {
 
 template <class Group>
 ANYSHMEM_HD void arrive(Group group, const Team& team, std::uint64_t passed) {
-  std::uint64_t* const arrival = team.arrived() + team.rank;
+  std::uint64_t* const arrival = flags_after(team, passed) + team.rank;
   unsigned i = group.rank();
   if (i >= peers_in(team)) return;
   std::uint64_t* flag = team.on(team.after_me(i + 1), arrival);
@@ -94,11 +97,17 @@ ANYSHMEM_HD void await_peers(Call call, Group group, const Team& team, std::uint
   }
   ANYSHMEM_NO_UNROLL
   for (unsigned i = group.rank(); i < peers_in(team); i += group.size()) {
-    const std::uint64_t* theirs = team.arrived() + team.after_me(i + 1);
+    const std::uint64_t* theirs = flags_after(team, passed) + team.after_me(i + 1);
     spin_and_serve(
         call, [&] { return has_arrived(team, theirs, passed); },
         [&] { return team.awaits(team.after_me(i + 1), theirs); });
   }
+#if !ANYSHMEM_GPU_PASS
+  // In a pair, nobody else writes the line of the next flag. Fetching it now halves that barrier.
+  if (!target::in_kernel() && team.size == 2) {
+    target::prefetch_to_write(team.on(team.after_me(1), flags_after(team, passed + 1)));
+  }
+#endif
   group.sync();  // Passes each member's acquire on to the others.
 }
 

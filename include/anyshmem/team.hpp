@@ -58,7 +58,7 @@ struct SlotLayout {
   };
   static_assert(sizeof(Header) <= kLine);
 
-  unsigned ranks;
+  unsigned ranks;  // In the host's pool, twice as many as it needs: see flags_after.
   TeamPool::Size size;
 
   ANYSHMEM_HD unsigned entered() const { return kLine; }

@@ -160,6 +160,15 @@ ANYSHMEM_HD unsigned leading_zeros(unsigned number) { return __builtin_clz(numbe
 
 ANYSHMEM_HD void prefetch(const void* address) { __builtin_prefetch(address); }
 
+// On x86 a compiler emits this only for a named CPU, though every 64-bit one takes it.
+ANYSHMEM_HD void prefetch_to_write(const void* address) {
+#if defined(__x86_64__)
+  asm volatile("prefetchw (%0)" ::"r"(address));
+#else
+  __builtin_prefetch(address, 1);
+#endif
+}
+
 ANYSHMEM_HD void drain_stores() {}
 
 ANYSHMEM_HD void fence_acquire() { __atomic_thread_fence(__ATOMIC_ACQUIRE); }
