@@ -248,14 +248,24 @@ template <Collective::Kind Kind>
   return rocshmem::ROCSHMEM_SUCCESS;
 }
 
+// Field by field: a wide load of what the caller has just stored would wait for its earlier stores.
+Collective remade(const Collective& given, Collective::Kind kind, const void* team) {
+  Collective request{kind,      team, given.dest, given.source, given.count, given.element_bytes,
+                     given.root};
+  if (kind == Collective::alltoalls) {
+    request.dest_stride = given.dest_stride;
+    request.source_stride = given.source_stride;
+  }
+  return request;
+}
+
 // A short way for a small call in a plain job. No address is taken on it, so the operands stay in
 // registers, and what the kind fixes is known to the compiler.
 template <Collective::Kind Kind>
 [[gnu::flatten]] int run_as(const char* name, OnFault on_fault, const Collective& given,
                             ReductionId reduction) {
   const auto has_run = [&](const void* team) {
-    Collective request{Kind,      team, given.dest, given.source, given.count, given.element_bytes,
-                       given.root};
+    Collective request = remade(given, Kind, team);
     if (is_empty(request) || find_misuse(request, on_fault).kind != Misuse::none) return false;
     auto algorithm = algorithm_for<Kind>([&] { return operands_of({name}, request); }, request,
                                          HostCombiner{reduction});
@@ -273,6 +283,7 @@ template <Collective::Kind Kind>
 Members members_of(ActiveSet set) {
   constexpr int kMostBits = 30;
   const int n_pes = library::view.n_pes;
+  if (set.start == 0 && set.log_stride == 0 && set.size == n_pes) return {0, 1, n_pes};
   const int stride = set.size == 1 ? 1 : 1 << std::clamp(set.log_stride, 0, kMostBits);
   const auto describe = [&] {
     return concat("the active set (start ", set.start, ", log stride ", set.log_stride, ", size ",
@@ -291,7 +302,7 @@ void on_active_set(Call call, ActiveSet members, Use use) {
   const TraceSpan span(call);
   guarded(call, [&] {
     Teams& teams = runtime(call).teams();
-    const std::unique_lock claim = teams.claim_active_sets();
+    const Teams::ActiveSetClaim claim(teams);
     use(teams.gather_active_set(call, members_of(members)));
   });
 }
@@ -312,21 +323,21 @@ int library::run_collective(const char* name, OnFault on_fault, const Collective
   return kByKind[request.kind](name, on_fault, request, reduction);
 }
 
-void library::run_on_active_set(Call call, ActiveSet members, Collective request,
-                                ReductionId reduction) {
-  on_active_set(call, members, [&](Handle team) {
-    request.team = team.team();
+[[gnu::flatten]] void library::run_on_active_set(const char* name, ActiveSet members,
+                                                 const Collective& given, ReductionId reduction) {
+  on_active_set({name}, members, [&](Handle team) {
+    Collective request = remade(given, given.kind, team.team());
     if (request.kind != Collective::broadcast) {
-      run_collective(call.name, OnFault::end_job, request, reduction);
+      run_collective(name, OnFault::end_job, request, reduction);
       return;
     }
-    admit(call, OnFault::end_job, request);
-    enter(call, Team(team), intent_of(request, reduction));
+    admit({name}, OnFault::end_job, request);
+    BroadcastToOthers algorithm{{operands_of({name}, request), request.root}};
+    enter({name}, algorithm.team, intent_of(request, reduction));
     if (is_empty(request)) return;
-    if (Team(team).has_far_members())
-      return FarTeam(call, team, FarTeam::Caller::host).broadcast_to_others(request);
-    const Host host{{}, call.name};
-    BroadcastToOthers algorithm{{operands_of(call, request), request.root}};
+    if (algorithm.team.has_far_members())
+      return FarTeam({name}, team, FarTeam::Caller::host).broadcast_to_others(request);
+    const Host host{{}, name};
     run(host, host, algorithm);
   });
 }

@@ -108,10 +108,9 @@ void Teams::destroy(Call call, Handle team) {
   used_slots_.push_back(team.slot());
 }
 
-std::unique_lock<std::mutex> Teams::claim_active_sets() {
-  std::unique_lock alone(in_active_set_, std::try_to_lock);
-  if (!alone) throw Error("another thread of this PE is in a collective on an active set");
-  return alone;
+Teams::ActiveSetClaim::ActiveSetClaim(Teams& teams) : is_claimed_(teams.in_active_set_) {
+  if (is_claimed_.test_and_set(std::memory_order_acquire))
+    throw Error("another thread of this PE is in a collective on an active set");
 }
 
 // Sets that overlap share one slot, so a member writes to another's only once that one is here too.

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <anyshmem/team.hpp>
 #include <array>
+#include <atomic>
 #include <bitset>
 #include <functional>
 #include <mutex>
@@ -66,7 +67,18 @@ class Teams {
   rocshmem::rocshmem_team_config_t config(Handle team) const { return configs_[team.slot()]; }
 
   // All active sets count as one team, so the caller holds this through its collective.
-  std::unique_lock<std::mutex> claim_active_sets();
+  class ActiveSetClaim {
+   public:
+    explicit ActiveSetClaim(Teams& teams);
+    ActiveSetClaim(const ActiveSetClaim&) = delete;
+    ActiveSetClaim& operator=(const ActiveSetClaim&) = delete;
+    // A mutex would wait here for the collective's stores to reach the peers.
+    ~ActiveSetClaim() { is_claimed_.clear(std::memory_order_release); }
+
+   private:
+    std::atomic_flag& is_claimed_;
+  };
+
   // Collective over `members`. A team for one collective on the host.
   Handle gather_active_set(Call call, Members members);
 
@@ -80,7 +92,7 @@ class Teams {
   unsigned limit_;
   std::function<void(unsigned)> clear_slot_;
   std::mutex splitting_;
-  std::mutex in_active_set_;
+  std::atomic_flag in_active_set_;
   std::mutex mutex_;  // Guards the next two.
   std::bitset<kMostTeams> taken_;
   std::vector<unsigned> used_slots_;  // Free, but not yet zeros again.

@@ -77,7 +77,7 @@
       form, H, void, TN##broadcast,                                                               \
       (T * dest, const T* source, int nelems, int pe_root, int pe_start, int log_pe_stride,       \
        int pe_size, long* /*p_sync*/),                                                            \
-      library::run_on_active_set(call, {pe_start, log_pe_stride, pe_size},                        \
+      library::run_on_active_set(call.name, {pe_start, log_pe_stride, pe_size},                   \
                                  {anyshmem::Collective::broadcast, nullptr, dest, source, nelems, \
                                   anyshmem::kSizeOf<T>, pe_root},                                 \
                                  {}))
@@ -93,15 +93,15 @@
   ANYSHMEM_REDUCTIONS(form, D, Wave, stem, _wave, T, op) \
   ANYSHMEM_REDUCTIONS(form, D, WorkGroup, stem, _wg, T, op)
 
-#define ANYSHMEM_HOST_REDUCTIONS(form, stem, T, op)                                               \
-  ANYSHMEM_REDUCTIONS(form, H, Thread, stem, , T, op)                                             \
-  ANYSHMEM_REDUCING(form, H, Thread, void, stem##to_all, reduce, T, op)                           \
-  ANYSHMEM_DEFINE_ON_CTX(form, H, void, stem##to_all,                                             \
-                         (T * dest, const T* source, int nelems, int pe_start, int log_pe_stride, \
-                          int pe_size, T* /*p_wrk*/, long* /*p_sync*/),                           \
-                         library::run_on_active_set(call, {pe_start, log_pe_stride, pe_size},     \
-                                                    {anyshmem::Collective::reduce, nullptr, dest, \
-                                                     source, nelems, anyshmem::kSizeOf<T>},       \
+#define ANYSHMEM_HOST_REDUCTIONS(form, stem, T, op)                                                \
+  ANYSHMEM_REDUCTIONS(form, H, Thread, stem, , T, op)                                              \
+  ANYSHMEM_REDUCING(form, H, Thread, void, stem##to_all, reduce, T, op)                            \
+  ANYSHMEM_DEFINE_ON_CTX(form, H, void, stem##to_all,                                              \
+                         (T * dest, const T* source, int nelems, int pe_start, int log_pe_stride,  \
+                          int pe_size, T* /*p_wrk*/, long* /*p_sync*/),                            \
+                         library::run_on_active_set(call.name, {pe_start, log_pe_stride, pe_size}, \
+                                                    {anyshmem::Collective::reduce, nullptr, dest,  \
+                                                     source, nelems, anyshmem::kSizeOf<T>},        \
                                                     id_of(anyshmem::ReductionOf<T, op>{})))
 
 namespace rocshmem {

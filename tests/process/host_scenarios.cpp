@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <thread>
 
 #include "scenario.hpp"
 
@@ -97,6 +98,15 @@ void one_pe(const Arguments& arguments) {
        [&] { rocshmem_ctx_int_broadcast(ctx, cell, cell, 1, 0, 1, 1, 2, nullptr); }},
       {"other_active_set",
        [&] { rocshmem_ctx_int_broadcast(ctx, cell, cell, 1, 0, 0, 1, 2, nullptr); }},
+      {"active_sets_at_once",
+       [&] {
+         const auto wait_for_root = [&] {
+           rocshmem_ctx_int_broadcast(ctx, cell, cell, 1, 0, 0, 0, 3, nullptr);
+         };
+         std::thread other(wait_for_root);
+         wait_for_root();
+         other.join();
+       }},
       {"bad_rank",
        [&] { rocshmem_team_create_ctx(alone, 0, &ctx), rocshmem_ctx_int_p(ctx, cell, 0, 1); }},
       {"stream_without_gpu", [&] { rocshmem_quiet_on_stream(cell); }},

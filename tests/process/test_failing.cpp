@@ -31,6 +31,8 @@ TEST(Failing, ABadArgumentNamesTheCallThePeAndTheValue) {
       {"bad_stride", "rocshmem_int_iput: stride 0 is less than 1"},
       {"bad_active_set", "rocshmem_ctx_int_broadcast: the active set .* is not within PEs 0 to 2"},
       {"other_active_set", "rocshmem_ctx_int_broadcast: the active set .* does not hold this PE"},
+      {"active_sets_at_once",
+       "rocshmem_ctx_int_broadcast: another thread of this PE is in a collective on an active set"},
       {"bad_rank",
        "rocshmem_ctx_int_p: target PE 1 is outside 0 to 0, the ranks of the context's team"},
       {"stream_without_gpu",

@@ -247,7 +247,7 @@ __extension__ typedef double _Complex anyshmem_complexd;
                   (void* dest, const void* source, ANYSHMEM_UNPARENTHESISE rest, \
                    ANYSHMEM_C_ACTIVE_SET, long* pSync), \
                   library::run_on_active_set( \
-                      call, {PE_start, logPE_stride, PE_size}, \
+                      call.name, {PE_start, logPE_stride, PE_size}, \
                       {Collective::kind, nullptr, dest, source, count_of(nelems), __VA_ARGS__}, {}))
 #define ANYSHMEM_C_SIZED_COPYING(bits) \
   ANYSHMEM_C_ON_ACTIVE_SET(broadcast, bits, (size_t nelems, int PE_root), bits / 8, PE_root) \
@@ -264,7 +264,7 @@ __extension__ typedef double _Complex anyshmem_complexd;
                          kReduction<T, rocshmem::op>)) \
   ANYSHMEM_C_ONE(form, void, TN, set_name, \
                  (T* dest, const T* source, int nreduce, ANYSHMEM_C_ACTIVE_SET, T* pWrk, long* pSync), \
-                 library::run_on_active_set(call, {PE_start, logPE_stride, PE_size}, \
+                 library::run_on_active_set(call.name, {PE_start, logPE_stride, PE_size}, \
                                             {Collective::reduce, nullptr, dest, source, nreduce, sizeof(T)}, \
                                             kReduction<T, rocshmem::op>))
 #define ANYSHMEM_C_SCAN(form, TN, T, name, kind) \
