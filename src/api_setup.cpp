@@ -36,7 +36,7 @@ int init(Call call, Join join) {
 
 }  // namespace
 
-Runtime& runtime(Call call) {
+Runtime& runtime(const Call& call) {
   require_init(call);
   library::fill_late_files();
   return *current;

@@ -280,7 +280,7 @@ template <Collective::Kind Kind>
   return run_in_full<Kind>(name, on_fault, given, reduction);
 }
 
-Members members_of(ActiveSet set) {
+Members members_of(const ActiveSet& set) {
   constexpr int kMostBits = 30;
   const int n_pes = library::view.n_pes;
   if (set.start == 0 && set.log_stride == 0 && set.size == n_pes) return {0, 1, n_pes};
@@ -298,19 +298,19 @@ Members members_of(ActiveSet set) {
 }
 
 template <class Use>
-void on_active_set(Call call, ActiveSet members, Use use) {
-  const TraceSpan span(call);
-  guarded(call, [&] {
-    Teams& teams = runtime(call).teams();
+void on_active_set(const char* name, const ActiveSet& members, Use use) {
+  const TraceSpan span({name});
+  guarded({name}, [&] {
+    Teams& teams = runtime({name}).teams();
     const Teams::ActiveSetClaim claim(teams);
-    use(teams.gather_active_set(call, members_of(members)));
+    use(teams.gather_active_set({name}, members_of(members)));
   });
 }
 
 }  // namespace
 
 void meet_active_set(Call call, ActiveSet members) {
-  on_active_set(call, members, [&](Handle team) { meet(call, team, {Intent::barrier}); });
+  on_active_set(call.name, members, [&](Handle team) { meet(call, team, {Intent::barrier}); });
 }
 
 int library::run_collective(const char* name, OnFault on_fault, const Collective& request,
@@ -323,9 +323,9 @@ int library::run_collective(const char* name, OnFault on_fault, const Collective
   return kByKind[request.kind](name, on_fault, request, reduction);
 }
 
-[[gnu::flatten]] void library::run_on_active_set(const char* name, ActiveSet members,
+[[gnu::flatten]] void library::run_on_active_set(const char* name, const ActiveSet& members,
                                                  const Collective& given, ReductionId reduction) {
-  on_active_set({name}, members, [&](Handle team) {
+  on_active_set(name, members, [&](Handle team) {
     Collective request = remade(given, given.kind, team.team());
     if (request.kind != Collective::broadcast) {
       run_collective(name, OnFault::end_job, request, reduction);

@@ -93,7 +93,7 @@ class Runtime {
 };
 
 // For a public call. Ends the job if init has not run, and sees to files loaded since.
-Runtime& runtime(Call call);
+Runtime& runtime(const Call& call);
 // For what only follows init. The library's own threads and its waits must not load anything.
 Runtime& running();
 

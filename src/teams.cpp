@@ -115,7 +115,7 @@ Teams::ActiveSetClaim::ActiveSetClaim(Teams& teams) : is_claimed_(teams.in_activ
 
 // Sets that overlap share one slot, so a member writes to another's only once that one is here too.
 // The set of all PEs is the usual one, and has a slot to itself: a lane, which the host never uses.
-Handle Teams::gather_active_set(Call call, Members members) {
+Handle Teams::gather_active_set(const Call& call, const Members& members) {
   const int me = library::view.my_pe;
   if (members.size == library::view.n_pes) {
     const Handle everyone = Handle::make(kFirstLaneSlot, members, me);

@@ -80,7 +80,7 @@ class Teams {
   };
 
   // Collective over `members`. A team for one collective on the host.
-  Handle gather_active_set(Call call, Members members);
+  Handle gather_active_set(const Call& call, const Members& members);
 
  private:
   void offer(Triplet triplet);

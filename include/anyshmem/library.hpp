@@ -68,8 +68,8 @@ ANYSHMEM_API void lend_a_hand();
 // The host's collectives. The first returns ROCSHMEM_SUCCESS or ROCSHMEM_ERROR.
 ANYSHMEM_API int run_collective(const char* name, OnFault on_fault, const Collective& request,
                                 ReductionId reduction);
-ANYSHMEM_API void run_on_active_set(const char* name, ActiveSet members, const Collective& request,
-                                    ReductionId reduction);
+ANYSHMEM_API void run_on_active_set(const char* name, const ActiveSet& members,
+                                    const Collective& request, ReductionId reduction);
 
 // Stream calls. They check their arguments now, and allocate nothing and wait for nothing.
 ANYSHMEM_API void enqueue_transfer(Call call, StreamHandle stream, const StreamTransfer& transfer);
