@@ -12,7 +12,9 @@ namespace bench {
 [[gnu::target_clones("avx512f", "avx2", "default")]]
 #endif
 inline float* add(float* sum, const float* left, const float* right, std::size_t count) {
-#pragma GCC ivdep
+#ifndef __clang__
+#pragma GCC ivdep  // `sum` may be `left`, but overlaps nothing else.
+#endif
   for (std::size_t i = 0; i < count; ++i) sum[i] = left[i] + right[i];
   return sum;
 }

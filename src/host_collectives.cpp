@@ -260,19 +260,19 @@ int library::run_collective(const char* name, OnFault on_fault, const Collective
 }
 
 [[gnu::flatten]] void library::run_on_active_set(const char* name, const ActiveSet& members,
-                                                 const Collective& given, ReductionId reduction) {
+                                                 const Collective& request, ReductionId reduction) {
   on_active_set(name, members, [&](Handle team) {
-    Collective request = remade(given, given.kind, team.team());
-    if (request.kind != Collective::broadcast) {
-      run_collective(name, OnFault::end_job, request, reduction);
+    Collective on_team = remade(request, request.kind, team.team());
+    if (on_team.kind != Collective::broadcast) {
+      run_collective(name, OnFault::end_job, on_team, reduction);
       return;
     }
-    admit({name}, OnFault::end_job, request);
-    BroadcastToOthers algorithm{{operands_of({name}, request), request.root}};
-    enter({name}, algorithm.team, intent_of(request, reduction));
-    if (is_empty(request)) return;
+    admit({name}, OnFault::end_job, on_team);
+    BroadcastToOthers algorithm{{operands_of({name}, on_team), on_team.root}};
+    enter({name}, algorithm.team, intent_of(on_team, reduction));
+    if (is_empty(on_team)) return;
     if (algorithm.team.has_far_members())
-      return FarTeam({name}, team, FarTeam::Caller::host).broadcast_to_others(request);
+      return FarTeam({name}, team, FarTeam::Caller::host).broadcast_to_others(on_team);
     const Host host{{}, name};
     run(host, host, algorithm);
   });
