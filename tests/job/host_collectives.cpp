@@ -203,10 +203,10 @@ TEST(HostMessages, OfEverySizeFollowEachOther) {
 // Several times round the tape, with each PE as the root in turn.
 void broadcast_ahead(rocshmem_team_t team) {
   const Symmetric<int> dest(8);
-  for (int round = 0; round < 1500; ++round) {
-    const int root = round / 150 % pes();
+  for (int round = 0; round < 5000; ++round) {
+    const int root = round / 300 % pes();
     const int count = 1 + round % 8;
-    if (me() != root && round % 100 == 0) usleep(1000);
+    if (me() != root && round % 200 == 0) usleep(1000);
     rocshmem_ctx_int_broadcast(kCtx, team, dest.get(), std::vector(8, round + me()).data(), count,
                                root);
     ASSERT_EQ(dest.values()[count - 1], round + root);
@@ -220,7 +220,7 @@ TEST(HostMessages, ARootRunsAheadAcrossTheWrapOfItsCount) {
   std::deque<TestTeam> teams;
   while (teams.size() < 9) teams.emplace_back(3);
   const anyshmem::Team state(anyshmem::Handle::of(teams.back().get()));
-  state.bulletins() = -110;  // So that it wraps while the others sleep.
+  state.bulletins() = -210;  // So that it wraps while the others sleep.
   broadcast_ahead(teams.back().get());
 }
 
