@@ -64,11 +64,7 @@ class BareLetters {
   void claim_next(int pe, bool with_text) const {
     const long* end = inboxes_[pe] + me_ * sender_words_ + next_box_end();
     for (std::size_t back = with_text ? box_words_ : kLineWords; back != 0; back -= kLineWords) {
-#ifdef __x86_64__
-      asm volatile("prefetchw %0" ::"m"(*(end - back)));
-#else
-      __builtin_prefetch(end - back, 1);
-#endif
+      anyshmem::target::prefetch_to_write(end - back);
     }
   }
 
