@@ -27,6 +27,7 @@ class HostSuite {
         in_a_burst_(harness.repeats(harness.is_on_network() ? 100000 : 1000000)) {}
 
   void run() {
+    into_fresh_memory();
     for (const std::size_t bytes : sizes_) {
       transfer("put + quiet", bytes, 0, [&](char* local) {
         LIB(putmem)(remote_, local, size_, kPeer);
@@ -120,6 +121,22 @@ class HostSuite {
     LIB(barrier_all)();
     harness_.require(harness_.me() > kPeer || std::memcmp(mine, expected.data(), bytes) == 0, name);
     harness_.report(name, bytes, time, by_);
+  }
+
+  // Once, since only the first such block is new to both PEs. It stays, or later rows would use it.
+  void into_fresh_memory() const {
+    const std::string name = "malloc + first put";
+    if (!harness_.wants(name) || harness_.is_on_network()) return;
+    const std::vector<char> local(harness_.is_quick() ? kMiB : 32 * kMiB, 1);
+    char* block = nullptr;
+    LIB(barrier_all)();
+    const double time = time_on_host(0, 1, [&](int) {
+      block = harness_.allocate<char>(local.size());
+      if (acts()) LIB(putmem)(block, local.data(), local.size(), kPeer);
+    });
+    LIB(barrier_all)();
+    harness_.require(harness_.me() != kPeer || std::equal(local.begin(), local.end(), block), name);
+    harness_.report(name, local.size(), time);
   }
 
   // Each step leaves the peer's word one higher, and says whether it saw what it should.

@@ -11,6 +11,9 @@
 namespace anyshmem {
 namespace {
 
+constexpr std::size_t kHugePage = 2 * kMiB;
+constexpr int kCollapse = 25;  // MADV_COLLAPSE, which glibc names only from 2.37.
+
 constexpr const char* kForMoreMemory =
     "; allocate less, run fewer PEs on the machine, or raise the job's memory limit";
 
@@ -77,39 +80,53 @@ std::optional<std::string> HostMemory::push_chunk(std::size_t offset, std::size_
   if (failure) return failure;
 
   Chunk& chunk = chunks_.emplace_back(Chunk{offset, bytes, 0});
-  failure = mesh_.first_failure(
-      [&] { take_or_advise(taken, kForMoreMemory, [&] { take_pages(offset, taken); }); });
-  if (!failure) {
-    failure = mesh_.first_failure([&] {
-      take_or_advise(bytes * mesh_.n_near(),
-                     " of address space; raise ulimit -v or vm.max_map_count", [&] { map(chunk); });
-    });
-  }
+  failure = mesh_.first_failure([&] {
+    take_or_advise(bytes * mesh_.n_near(), " of address space; raise ulimit -v or vm.max_map_count",
+                   [&] { map(chunk); });
+    take_or_advise(taken, kForMoreMemory, [&] { take_pages(offset, taken); });
+  });
+  if (!failure && gpu_ != nullptr && offset != 0)
+    failure = mesh_.first_failure([&] { pin(chunk); });
   if (failure) pop_chunk();
   return failure;
 }
 
 // Each PE takes its own pages, so that they lie near its cores and a later store cannot fault.
 void HostMemory::take_pages(std::size_t offset, std::size_t bytes) {
-  const auto start = static_cast<off_t>(mesh_.near_rank() * capacity_ + offset);
+  const std::size_t end = offset + bytes;
+  // Huge pages spare each PE that touches them all but one fault in 512. Unlike the other ways to
+  // get them, this needs no system setting, only a small page to start from.
+  for (std::size_t at = round_up(offset, kHugePage); at + kHugePage <= end; at += kHugePage) {
+    take_small_pages(at, 1);
+    if (madvise(window(mesh_.near_rank()) + at, kHugePage, kCollapse) != 0 && errno != EAGAIN)
+      break;
+  }
   // In steps, since a signal undoes the whole of a call.
-  for (std::size_t done = 0; done < bytes; done += 2 * kMiB) {
-    const auto step = static_cast<off_t>(std::min(bytes - done, 2 * kMiB));
-    check(TEMP_FAILURE_RETRY(fallocate(file_.get(), 0, start + static_cast<off_t>(done), step)),
-          "allocating shared memory");
+  for (std::size_t at = offset; at < end; at += kHugePage)
+    take_small_pages(at, std::min(end - at, kHugePage));
+}
+
+// Where there are none yet.
+void HostMemory::take_small_pages(std::size_t offset, std::size_t bytes) {
+  check(TEMP_FAILURE_RETRY(fallocate(file_.get(), 0, in_file(mesh_.near_rank(), offset),
+                                     static_cast<off_t>(bytes))),
+        "allocating shared memory");
+}
+
+off_t HostMemory::in_file(int rank, std::size_t offset) const {
+  return static_cast<off_t>(rank * capacity_ + offset);
+}
+
+void HostMemory::map(const Chunk& chunk) {
+  for (int rank = 0; rank < mesh_.n_near(); ++rank) {
+    checked_mmap(window(rank) + chunk.offset, chunk.bytes, kReadWrite, MAP_SHARED | MAP_FIXED,
+                 file_.get(), in_file(rank, chunk.offset));
   }
 }
 
-void HostMemory::map(Chunk& chunk) {
-  for (int rank = 0; rank < mesh_.n_near(); ++rank) {
-    char* start = window(rank) + chunk.offset;
-    checked_mmap(start, chunk.bytes, kReadWrite, MAP_SHARED | MAP_FIXED, file_.get(),
-                 rank * capacity_ + chunk.offset);
-    if (gpu_ != nullptr && chunk.offset != 0) {
-      gpu_->pin(start, chunk.bytes);
-      ++chunk.pinned_windows;
-    }
-  }
+void HostMemory::pin(Chunk& chunk) {
+  for (int& rank = chunk.pinned_windows; rank < mesh_.n_near(); ++rank)
+    gpu_->pin(window(rank) + chunk.offset, chunk.bytes);
 }
 
 void HostMemory::unpin(const Chunk& chunk) {
@@ -124,8 +141,7 @@ void HostMemory::pop_chunk() {
     check(mprotect(window(rank) + chunk.offset, chunk.bytes, PROT_NONE), "mprotect");
   }
   check(fallocate(file_.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
-                  static_cast<off_t>(mesh_.near_rank() * capacity_ + chunk.offset),
-                  static_cast<off_t>(chunk.bytes)),
+                  in_file(mesh_.near_rank(), chunk.offset), static_cast<off_t>(chunk.bytes)),
         "releasing shared memory");
 }
 

@@ -32,7 +32,10 @@ class HostMemory final : public Backing {
   };
 
   void take_pages(std::size_t offset, std::size_t bytes);
-  void map(Chunk& chunk);
+  void take_small_pages(std::size_t offset, std::size_t bytes);
+  off_t in_file(int rank, std::size_t offset) const;
+  void map(const Chunk& chunk);
+  void pin(Chunk& chunk);
   void unpin(const Chunk& chunk);
 
   const Mesh& mesh_;

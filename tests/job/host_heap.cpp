@@ -1,3 +1,7 @@
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <fstream>
 #include <random>
 
 #include "support.hpp"
@@ -104,6 +108,35 @@ TEST(HostAllocation, TheCpuLoadsAndStoresANearPesHostMemory) {
   EXPECT_EQ(rocshmem_ptr(&on_stack, me()), nullptr);
   EXPECT_EQ(rocshmem_ptr(block.get(), pes()), nullptr);
   EXPECT_EQ(rocshmem_ptr(block.get(), -1), nullptr);
+}
+
+std::size_t kibibytes_shared_in_huge_pages() {
+  std::ifstream file("/proc/self/smaps_rollup");
+  for (std::string word; file >> word && word != "ShmemPmdMapped:";) {
+  }
+  std::size_t amount = 0;
+  file >> amount;
+  return amount;
+}
+
+bool system_gives_huge_pages() {
+  constexpr int collapse = 25;
+  constexpr std::size_t bytes = 2 * kMiB;
+  const int file = memfd_create("probe", MFD_CLOEXEC);
+  EXPECT_EQ(pwrite(file, "", 1, bytes - 1), 1);
+  auto* room = static_cast<char*>(mmap(nullptr, 2 * bytes, PROT_NONE, MAP_SHARED, file, 0));
+  void* page = mmap(room + -reinterpret_cast<std::uintptr_t>(room) % bytes, bytes, PROT_READ,
+                    MAP_SHARED | MAP_FIXED, file, 0);
+  const bool does = madvise(page, bytes, collapse) == 0;
+  munmap(room, 2 * bytes);
+  close(file);
+  return does;
+}
+
+TEST(HostAllocation, ALargeBlockOfHostMemoryHasHugePages) {
+  const Symmetric<char> block(16 * kMiB, ROCSHMEM_MALLOC_HOST);
+  if (!system_gives_huge_pages()) GTEST_SKIP() << "the system gives none";
+  EXPECT_GT(kibibytes_shared_in_huge_pages(), 0U);
 }
 
 }  // namespace
