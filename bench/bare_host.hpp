@@ -9,10 +9,10 @@
 
 namespace bench {
 
-// It gives way in the end, since the PEs may outnumber the cores.
+// It gives way at once if the PEs outnumber the cores, and in the end in any case.
 inline void await_at_least(long value, long* word) {
   for (int polls = 0; std::atomic_ref(*word).load(std::memory_order_acquire) < value; ++polls) {
-    if (polls > 50000) std::this_thread::yield();
+    if (anyshmem::target::view().crowded || polls > 50000) std::this_thread::yield();
   }
 }
 

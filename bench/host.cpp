@@ -15,6 +15,7 @@ namespace bench {
 namespace {
 
 constexpr int kWarmUp = 100;
+constexpr std::size_t kMostStrided = 16384;
 
 class HostSuite {
  public:
@@ -22,7 +23,8 @@ class HostSuite {
       : harness_(harness),
         sizes_(harness.sizes({1, 8, 100, 4096, 4097, 65536, kMiB, 16 * kMiB},
                              harness.is_on_network() ? 16 * kMiB : kGiB)),
-        remote_(harness.allocate<char>(sizes_.empty() ? 1 : std::ranges::max(sizes_))),
+        remote_(
+            harness.allocate<char>(std::ranges::fold_left(sizes_, kMostStrided, std::ranges::max))),
         word_(harness.allocate<long>(1)),
         in_a_burst_(harness.repeats(harness.is_on_network() ? 100000 : 1000000)) {}
 
@@ -62,6 +64,7 @@ class HostSuite {
     on_word("fetch-add, global variable", harness_.slow_repeats(1000000), fetch_add);
 #endif
 #ifndef BENCH_UCX
+    beyond_ucx();
     collective("barrier", [] { LIB(barrier_all)(); });
     collective("malloc + free", [&] { LIB(free)(harness_.allocate<char>(1024)); });
 #endif
@@ -100,9 +103,43 @@ class HostSuite {
  private:
   bool acts() const { return harness_.me() == 0; }
 
+#ifndef BENCH_UCX
+  void beyond_ucx() {
+    // The even elements and then the odd ones, so that the same check serves.
+    for (const std::size_t bytes : harness_.sizes({128, kMostStrided}, kMiB, 2 * sizeof(int))) {
+      auto* const remote = reinterpret_cast<int*>(remote_);
+      const std::size_t count = bytes / 2 / sizeof(int);
+      const auto put = [&](char* local) {
+        for (const int i : {0, 1})
+          LIB(int_iput)(remote + i, reinterpret_cast<int*>(local) + i, 2, 2, count, kPeer);
+        LIB(quiet)();
+      };
+      const auto get = [&](char* local) {
+        for (const int i : {0, 1})
+          LIB(int_iget)(reinterpret_cast<int*>(local) + i, remote + i, 2, 2, count, kPeer);
+      };
+      transfer("strided put + quiet", bytes, 0, put, 16 * kMiB);
+      transfer("strided get", bytes, kPeer, get, 16 * kMiB);
+    }
+    on_word("compare-swap", harness_.slow_repeats(1000000), [&](long i) {
+      return !acts() || LIB(long_atomic_compare_swap)(word_, i, i + 1, kPeer) == i;
+    });
+    long* const lock = harness_.allocate<long>(1);
+    *lock = 0;
+    on_word("lock in turns", harness_.slow_repeats(20000), [&](long i) {
+      if (harness_.me() > kPeer) return true;
+      LIB(set_lock)(lock);
+      if (acts()) LIB(long_p)(word_, i + 1, kPeer);
+      LIB(clear_lock)(lock);
+      return true;
+    });
+  }
+#endif
+
   // The data starts on PE `origin`, and must end on the other of the two.
   template <class Move>
-  void transfer(const char* name, std::size_t bytes, int origin, Move move) {
+  void transfer(const char* name, std::size_t bytes, int origin, Move move,
+                std::size_t bytes_in_all = 2 * kGiB) {
     if (!harness_.wants(name)) return;
     std::vector<char> expected(bytes);
     for (std::size_t i = 0; i < bytes; ++i) expected[i] = static_cast<char>(1 + (i + bytes) % 251);
@@ -113,8 +150,8 @@ class HostSuite {
     size_ = bytes;
     LIB(barrier_all)();
 
-    const int repeats =
-        harness_.slow_repeats(static_cast<int>(std::min<std::size_t>(1000000, 2 * kGiB / bytes)));
+    const int repeats = harness_.slow_repeats(
+        static_cast<int>(std::min<std::size_t>(1000000, bytes_in_all / bytes)));
     const double time = acts() ? time_on_host(std::clamp(repeats / 4, 1, kWarmUp), repeats,
                                               [&](int) { move(local.data()); })
                                : 0;
