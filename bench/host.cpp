@@ -1,5 +1,6 @@
 // Host calls on host memory, with warm buffers.
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <vector>
 
@@ -51,6 +52,16 @@ class HostSuite {
       return true;
     });
     on_word("fetch-add", harness_.slow_repeats(1000000), fetch_add);
+#ifdef BENCH_ANYSHMEM  // Open MPI 4 has no such call.
+    std::array<long, 1000> olds{};
+    on_word("fetch-add-nbi, 1000 to a quiet", in_a_burst_, [&](long i) {
+      long& old = olds[i % olds.size()];
+      if (acts()) LIB(long_atomic_fetch_add_nbi)(&old, word_, 1, kPeer);
+      if (!acts() || &old != &olds.back()) return true;
+      LIB(quiet)();
+      return old == i;
+    });
+#endif
     on_word("ping-pong", harness_.slow_repeats(100000), [&](long i) {
       if (acts()) LIB(long_p)(word_, i + 1, kPeer);
       if (harness_.me() <= kPeer) LIB(long_wait_until)(word_, LIB_CONSTANT(CMP_EQ), i + 1);

@@ -1,6 +1,7 @@
 #include "postponer.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "blocked_signals.hpp"
 #include "rows.hpp"
@@ -51,8 +52,12 @@ void Postponer::Operation::read_source() {
 
 std::uint64_t Postponer::Operation::apply() const {
   target::fence_acq_rel();  // What has been delivered, before this.
-  if (kind == atomic)
-    return execute({mapped(remote), request.operand, request.expected, request.op, request.bytes});
+  if (kind == atomic) {
+    const std::uint64_t value =
+        execute({mapped(remote), request.operand, request.expected, request.op, request.bytes});
+    if (old != nullptr) std::memcpy(old, &value, request.bytes);
+    return value;
+  }
   copy_rows_on_host(kind == put ? mapped(remote) : transfer.to,
                     kind == put ? transfer.from : mapped(remote), transfer.run, transfer.rows);
   return 0;
@@ -99,6 +104,11 @@ std::uint64_t Postponer::atomic(std::uint64_t context, const AtomicRequest& requ
   const std::uint64_t old = place->apply();
   pending_.erase(place);
   return old;
+}
+
+void Postponer::start_fetch(std::uint64_t context, const AtomicRequest& request, void* old) {
+  const std::scoped_lock lock(mutex_);
+  hold({Operation::atomic, context, request.address, {}, request, old});
 }
 
 Postponer::Place Postponer::add(Operation operation) {
@@ -175,7 +185,8 @@ void Postponer::expect_plain_stores() {
 void Postponer::release_buffers() {
   const std::scoped_lock lock(mutex_);
   for (auto place = pending_.begin(); place != pending_.end();) {
-    const bool has_buffer = place->kind != Operation::atomic && place->data.empty();
+    const bool has_buffer =
+        place->kind == Operation::atomic ? place->old != nullptr : place->data.empty();
     place = has_buffer && place->issuer == std::this_thread::get_id() ? deliver(place)
                                                                       : std::next(place);
   }

@@ -22,6 +22,7 @@ class Postponer {
   void put(std::uint64_t context, const FarTransfer& transfer, Done done);
   void get(std::uint64_t context, const FarTransfer& transfer, Done done);
   std::uint64_t atomic(std::uint64_t context, const AtomicRequest& request, Done done);
+  void start_fetch(std::uint64_t context, const AtomicRequest& request, void* old);
 
   // For the puts to that symmetric address, or with null for all that the context has.
   void fence(std::uint64_t context, const void* dest);
@@ -43,6 +44,7 @@ class Postponer {
     const void* remote;
     FarTransfer transfer{};
     AtomicRequest request{};
+    void* old = nullptr;       // Where an atomic that has not waited leaves its word's value.
     std::vector<char> data{};  // A put's source, once it has been read.
     std::thread::id issuer = std::this_thread::get_id();
     std::uint64_t number = 0;

@@ -79,7 +79,7 @@ void QueueReader::serve_atomic(QueueSlot& slot, const Waiter& answer) {
   }
   check_range({"an atomic in a kernel"}, request.address, request.bytes);
   const bool fetches = slot.done == Done::on_return;
-  network_->atomic(slot.context, request, fetches ? &slot.reply : nullptr,
+  network_->atomic(slot.context, request, fetches ? &slot.reply : nullptr, false,
                    fetches ? answer : nullptr);
 }
 

@@ -67,12 +67,23 @@ ANYSHMEM_HD void post_atomic(Call call, T* dest, int pe, T operand) {
   post_word<Op>(call, dest, pe, bit_cast<W>(operand));
 }
 
-// `result` is local, and may be in any memory.
+// `result` is local, and may be in any memory. It is there after a quiet.
 template <AtomicOp Op, class T>
 ANYSHMEM_HD void fetch_atomic_into(Call call, void* result, T* dest, int pe, T operand,
                                    T expected = T{}) {
 #if !ANYSHMEM_GPU_PASS
   if (ANYSHMEM_UNLIKELY(result == nullptr)) refuse(call, {Misuse::null_buffer, pe, 0, sizeof(T)});
+  if (uses_network() && calls_network_itself()) {
+    using W = typename AtomicWord<Op, T>::Type;
+    const TraceSpan span(call);
+    const Route remote = route(call, Access::atomic, dest, sizeof(W), pe);
+    if (remote.path == Path::network) {
+      tally(Thread{}, Counter::atomic, sizeof(W));
+      return library::start_fetch_far(
+          call, {remote.address, bit_cast<W>(operand), bit_cast<W>(expected), Op, sizeof(W)},
+          result);
+    }
+  }
 #endif
   const T old = fetch_atomic<Op>(call, dest, pe, operand, expected);
 #if !ANYSHMEM_GPU_PASS

@@ -17,7 +17,9 @@ class Lock {
         served_(drawn_ + 1) {}
 
   ANYSHMEM_HD void set() const {
-    const std::uint32_t ticket = fetch_word<AtomicOp::add>(call_, drawn_, kHome, 1U, 0U);
+    const Draw drawn = draw();
+    if (drawn.is_served) return;
+    const std::uint32_t ticket = drawn.ticket;
     std::uint32_t seen = 0;
     spin_until(
         call_, [&] { return (seen = turn()) == ticket; },
@@ -37,6 +39,25 @@ class Lock {
 
  private:
   static constexpr int kHome = 0;
+
+  struct Draw {
+    std::uint32_t ticket;
+    bool is_served;  // As far as is known.
+  };
+
+  // Over the network, a first look at the turn shares the trip.
+  ANYSHMEM_HD Draw draw() const {
+#if !ANYSHMEM_GPU_PASS
+    if (uses_network() && !target::in_kernel() && !reorders() && !is_near(kHome)) {
+      constexpr unsigned size = sizeof *drawn_;
+      char* const far = route(call_, Access::atomic, drawn_, size, kHome).address;
+      const auto [ticket, turn] = library::two_atomics_far(
+          call_, {far, 1, 0, AtomicOp::add, size}, {far + size, 0, 0, AtomicOp::read, size});
+      return {static_cast<std::uint32_t>(ticket), ticket == turn};
+    }
+#endif
+    return {fetch_word<AtomicOp::add>(call_, drawn_, kHome, 1U, 0U), false};
+  }
 
   // Acquires what the last holder released.
   ANYSHMEM_HD std::uint32_t turn() const {

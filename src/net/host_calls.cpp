@@ -64,7 +64,25 @@ std::uint64_t atomic_far(Call call, AtomicRequest request, Done done) {
   const bool fetches = done == Done::on_return;
   std::uint64_t old = 0;
   issue_far(call, request.address, fetches, [&](Network& network, const Waiter& waiter) {
-    network.atomic(call.context, request, fetches ? &old : nullptr, waiter);
+    network.atomic(call.context, request, fetches ? &old : nullptr, false, waiter);
+  });
+  return old;
+}
+
+void start_fetch_far(Call call, AtomicRequest request, void* old) {
+  if (reorders())
+    return guarded(call, [&] { running().postponer().start_fetch(call.context, request, old); });
+  const bool on_gpu = guarded(call, [&] { return running().needs_gpu(old); });
+  issue_far(call, request.address, false, [&](Network& network, const Waiter& waiter) {
+    network.atomic(call.context, request, old, on_gpu, waiter);
+  });
+}
+
+Chunk two_atomics_far(Call call, AtomicRequest first, AtomicRequest second) {
+  Chunk old{};
+  issue_far(call, first.address, true, [&](Network& network, const Waiter& waiter) {
+    network.atomic(call.context, first, &old.low, false, waiter);
+    network.atomic(call.context, second, &old.high, false, waiter);
   });
   return old;
 }

@@ -103,7 +103,7 @@ void Network::combine(std::uint64_t context, const FarTransfer& transfer, Member
            {transfer.to, 0, false}, waiter, 0);
 }
 
-void Network::atomic(std::uint64_t context, const AtomicRequest& request, std::uint64_t* old,
+void Network::atomic(std::uint64_t context, const AtomicRequest& request, void* old, bool on_gpu,
                      const Waiter& waiter) {
   const Members owner = only(request.address);
   Step step = step_at(Step::atomic, request.address, owner, {old == nullptr ? 0U : 1U, 0, 0}, 0);
@@ -111,7 +111,7 @@ void Network::atomic(std::uint64_t context, const AtomicRequest& request, std::u
   step.run = request.bytes;
   const Step::Operands operands{request.operand, request.expected};
   std::memcpy(
-      add_small({context, owner.start}, step, {reinterpret_cast<char*>(old), 0, false}, waiter, 0),
+      add_small({context, owner.start}, step, {static_cast<char*>(old), 0, on_gpu}, waiter, 0),
       &operands, sizeof operands);
 }
 

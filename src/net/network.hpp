@@ -54,8 +54,8 @@ class Network {
   // Has the machine of `members` combine their copies of a range, as if it were got from the first.
   void combine(std::uint64_t context, const FarTransfer& transfer, Members members,
                ReductionId reduction, const Waiter& waiter);
-  // `old` may be null.
-  void atomic(std::uint64_t context, const AtomicRequest& request, std::uint64_t* old,
+  // `old` has the size of the atomic's word, or is null.
+  void atomic(std::uint64_t context, const AtomicRequest& request, void* old, bool on_gpu,
               const Waiter& waiter);
   // Holds the waiter until what the context has been given so far is complete.
   void quiet(std::uint64_t context, const Waiter& waiter);

@@ -1,4 +1,4 @@
-// What PEs say to each other. All run one version, on machines of one byte order.
+// What PEs say to each other. All run one version.
 //
 // A request is a batch of small steps, or one large step whose data is the whole body. Each request
 // gets one reply, once it has taken effect, whose body is what its steps have read. A flag is a
@@ -26,13 +26,16 @@ inline constexpr std::size_t kMostInBody = 4 * kMiB;
 // Of steps and their data within a body.
 inline constexpr std::size_t kStepAlignment = 8;
 
+// An atomic's old value is made in a 64-bit word, and a narrower one is read from its start.
+static_assert(std::endian::native == std::endian::little);
+
 // Rows in the memory of PEs that are near the receiver.
 struct Step {
   enum Kind : std::uint8_t {
     put,      // The rows follow, and go to each of the PEs.
     get,      // The reply has the rows.
     combine,  // The reply has the combination of each PE's row.
-    atomic    // Operands follow. With one row the reply has the old value, in 8 bytes.
+    atomic    // Operands follow. With one row the reply has the old value.
   };
   struct Operands {
     std::uint64_t operand;
@@ -56,9 +59,7 @@ struct Step {
   std::size_t bytes_sent() const {
     return kind == put ? bytes() : kind == atomic ? sizeof(Operands) : 0;
   }
-  std::size_t bytes_returned() const {
-    return kind == put ? 0 : kind == atomic ? rows * sizeof(std::uint64_t) : bytes();
-  }
+  std::size_t bytes_returned() const { return kind == put ? 0 : bytes(); }
 };
 
 // One step of one collective.

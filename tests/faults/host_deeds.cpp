@@ -177,6 +177,15 @@ Deeds of_ordering() {
          say_word(&got);
          rocshmem_quiet();
        }},
+      {"fetch_word",
+       [=](Them p, int quiets, int) {
+         long got = 0;
+         *p.spare = 7;
+         rocshmem_long_atomic_fetch_nbi(&got, p.spare, rocshmem_my_pe());
+         if (quiets != 0) rocshmem_quiet();
+         say_word(&got);
+         rocshmem_quiet();
+       }},
   };
 }
 

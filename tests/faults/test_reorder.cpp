@@ -20,9 +20,13 @@ int count_stale(const std::string& job, int seeds) {
 TEST(Reorder, ExposesWhatIsMissingAndNothingElse) {
   // The sender's number says whether it has the fence or quiet.
   const std::vector<std::pair<std::string, std::string>> programs{
-      {"send", ",nap:20 wait:0,look"},        {"send", " wait:0,look"},
-      {"kernel_send", ",finish wait:0,look"}, {"send_and_sync", ",nap:20 sync,look"},
-      {"send_and_reuse", " barrier,look"},    {"fetch", " nothing"}};
+      {"send", ",nap:20 wait:0,look"},
+      {"send", " wait:0,look"},
+      {"kernel_send", ",finish wait:0,look"},
+      {"send_and_sync", ",nap:20 sync,look"},
+      {"send_and_reuse", " barrier,look"},
+      {"fetch", " nothing"},
+      {"fetch_word", " nothing"}};
   for (const auto& [sender, rest] : programs) {
     EXPECT_GT(count_stale(std::format("2 {}:0{}", sender, rest), 8), 0) << sender << rest;
     EXPECT_EQ(count_stale(std::format("2 {}:1{}", sender, rest), 4), 0) << sender << rest;

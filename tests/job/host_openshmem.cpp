@@ -1,3 +1,5 @@
+#include <limits>
+
 #include "openshmem_checks.hpp"
 
 namespace {
@@ -9,6 +11,33 @@ TEST_P(HostOpenShmem, StridesSizesAtomicsAndTests) {
     const Symmetric<long> words(kCheckedWords, heap());
     EXPECT_EQ(check(words.get()), 0);
   }
+}
+
+// Each result lies between two guards, in the program's memory and in the heap.
+template <class T>
+void fetch_many_without_waiting(long heap, int count) {
+  const T start = std::numeric_limits<T>::max() - count;
+  std::vector<T> expected(2 * count + 1, 77);
+  const Symmetric<T> word(1, heap);
+  const Symmetric<T> in_heap(expected.size(), heap);
+  in_heap.assign(expected);
+  std::vector<T> local = expected;
+  for (T* results : {local.data(), in_heap.get()}) {
+    word.assign({start});
+    for (int i = 0; i < count; ++i) {
+      rocshmem_atomic_fetch_inc_nbi(results + 2 * i + 1, word.get(), next_pe());
+      expected[2 * i + 1] = start + i;
+    }
+    rocshmem_quiet();
+    EXPECT_EQ(results == local.data() ? local : in_heap.values(), expected);
+  }
+}
+
+TEST_P(HostOpenShmem, FetchesThatDoNotWaitKeepTheirOrderAndWidth) {
+  // More than one batch holds, where the atomics are cheap.
+  const int count = heap() == ROCSHMEM_MALLOC_HOST ? 5000 : 50;
+  fetch_many_without_waiting<int>(heap(), count);
+  fetch_many_without_waiting<long>(heap(), 50);
 }
 
 TEST_P(HostOpenShmem, ALockHasOneHolder) {
