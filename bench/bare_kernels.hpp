@@ -96,6 +96,8 @@ class Barrier {
     from_ = flags + peer;
   }
 
+  __device__ void resume_after(std::uint64_t barriers) { epoch_ = barriers; }
+
   __device__ void pass() {
     __syncthreads();
     if (to_ != nullptr) {

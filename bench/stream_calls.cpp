@@ -2,6 +2,9 @@
 // graph. Buffers are warm. torch_all_reduce.py uses the same sizes and counts.
 #include "gpu_suite.hpp"
 #include "layout.hpp"
+#ifdef BENCH_ANYSHMEM
+#include "bare_streams.hpp"
+#endif
 
 namespace bench {
 namespace {
@@ -54,6 +57,13 @@ class StreamSuite : GpuSuite {
                  LIB_TEAM(LIB_STREAM, float_sum_reduce)(LIB_WORLD, dest, source,
                                                         static_cast<int>(layout.count), stream_);
                });
+#ifdef BENCH_ANYSHMEM
+    if (!has_floors()) return;
+    const int pes = LIB(n_pes)();
+    bare_kernel("stream with a bare signal", bare::send_signal<anyshmem::AtomicOp::add>, 1, 1);
+    bare_kernel("stream with a bare barrier", bare::meet<1>, pes, 1);
+    bare_kernel("stream with 2 bare barriers", bare::meet<2>, pes, 2);
+#endif
   }
 
  private:
@@ -128,10 +138,29 @@ class StreamSuite : GpuSuite {
     check(hipFree(buffer));
     harness_.report(name, bytes, std::max(launches, copies), By::floor);
   }
+
+  // PE 0 launches a kernel of one thread on the peer's words, or all launch one on their own. Each
+  // launch adds `step` to the peer's first word.
+  void bare_kernel(const char* row, void (*kernel)(std::uint64_t*), int threads, int step) {
+    const std::string name = name_of(row);
+    if (!harness_.wants(name)) return;
+    auto* const words =
+        static_cast<std::uint64_t*>(LIB(calloc)(2 * threads, sizeof(std::uint64_t)));
+    std::uint64_t* const operand = threads == 1 ? copy_on(kPeer, words) : words;
+    const auto launch = [&] { check(bare::launch_early(kernel, threads, stream_, operand)); };
+    const double microseconds = threads > 1 || harness_.me() == 0 ? time(launch) : 0;
+    finish();
+    const std::uint64_t launches = (1 + batches()) * kCallsPerBatch;
+    harness_.require(LIB(uint64_g)(words, kPeer) == launches * step, name);
+    harness_.report(name, 0, microseconds, By::floor);
+    LIB(free)(words);
+  }
 #else
   template <class... Arguments>
   void report_floor(Arguments... /*arguments*/) {}
 #endif
+
+  int batches() const { return harness_.is_quick() ? 1 : 10; }
 
   template <class Call>
   double time(Call call) {
@@ -139,8 +168,7 @@ class StreamSuite : GpuSuite {
       for (int i = 0; i < kCallsPerBatch; ++i) call();
     };
     const auto drain = [&] { check(hipStreamSynchronize(stream_)); };
-    const int batches = harness_.is_quick() ? 1 : 10;
-    if (!replays_) return time_on_host(1, batches, batch, drain) / kCallsPerBatch;
+    if (!replays_) return time_on_host(1, batches(), batch, drain) / kCallsPerBatch;
 
     hipGraph_t graph{};
     hipGraphExec_t replay{};
@@ -149,7 +177,7 @@ class StreamSuite : GpuSuite {
     check(hipStreamEndCapture(stream_, &graph));
     check(hipGraphInstantiate(&replay, graph, nullptr, nullptr, 0));
     const double microseconds =
-        time_on_host(1, batches, [&](int) { check(hipGraphLaunch(replay, stream_)); }, drain);
+        time_on_host(1, batches(), [&](int) { check(hipGraphLaunch(replay, stream_)); }, drain);
     check(hipGraphExecDestroy(replay));
     check(hipGraphDestroy(graph));
     return microseconds / kCallsPerBatch;

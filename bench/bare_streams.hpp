@@ -1,0 +1,47 @@
+// Kernels that do only what a stream call must beyond its launch: a fence, a flag, or a meeting.
+#pragma once
+
+#include "bare_kernels.hpp"
+
+namespace bench::bare {
+
+// As the library launches its own: where the GPU allows, during the kernel before.
+template <class... Arguments>
+hipError_t launch_early(void (*kernel)(Arguments...), int threads, hipStream_t stream,
+                        Arguments... arguments) {
+#ifdef __CUDACC__
+  cudaLaunchAttribute overlap{cudaLaunchAttributeProgrammaticStreamSerialization};
+  overlap.val.programmaticStreamSerializationAllowed = 1;
+  cudaFuncAttributes compiled{};
+  static const bool can_overlap =
+      cudaFuncGetAttributes(&compiled, kernel) == cudaSuccess && compiled.ptxVersion >= 90;
+  const cudaLaunchConfig_t config{1, dim3(threads), 0, stream, &overlap, can_overlap ? 1U : 0};
+  return cudaLaunchKernelEx(&config, kernel, arguments...);
+#else
+  hipLaunchKernelGGL(kernel, 1, threads, 0, stream, arguments...);
+  return hipGetLastError();
+#endif
+}
+
+template <AtomicOp Op>
+__global__ void send_signal(std::uint64_t* theirs) {
+  target::await_earlier_kernel();
+  target::admit_next_kernel();
+  target::fence_acq_rel();  // Earlier kernels' stores before the signal.
+  target::post_atomic<Op>(theirs, std::uint64_t{1});
+}
+
+// A thread for each PE. `words` is symmetric and starts as zeros: a flag for each PE, and then a
+// count of barriers for each thread.
+template <int Barriers>
+__global__ void meet(std::uint64_t* words) {
+  Barrier barrier(words);
+  std::uint64_t& passed = words[blockDim.x + threadIdx.x];
+  target::await_earlier_kernel();
+  target::admit_next_kernel();
+  barrier.resume_after(passed);
+  for (int i = 0; i < Barriers; ++i) barrier.pass();
+  passed += Barriers;
+}
+
+}  // namespace bench::bare
