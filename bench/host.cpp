@@ -16,7 +16,7 @@ namespace bench {
 namespace {
 
 constexpr int kWarmUp = 100;
-constexpr std::size_t kMostStrided = 16384;
+constexpr std::size_t kLeastRemote = 128 << 10;  // For the rows that have sizes of their own.
 
 class HostSuite {
  public:
@@ -25,7 +25,7 @@ class HostSuite {
         sizes_(harness.sizes({1, 8, 100, 4096, 4097, 65536, kMiB, 16 * kMiB},
                              harness.is_on_network() ? 16 * kMiB : kGiB)),
         remote_(
-            harness.allocate<char>(std::ranges::fold_left(sizes_, kMostStrided, std::ranges::max))),
+            harness.allocate<char>(std::ranges::fold_left(sizes_, kLeastRemote, std::ranges::max))),
         word_(harness.allocate<long>(1)),
         in_a_burst_(harness.repeats(harness.is_on_network() ? 100000 : 1000000)) {}
 
@@ -117,7 +117,7 @@ class HostSuite {
 #ifndef BENCH_UCX
   void beyond_ucx() {
     // The even elements and then the odd ones, so that the same check serves.
-    for (const std::size_t bytes : harness_.sizes({128, kMostStrided}, kMiB, 2 * sizeof(int))) {
+    for (const std::size_t bytes : harness_.sizes({128, 16384}, kMiB, 2 * sizeof(int))) {
       auto* const remote = reinterpret_cast<int*>(remote_);
       const std::size_t count = bytes / 2 / sizeof(int);
       const auto put = [&](char* local) {
@@ -132,6 +132,8 @@ class HostSuite {
       transfer("strided put + quiet", bytes, 0, put, 16 * kMiB);
       transfer("strided get", bytes, kPeer, get, 16 * kMiB);
     }
+    for (const std::size_t bytes : harness_.sizes({64, 4096, kLeastRemote}, kMiB, sizeof(long)))
+      signal_round_trip(bytes);
     on_word("compare-swap", harness_.slow_repeats(1000000), [&](long i) {
       return !acts() || LIB(long_atomic_compare_swap)(word_, i, i + 1, kPeer) == i;
     });
@@ -144,6 +146,34 @@ class HostSuite {
       LIB(clear_lock)(lock);
       return true;
     });
+  }
+
+  // The peer sends back what it got, so the last word is right only if each flag follows its data.
+  void signal_round_trip(std::size_t bytes) {
+    const std::string name = "signal round trip";
+    if (!harness_.wants(name)) return;
+    std::vector<long> local(bytes / sizeof(long));
+    auto* const remote = reinterpret_cast<long*>(remote_);
+    const auto send = [&](const long* from, long number, int pe) {
+      LIB(putmem)(remote, from, bytes, pe);
+      LIB(fence)();
+      LIB(long_p)(word_, number, pe);
+    };
+    *word_ = 0;
+    LIB(barrier_all)();
+    bool right = true;
+    const int repeats = static_cast<int>(std::min<std::size_t>(20000, kGiB / bytes));
+    const double time = time_on_host(kWarmUp, harness_.slow_repeats(repeats), [&](long i) {
+      if (harness_.me() > kPeer) return;
+      local.back() = i + 1;
+      if (acts()) send(local.data(), i + 1, kPeer);
+      LIB(long_wait_until)(word_, LIB_CONSTANT(CMP_EQ), i + 1);
+      right &= remote[local.size() - 1] == i + 1;
+      if (!acts()) send(remote, i + 1, 0);
+    });
+    LIB(barrier_all)();
+    harness_.require(right, name);
+    harness_.report(name, bytes, time);
   }
 #endif
 

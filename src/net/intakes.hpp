@@ -14,16 +14,11 @@ class Intakes {
   // In bytes, by the PE that sends them.
   using Dues = std::map<int, std::size_t>;
 
-  struct Early {
-    Header header;
-    std::string body;
-  };
-
   // Holds the waiter until all that is due has been counted. Returns what has come already.
-  std::vector<Early> open(RoundId round, Dues dues, Waiter waiter) {
+  std::vector<KeptRequest> open(RoundId round, Dues dues, Waiter waiter) {
     if (!dues.empty()) open_[round] = {std::move(dues), std::move(waiter)};
     auto early = early_.extract(round);
-    return early ? std::move(early.mapped()) : std::vector<Early>();
+    return early ? std::move(early.mapped()) : std::vector<KeptRequest>();
   }
 
   bool is_open(RoundId round) const { return open_.contains(round); }
@@ -58,7 +53,7 @@ class Intakes {
   };
 
   std::map<RoundId, Intake> open_;
-  std::map<RoundId, std::vector<Early>> early_;
+  std::map<RoundId, std::vector<KeptRequest>> early_;
 };
 
 }  // namespace anyshmem

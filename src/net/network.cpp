@@ -1,6 +1,7 @@
 #include "net/network.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace anyshmem {
 namespace {
@@ -33,7 +34,8 @@ Network::Network(const Mesh& mesh, Staging* gpu, std::chrono::milliseconds timeo
       buffers_(gpu_),
       copier_(gpu),
       link_(open_ucx(mesh, gpu_)),
-      responder_(*link_, buffers_, gpu) {}
+      responder_(*link_, buffers_, gpu),
+      last_numbers_(mesh.n_pes()) {}
 
 // Calls `use(pe, step)`.
 template <class Use>
@@ -60,7 +62,7 @@ void Network::send_flag(const void* far, std::uint32_t value) {
   step.run = sizeof value;
   const auto batch = std::make_shared<Request>();
   std::memcpy(batch->add(step, {}, 0), &value, sizeof value);
-  const Header header{mesh_.secret(), Header::flag, 1, mesh_.my_pe(), 0, 0, {}};
+  const Header header{mesh_.secret(), Header::flag, 1, mesh_.my_pe(), 0, {}};
   link_->send(owner.start, header.label(), batch->steps(), batch);
   unanswered_.insert(owner.start);
 }
@@ -70,7 +72,7 @@ void Network::deliver(RoundId round, const FarTransfer& transfer, bool on_gpu,
   const LocalRows source{const_cast<char*>(transfer.from), transfer.rows.from, on_gpu};
   for_each_receiver(transfer, [&](int pe, Step step) {
     step.run = transfer.run;
-    const Header header{mesh_.secret(), Header::delivery, 1, mesh_.my_pe(), round.context, 0,
+    const Header header{mesh_.secret(), Header::delivery, 1, mesh_.my_pe(), round.context,
                         step,           round.number};
     const auto owner = std::make_shared<Waiter>(waiter);
     send_rows(pe, header, source, owner);
@@ -131,7 +133,7 @@ void Network::add_rows(Key key, Step step, std::size_t run, LocalRows local, con
     part.rows = piece.rows;
     part.offset += piece.offset(step.stride);
     const LocalRows rows{local.start + piece.offset(local.stride), local.stride, local.on_gpu};
-    append(key, std::make_shared<Request>(part, rows)).add_waiter(waiter);
+    append(key, std::make_shared<Request>(part, rows, waiter));
   });
 }
 
@@ -145,7 +147,7 @@ char* Network::add_small(Key key, const Step& step, LocalRows local, const Waite
                          std::uint64_t burst) {
   const Flow& flow = flows_[key];
   const bool has_open_batch =
-      flow.requests.size() > (flow.is_sent ? 1 : 0) && flow.requests.back()->has_room_for(step);
+      flow.requests.size() > flow.sent && flow.requests.back()->has_room_for(step);
   Request& batch =
       has_open_batch ? *flow.requests.back() : append(key, std::make_shared<Request>());
   batch.add_waiter(waiter);
@@ -153,6 +155,7 @@ char* Network::add_small(Key key, const Step& step, LocalRows local, const Waite
   gathered_bytes_ -= batch.steps().bytes;
   char* data = batch.add(step, local, burst);
   gathered_bytes_ += batch.steps().bytes;
+  if (can_follow(flow)) unsent_.push_back(key);
   return data;
 }
 
@@ -161,11 +164,22 @@ void Network::quiet(std::uint64_t context, const Waiter& waiter) {
   for (auto flow = flows_.lower_bound({context, 0});
        flow != flows_.end() && flow->first.context <= last; ++flow) {
     flow->second.requests.back()->add_waiter(waiter);
+    if (can_follow(flow->second)) unsent_.push_back(flow->first);
   }
 }
 
+// In a stream of small steps, followers would only make the batches smaller.
+bool Network::can_follow(const Flow& flow) {
+  return flow.sent == 1 && flow.requests.size() == 2 && flow.requests.back()->is_urgent() &&
+         (!flow.has_had_reply || flow.requests.front()->single());
+}
+
 void Network::flush() {
-  for (const Key key : unsent_) send(key, flows_.at(key));
+  for (const Key key : unsent_) {
+    Flow& flow = flows_.at(key);
+    if (flow.sent == 0) send_next(key, flow);
+    if (can_follow(flow)) send_next(key, flow);
+  }
   unsent_.clear();
 }
 
@@ -173,18 +187,23 @@ bool Network::is_direct(LocalRows local, std::size_t rows) const {
   return rows == 1 && (!local.on_gpu || (link_->reaches_gpu() && gpu_->is_gpu_memory(local.start)));
 }
 
-void Network::send(Key key, Flow& flow) {
-  const std::shared_ptr<Request>& request = flow.requests.front();
-  const Step step = request->single().value_or(Step{});
-  const Header::Kind kind = request->single() ? Header::single : Header::batch;
-  const Header header{mesh_.secret(),         kind, 1, mesh_.my_pe(), key.context,
-                      request->reply_bytes(), step};
+void Network::send_next(Key key, Flow& flow) {
+  const std::shared_ptr<Request>& request = *std::next(flow.requests.begin(), flow.sent++);
+  request->number = ++last_numbers_[key.pe];
+  const Header header{
+      .secret = mesh_.secret(),
+      .kind = request->single() ? Header::single : Header::batch,
+      .parts = 1,
+      .sender = mesh_.my_pe(),
+      .context = key.context,
+      .step = request->single().value_or(Step{}),
+      .number = request->number,
+      .reply_bytes = static_cast<std::uint32_t>(request->reply_bytes()),
+      .behind = static_cast<std::uint32_t>(request->number - flow.requests.front()->number)};
   steps_since_send_ = 0;
-  flow.is_sent = true;
-  flow.waited = {};
-  if (!request->single() || step.kind != Step::put)
+  if (!request->single() || header.step.kind != Step::put)
     return link_->send(key.pe, header.label(), request->steps(), request);
-  send_rows(key.pe, header, request->source(), request);
+  send_rows(key.pe, header, request->source(), request->take_source_waiter());
 }
 
 void Network::send_rows(int pe, const Header& header, LocalRows source,
@@ -232,29 +251,36 @@ void Network::receive(const Link::Arrival& arrival) {
 
 void Network::receive_reply(const Header& header, const Link::Arrival& arrival) {
   const Key key{header.context, header.sender};
-  const auto flow = flows_.find(key);
-  if (flow == flows_.end() || !flow->second.is_sent ||
-      flow->second.requests.front()->reply_bytes() != arrival.bytes) {
-    throw Error(mesh_.name_of(key.pe), " has sent a reply that nothing asked for");
-  }
-  const Request& request = *flow->second.requests.front();
+  Request& request = request_for(key, header.number, arrival.bytes);
   if (arrival.is_here) {
     land(request, static_cast<const char*>(arrival.data));
-    return retire(key);
+    return retire(key, request);
   }
   if (const Request::Landing& first = request.landings().front();
       request.single() && is_direct(first.to, first.rows)) {
     const Link::Body landed{first.to.start, arrival.bytes, first.to.on_gpu};
-    return link_->fetch(key.pe, arrival, landed, [this, key, landed] {
+    return link_->fetch(key.pe, arrival, landed, [this, key, &request, landed] {
       copier_.settle(landed);
-      retire(key);
+      retire(key, request);
     });
   }
   const Buffers::Buffer staged = buffers_.take(arrival.bytes);
   link_->fetch(key.pe, arrival, {staged.get(), arrival.bytes}, [this, key, &request, staged] {
     land(request, staged.get());
-    retire(key);
+    retire(key, request);
   });
+}
+
+Request& Network::request_for(Key key, std::uint64_t number, std::size_t reply_bytes) {
+  if (const auto flow = flows_.find(key); flow != flows_.end()) {
+    for (const auto& request : flow->second.requests | std::views::take(flow->second.sent)) {
+      if (request->number == number && request->reply_bytes() == reply_bytes &&
+          !request->is_answered) {
+        return *request;
+      }
+    }
+  }
+  throw Error(mesh_.name_of(key.pe), " has sent a reply that nothing asked for");
 }
 
 void Network::land(const Request& request, const char* reply) {
@@ -266,15 +292,20 @@ void Network::land(const Request& request, const char* reply) {
   copier_.finish();
 }
 
-void Network::retire(Key key) {
+// In order, since a quiet waits only for the last request.
+void Network::retire(Key key, Request& request) {
+  request.is_answered = true;
   const auto place = flows_.find(key);
   Flow& flow = place->second;
-  gathered_bytes_ -= flow.requests.front()->steps().bytes;
-  flow.requests.pop_front();
-  flow.is_sent = false;
+  for (; flow.sent != 0 && flow.requests.front()->is_answered; --flow.sent) {
+    gathered_bytes_ -= flow.requests.front()->steps().bytes;
+    flow.requests.pop_front();
+  }
+  flow.has_had_reply = true;
+  flow.waited = {};
   if (flow.requests.empty()) {
     flows_.erase(place);
-  } else {
+  } else if (flow.sent == 0) {
     unsent_.push_back(key);
   }
 }

@@ -3,6 +3,9 @@
 // A *flow* is what one context has for one PE. It has one request in flight, and steps that come
 // meanwhile gather in the next. That keeps them in order on any transport, so a fence costs
 // nothing; it batches with no timer; and neither end keeps anything for a flow that is idle.
+//
+// A signal would then wait a round trip behind its data. So an urgent batch may follow a flow's
+// first request, or a large one, at once; the target keeps those two in order.
 #pragma once
 
 #include <chrono>
@@ -47,7 +50,7 @@ class Network {
     return transfer.run * transfer.rows.count <= kMostInStep;
   }
 
-  // These gather steps, and `flush` sends them. `on_gpu` is about the local end.
+  // These gather steps, and `flush` sends them. `on_gpu` and the waiter are about the local end.
   void put(std::uint64_t context, const FarTransfer& transfer, bool on_gpu, const Waiter& waiter,
            std::uint64_t burst = 0);
   void get(std::uint64_t context, const FarTransfer& transfer, bool on_gpu, const Waiter& waiter);
@@ -99,7 +102,8 @@ class Network {
   };
   struct Flow {
     std::list<std::shared_ptr<Request>> requests;
-    bool is_sent = false;  // The first of them.
+    unsigned sent = 0;  // The first one or two of them.
+    bool has_had_reply = false;
     Waited waited;
     bool was_lost = false;  // At the last check.
   };
@@ -118,14 +122,16 @@ class Network {
   Request& append(Key key, std::shared_ptr<Request> request);
   char* add_small(Key key, const Step& step, LocalRows local, const Waiter& waiter,
                   std::uint64_t burst);
-  void send(Key key, Flow& flow);
+  static bool can_follow(const Flow& flow);
+  void send_next(Key key, Flow& flow);
   void send_rows(int pe, const Header& header, LocalRows source,
                  const std::shared_ptr<void>& owner);
   void send_put(int pe, Header header, Link::Body data, const std::shared_ptr<void>& owner);
   void receive(const Link::Arrival& arrival);
   void receive_reply(const Header& header, const Link::Arrival& arrival);
+  Request& request_for(Key key, std::uint64_t number, std::size_t reply_bytes);
   void land(const Request& request, const char* reply);
-  void retire(Key key);
+  void retire(Key key, Request& request);
   bool is_direct(LocalRows local, std::size_t rows) const;
 
   const Mesh& mesh_;
@@ -135,8 +141,9 @@ class Network {
   Copier copier_;
   std::unique_ptr<Link> link_;
   Responder responder_;
-  std::map<Key, Flow> flows_;  // Only those with requests.
-  std::vector<Key> unsent_;
+  std::map<Key, Flow> flows_;                // Only those with requests.
+  std::vector<Key> unsent_;                  // Those that may have something to send.
+  std::vector<std::uint64_t> last_numbers_;  // By PE.
   std::list<Delivery> deliveries_;
   std::set<int> unanswered_;
   std::size_t gathered_bytes_ = 0;

@@ -35,9 +35,15 @@ class Request {
 
   // An empty batch.
   Request() = default;
-  // A large step. A put's rows are read only when the request is sent.
-  Request(const Step& step, LocalRows local) : single_(step), source_(local) {
+  // A large step, which holds the waiter for as long as it needs `local`. A put's rows are read
+  // only when the request is sent.
+  Request(const Step& step, LocalRows local, const Waiter& waiter) : single_(step), source_(local) {
     expect_reply(step, local);
+    if (step.kind == Step::put) {
+      source_waiter_ = waiter;
+    } else {
+      add_waiter(waiter);
+    }
   }
 
   bool has_room_for(const Step& step) const {
@@ -55,6 +61,7 @@ class Request {
       std::memcpy(&steps_[last_step_], &step, sizeof step);
     }
     burst_ = burst;
+    has_word_ |= step.bytes() <= sizeof(std::uint64_t);
     expect_reply(step, local);
     steps_.resize(steps_.size() + step.bytes_sent());
     return steps_.data() + steps_.size() - step.bytes_sent();
@@ -64,12 +71,19 @@ class Request {
     if (waiter.use_count() != 0) waiters_.push_back(waiter);
   }
 
+  // Whether it is a batch that some PE is likely to be waiting for: a word may be a flag.
+  bool is_urgent() const { return !single_ && (has_word_ || !waiters_.empty()); }
+
   const std::optional<Step>& single() const { return single_; }
   LocalRows source() const { return source_; }
+  Waiter take_source_waiter() { return std::move(source_waiter_); }
   Link::Body steps() { return {steps_.data(), steps_.size()}; }
   // In the order of the reply, where each starts on kStepAlignment.
   const std::vector<Landing>& landings() const { return landings_; }
   std::size_t reply_bytes() const { return reply_bytes_; }
+
+  std::uint64_t number = 0;  // Once it is sent.
+  bool is_answered = false;
 
  private:
   void expect_reply(const Step& step, LocalRows local) {
@@ -95,7 +109,9 @@ class Request {
 
   std::optional<Step> single_;
   LocalRows source_{};
+  Waiter source_waiter_;
   std::vector<char> steps_;
+  bool has_word_ = false;
   std::size_t last_step_ = 0;
   std::uint64_t burst_ = 0;
   std::vector<Landing> landings_;

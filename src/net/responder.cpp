@@ -46,6 +46,8 @@ Responder::Responder(Link& link, Buffers& buffers, Staging* gpu)
 
 void Responder::receive(const Header& request, const Link::Arrival& arrival) {
   const Step& step = request.step;
+  require(request.behind == 0 ||
+          (request.kind == Header::batch && request.behind < request.number));
   if (!request.has_batch()) {
     validate(step, kMostInBody);
     require(request.kind == Header::single || step.kind == Step::put);
@@ -91,6 +93,7 @@ std::optional<Link::Body> Responder::in_place(const Step& step) const {
 
 void Responder::answer(const Header& request, const char* body, std::size_t bytes) {
   if (is_early(request)) return intakes_.keep(request, {body, bytes});
+  if (followers_.is_early(request)) return followers_.keep(request, {body, bytes});
   const Buffers::Buffer results = buffers_.take(request.reply_bytes);
   if (!request.has_batch()) {
     run(request.step, body, results.get());
@@ -146,17 +149,20 @@ void Responder::run(const Step& step, const char* data, char* result) {
   }
 }
 
-// Parts come in any order, but their flow sends nothing else until it has the reply.
+// Parts come in any order.
 bool Responder::is_last_part(const Header& request) {
-  const std::pair flow(request.sender, request.context);
-  if (++parts_done_[flow] < request.parts) return false;
-  parts_done_.erase(flow);
+  const std::pair whole(request.sender, request.number);
+  if (++parts_done_[whole] < request.parts) return false;
+  parts_done_.erase(whole);
   return true;
 }
 
 void Responder::reply(Header request, Link::Body body, std::shared_ptr<void> owner) {
   if (request.kind == Header::delivery) return intakes_.count(request);
   if (request.parts > 1 && !is_last_part(request)) return;
+  // Ahead of the reply, since a PE here may be waiting for it.
+  if (const auto follower = followers_.release(request))
+    answer(follower->header, follower->body.data(), follower->body.size());
   const int origin = std::exchange(request.sender, library::view.my_pe);
   request.kind = Header::reply;
   target::fence_acq_rel();  // What the request wrote, before the news that it has.

@@ -6,6 +6,7 @@
 
 #include "net/buffers.hpp"
 #include "net/copier.hpp"
+#include "net/followers.hpp"
 #include "net/intakes.hpp"
 
 namespace anyshmem {
@@ -37,8 +38,9 @@ class Responder {
   Buffers& buffers_;
   Copier copier_;
   Intakes intakes_;
+  Followers followers_;
   Gpu::Buffer pinned_results_;  // A batch's, where the GPU can write them.
-  std::map<std::pair<int, std::uint64_t>, unsigned> parts_done_;  // By sender and context.
+  std::map<std::pair<int, std::uint64_t>, unsigned> parts_done_;  // By sender and number.
 };
 
 }  // namespace anyshmem

@@ -4,12 +4,16 @@
 // gets one reply, once it has taken effect, whose body is what its steps have read. A flag is a
 // batch that gets none. A large put may travel in two *parts*, each a step, which share one reply.
 //
+// An origin numbers its requests to each PE from 1. A batch may *follow* an earlier request that
+// has had no reply, and then takes effect after that one.
+//
 // A delivery is a collective's put. It gets no reply, and takes effect only once its receiver has
 // entered the same round.
 #pragma once
 
 #include <anyshmem/path.hpp>
 #include <bit>
+#include <string>
 
 #include "bootstrap/ticket.hpp"
 #include "net/link.hpp"
@@ -78,15 +82,23 @@ struct Header {
   std::uint16_t parts;
   int sender;
   std::uint64_t context;
-  std::uint64_t reply_bytes;
-  Step step;                // Unless there is a batch.
-  std::uint64_t round = 0;  // A delivery's.
+  Step step;                 // Unless there is a batch.
+  std::uint64_t number = 0;  // Of a request and its reply, or of a delivery's round.
+  std::uint32_t reply_bytes = 0;
+  std::uint32_t behind = 0;  // By how much a follower's number exceeds its leader's.
 
   bool has_batch() const { return kind == batch || kind == flag; }
-  RoundId round_id() const { return {context, round}; }
+  RoundId round_id() const { return {context, number}; }
+  std::uint64_t leader() const { return number - behind; }
 
   static Header of(const Link::Label& label) { return std::bit_cast<Header>(label); }
   Link::Label label() const { return std::bit_cast<Link::Label>(*this); }
+};
+
+// One that has come too early to take effect.
+struct KeptRequest {
+  Header header;
+  std::string body;
 };
 
 }  // namespace anyshmem

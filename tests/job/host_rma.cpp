@@ -93,6 +93,34 @@ TEST_P(HostRma, FenceQuietAndDestroyEachPutTheDataBeforeAFlag) {
   }
 }
 
+// Over the network these go at once, are announced first, or are cut up, and the flag is quicker.
+TEST_P(HostRma, ALargePutFreesItsSourceAndStaysAheadOfAFlag) {
+  const Symmetric<int> flag(1, ROCSHMEM_MALLOC_HOST);
+  int round = 0;
+  for (const std::size_t bytes : {40'000, 600'000, 6'000'000}) {
+    const Symmetric<unsigned char> data(bytes, heap());
+    for (const bool blocks : {true, false}) {
+      Bytes source = pattern_bytes(me() + ++round, bytes);
+      const Bytes expected = pattern_bytes(previous_pe() + round, bytes);
+      Bytes seen(bytes);
+      rocshmem_barrier_all();
+      if (blocks) {
+        rocshmem_putmem(data.get(), source.data(), bytes, next_pe());
+        std::fill(source.rbegin(), source.rend(), 0);
+      } else {
+        rocshmem_putmem_nbi(data.get(), source.data(), bytes, next_pe());
+      }
+      rocshmem_fence();
+      rocshmem_int_p(flag.get(), round, next_pe());
+
+      rocshmem_int_wait_until(flag.get(), ROCSHMEM_CMP_EQ, round);
+      rocshmem_getmem(seen.data(), data.get(), bytes, me());
+      EXPECT_TRUE(same(seen, expected)) << bytes << (blocks ? " bytes, blocking" : " bytes");
+      rocshmem_quiet();
+    }
+  }
+}
+
 TEST_P(HostRma, NoPeLeavesABarrierEarly) {
   const Symmetric<int> rounds(pes(), heap());
   for (int round = 1; round <= 200; ++round) {

@@ -3,6 +3,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <array>
 #include <csignal>
 #include <fstream>
 #include <set>
@@ -77,6 +78,44 @@ void stalled_context(const Arguments& arguments) {
   rocshmem_finalize();
 }
 
+// PEs 0 and 1 never run together, so all that PE 1 sees has left without a reply. PE 2 wakes it.
+void signal_in_one_trip(const Arguments& /*arguments*/) {
+  rocshmem_init();
+  auto* cells = static_cast<int*>(rocshmem_calloc(12, sizeof(int)));
+  int* const flag = cells + 10;
+  cells[11] = getpid();
+  rocshmem_barrier_all();
+  const int sender = rocshmem_int_g(cells + 11, 0);
+  const int receiver = rocshmem_int_g(cells + 11, 1);
+  rocshmem_barrier_all();
+  // The others have left the barrier, and need nothing more of PE 1.
+  if (rocshmem_my_pe() != 0) rocshmem_int_atomic_fetch_inc(flag, 0);
+  const std::array data{1, 2, 3, 4, 5};
+  if (rocshmem_my_pe() == 0) {
+    rocshmem_int_wait_until(flag, ROCSHMEM_CMP_EQ, 2);
+    rocshmem_int_g(flag, 1);
+    rocshmem_int_g(flag, 2);
+    kill(receiver, SIGSTOP);
+    wait_until_stopped(receiver);
+    for (int* half : {cells, cells + data.size()})
+      rocshmem_int_put(half, data.data(), data.size(), 1);
+    rocshmem_fence();
+    rocshmem_int_p(flag, 1, 1);
+    raise(SIGSTOP);
+  } else if (rocshmem_my_pe() == 1) {
+    const bool is_whole =
+        rocshmem_int_wait_until_timed(flag, ROCSHMEM_CMP_EQ, 1, 20) == ROCSHMEM_SUCCESS &&
+        cells[0] == 1 && cells[9] == 5;
+    kill(sender, SIGCONT);
+    require(is_whole, "the data and its flag");
+  } else {
+    wait_until_stopped(sender);
+    kill(receiver, SIGCONT);
+  }
+  greet();
+  rocshmem_finalize();
+}
+
 // PE 1 dies with large transfers under way from it and to it.
 void killed_amid_transfers(const Arguments& /*arguments*/) {
   constexpr std::size_t kBytes = 8 << 20;
@@ -128,6 +167,7 @@ Scenarios scenarios() {
   return {{"ports", ports},
           {"connections", connections},
           {"stalled_context", stalled_context},
+          {"signal_in_one_trip", signal_in_one_trip},
           {"killed_amid_transfers", killed_amid_transfers},
           {"broadcast_twice", broadcast_twice},
           {"until_told", until_told}};

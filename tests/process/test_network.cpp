@@ -23,6 +23,10 @@ TEST(Network, ContextsCompleteIndependently) {
   expect_success(far(R"(-n 3 "$NETWORK" stalled_context)"), greetings(3));
 }
 
+TEST(Network, AFlagDoesNotWaitForTheReplyToItsData) {
+  expect_success(far(R"(-n 3 "$NETWORK" signal_in_one_trip)"), greetings(3));
+}
+
 TEST(Network, APeThatDoesNotAnswerIsNamed) {
   const Outcome outcome =
       far(R"(-n 3 "$NETWORK" stalled_context for_ever)", "ROCSHMEM_NETWORK_TIMEOUT=1");

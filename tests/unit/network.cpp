@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <random>
+
 #include "timeout.hpp"
 
 namespace anyshmem {
@@ -38,6 +40,38 @@ TEST(Network, PutsThatMayBeOrderedOrOverlapStayApart) {
   EXPECT_THAT(steps_after({{0, 0}, {8, 0}}), testing::SizeIs(2));
   EXPECT_THAT(steps_after({{0, 1}, {8, 2}}), testing::SizeIs(2));
   EXPECT_THAT(steps_after({{8, 1}, {8, 1}, {12, 1}, {0, 1}}), testing::SizeIs(4));
+}
+
+TEST(Network, AFollowerTakesEffectAfterItsLeaderInAnyOrderOfArrival) {
+  // From each of two senders, 3 follows 1 and 4 follows 2.
+  std::vector<Header> requests;
+  for (const int sender : {0, 1}) {
+    for (const unsigned number : {1, 2, 3, 4}) {
+      requests.push_back({{}, Header::batch, 1, sender, 0, {}, number, 0, number > 2 ? 2U : 0});
+    }
+  }
+  std::mt19937 random(1);
+  for (int trial = 0; trial < 200; ++trial) {
+    std::ranges::shuffle(requests, random);
+    Followers followers;
+    std::set<std::pair<int, std::uint64_t>> done;
+    for (Header request : requests) {
+      const bool must_wait =
+          request.behind != 0 && !done.contains({request.sender, request.leader()});
+      ASSERT_EQ(followers.is_early(request), must_wait);
+      if (must_wait) followers.keep(request, "steps");
+      for (bool runs = !must_wait; runs;) {
+        done.emplace(request.sender, request.number);
+        const auto next = followers.release(request);
+        runs = next.has_value();
+        if (!next) continue;
+        ASSERT_EQ(std::tuple(next->header.sender, next->header.leader(), next->body),
+                  std::tuple(request.sender, request.number, "steps"));
+        request = next->header;
+      }
+    }
+    ASSERT_EQ(done.size(), requests.size());
+  }
 }
 
 TEST(Network, ATeamIsCutAtTheMachines) {
