@@ -104,6 +104,10 @@ ANYSHMEM_HD void transfer_strided(Call call, void* dest, const void* source,
   if (const auto least = lesser(dest_stride, source_stride); ANYSHMEM_UNLIKELY(least < 1)) {
     refuse(call, {Misuse::bad_stride, 0, static_cast<std::uint64_t>(least), 0});
   }
+#if !ANYSHMEM_GPU_PASS
+  if (dest_stride == 1 && source_stride == 1)
+    return transfer<Way>(call, Thread{}, dest, source, bytes_of<Size>(count), pe, Done::on_return);
+#endif
   const Route remote = route(call, Access::buffer, is_put ? dest : source,
                              span_of(count, is_put ? dest_stride : source_stride, Size), pe);
   if (count == 0) return;

@@ -1,8 +1,7 @@
 #include "net/copier.hpp"
 
-#include <anyshmem/rma.hpp>
-
 #include "host_reduction.hpp"
+#include "rows.hpp"
 
 namespace anyshmem {
 
@@ -12,12 +11,7 @@ void Copier::copy(char* to, const char* from, std::size_t run, Axis rows, bool o
     return gpu_->copy(to, from, rows, run);
   }
   finish();
-  for (std::size_t row = 0; row < rows.count; ++row, to += rows.to, from += rows.from) {
-    // A word is stored whole only from an aligned source, which a message's need not be.
-    std::uint64_t word = 0;
-    const bool is_odd = run <= sizeof word && address_of(from) % run != 0;
-    copy_on_host(to, is_odd ? static_cast<const char*>(std::memcpy(&word, from, run)) : from, run);
-  }
+  copy_rows_on_host(to, from, run, rows);
   target::fence_acq_rel();  // This copy before the next.
 }
 

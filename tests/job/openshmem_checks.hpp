@@ -12,16 +12,20 @@ static ANYSHMEM_HD int check_strided_and_sized(long* remote) {
   rocshmem_long_iput(remote, sent, 3, 2, 3, pe);
   rocshmem_ctx_iput128(ROCSHMEM_CTX_DEFAULT, remote + 8, sent, 2, 1, 2, pe);
   rocshmem_put32_nbi(remote + 14, sent + 4, 2, pe);
+  rocshmem_iput32(remote + 10, sent + 4, 1, 1, 2, pe);
   rocshmem_iput(remote, sent, 1, 1, 0, pe);
   rocshmem_p(remote + 15, 9, pe);
   rocshmem_quiet();
 
   long got[kCheckedWords] = {};
   rocshmem_get(ROCSHMEM_CTX_DEFAULT, got, remote, kCheckedWords, pe);
-  const long expected[kCheckedWords] = {1, 0, 0, 3, 0, 0, 5, 0, 1, 2, 0, 0, 3, 4, 5, 9};
+  const long expected[kCheckedWords] = {1, 0, 0, 3, 0, 0, 5, 0, 1, 2, 5, 0, 3, 4, 5, 9};
   for (int i = 0; i < kCheckedWords; ++i) CHECK(got[i] == expected[i]);
   rocshmem_iget64(got, remote + 6, 2, 3, 3, pe);
   CHECK(got[0] == 5 && got[1] == 0 && got[2] == 2 && got[3] == 3 && got[4] == 3);
+
+  rocshmem_long_iget(got, remote + 12, 1, 1, 3, pe);
+  CHECK(got[0] == 3 && got[1] == 4 && got[2] == 5 && got[3] == 3);
 
   struct Point {
     int x, y, z;
