@@ -1,11 +1,12 @@
-// The host's operations on far PEs.
+#include "net/host_calls.hpp"
+
 #include <anyshmem/spin.hpp>
 #include <atomic>
 
 #include "net/collectives.hpp"
 #include "runtime.hpp"
 
-namespace anyshmem::library {
+namespace anyshmem {
 namespace {
 
 // Calls `issue(network, waiter)` for `far`, which may be null. With `waits`, returns once the
@@ -35,17 +36,32 @@ void issue_far(Call call, const void* far, bool waits, Issue issue) {
   });
 }
 
-}  // namespace
-
-void put_far(Call call, const FarTransfer& transfer, Done done) {
-  if (reorders())
-    return guarded(call, [&] { running().postponer().put(call.context, transfer, done); });
+// Calls `then(network)` before any of it is sent.
+template <class Then>
+void issue_put(Call call, const FarTransfer& transfer, Done done, Then then) {
   const bool on_gpu = guarded(call, [&] { return running().needs_gpu(transfer.from); });
   issue_far(call, transfer.team == 0 ? transfer.to : nullptr,
             done == Done::on_return && !Network::is_small(transfer),
             [&](Network& network, const Waiter& waiter) {
               network.put(call.context, transfer, on_gpu, waiter);
+              then(network);
             });
+}
+
+}  // namespace
+
+void put_and_signal_far(Call call, const FarTransfer& transfer, Done done, AtomicRequest signal) {
+  issue_put(call, transfer, done, [&](Network& network) {
+    network.atomic(call.context, signal, nullptr, false, nullptr);
+  });
+}
+
+namespace library {
+
+void put_far(Call call, const FarTransfer& transfer, Done done) {
+  if (reorders())
+    return guarded(call, [&] { running().postponer().put(call.context, transfer, done); });
+  issue_put(call, transfer, done, [](Network& /*network*/) {});
 }
 
 void get_far(Call call, const FarTransfer& transfer, Done done) {
@@ -121,4 +137,5 @@ void lend_a_hand() {
   guarded(call, [&] { running().service().help(); });
 }
 
-}  // namespace anyshmem::library
+}  // namespace library
+}  // namespace anyshmem
