@@ -45,6 +45,12 @@ grep -A3 "entry function 'scalar'" "$work/sm_90" | grep -qE 'Used ([12][0-9]|3[0
   { echo "a kernel with scalar calls has more than 32 registers" >&2 && exit 1; }
 check collectives.cpp 80
 
+# nvcc also compiles plain C++, in which the CPU target's calls must keep their bodies.
+echo 'void kernel(int* to) { rocshmem::rocshmem_int_put_wg(to, to, 1, 0); }' >"$work/plain.cpp"
+nvcc "${flags[@]}" -DANYSHMEM_CPU_KERNELS -I"$here/../../include/anyshmem/shim" -include rocshmem/rocshmem.hpp \
+  -c "$work/plain.cpp" -o "$work/plain.o"
+grep -q put_far <(nm -Cu "$work/plain.o") || { echo "nvcc has dropped a call from plain C++" >&2 && exit 1; }
+
 # Callers of the bitcode find these by name.
 for bitcode in "$1"/lib/librocshmem_device_{sm_90,gfx942}.bc; do
   llvm-dis-22 "$bitcode" -o "$work/bitcode.ll"
