@@ -72,10 +72,10 @@ template <AtomicOp Op, class T>
 ANYSHMEM_HD void fetch_atomic_into(Call call, void* result, T* dest, int pe, T operand,
                                    T expected = T{}) {
 #if !ANYSHMEM_GPU_PASS
+  const TraceSpan span(call);
   if (ANYSHMEM_UNLIKELY(result == nullptr)) refuse(call, {Misuse::null_buffer, pe, 0, sizeof(T)});
   if (uses_network() && calls_network_itself()) {
     using W = typename AtomicWord<Op, T>::Type;
-    const TraceSpan span(call);
     const Route remote = route(call, Access::atomic, dest, sizeof(W), pe);
     if (remote.path == Path::network) {
       tally(Thread{}, Counter::atomic, sizeof(W));

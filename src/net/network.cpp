@@ -168,10 +168,13 @@ void Network::quiet(std::uint64_t context, const Waiter& waiter) {
   }
 }
 
-// In a stream of small steps, followers would only make the batches smaller.
 bool Network::can_follow(const Flow& flow) {
-  return flow.sent == 1 && flow.requests.size() == 2 && flow.requests.back()->is_urgent() &&
-         (!flow.has_had_reply || flow.requests.front()->single());
+  if (flow.sent != 1 || flow.requests.size() != 2 || !flow.requests.back()->is_urgent())
+    return false;
+  const Request& leader = *flow.requests.front();
+  // A large get is read in place while its reply travels. In a stream of small steps, followers
+  // would only make the batches smaller.
+  return leader.single() ? leader.reply_bytes() == 0 : !flow.has_had_reply;
 }
 
 void Network::flush() {

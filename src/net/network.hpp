@@ -5,7 +5,7 @@
 // nothing; it batches with no timer; and neither end keeps anything for a flow that is idle.
 //
 // A signal would then wait a round trip behind its data. So an urgent batch may follow a flow's
-// first request, or a large one, at once; the target keeps those two in order.
+// first batch, or a large put, at once; the target keeps those two in order.
 #pragma once
 
 #include <chrono>

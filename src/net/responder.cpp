@@ -160,12 +160,12 @@ bool Responder::is_last_part(const Header& request) {
 void Responder::reply(Header request, Link::Body body, std::shared_ptr<void> owner) {
   if (request.kind == Header::delivery) return intakes_.count(request);
   if (request.parts > 1 && !is_last_part(request)) return;
+  target::fence_acq_rel();  // What the request wrote, before its follower and its reply.
   // Ahead of the reply, since a PE here may be waiting for it.
   if (const auto follower = followers_.release(request))
     answer(follower->header, follower->body.data(), follower->body.size());
   const int origin = std::exchange(request.sender, library::view.my_pe);
   request.kind = Header::reply;
-  target::fence_acq_rel();  // What the request wrote, before the news that it has.
   link_.send(origin, request.label(), body, std::move(owner));
 }
 

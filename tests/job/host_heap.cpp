@@ -134,8 +134,9 @@ bool system_gives_huge_pages() {
 }
 
 TEST(HostAllocation, ALargeBlockOfHostMemoryHasHugePages) {
+  const bool gave_one = system_gives_huge_pages();
   const Symmetric<char> block(16 * kMiB, ROCSHMEM_MALLOC_HOST);
-  if (!system_gives_huge_pages()) GTEST_SKIP() << "the system gives none";
+  if (!gave_one || !system_gives_huge_pages()) GTEST_SKIP() << "the system gives none";
   EXPECT_GT(kibibytes_shared_in_huge_pages(), 0U);
 }
 

@@ -116,6 +116,20 @@ void signal_in_one_trip(const Arguments& /*arguments*/) {
   rocshmem_finalize();
 }
 
+void put_after_large_get(const Arguments& /*arguments*/) {
+  constexpr std::size_t kCount = 1 << 20;
+  rocshmem_init();
+  auto* cells = static_cast<int*>(rocshmem_calloc(kCount, sizeof(int)));
+  std::vector<int> got(kCount);
+  for (int round = 0; rocshmem_my_pe() == 0 && round < 5; ++round) {
+    rocshmem_int_get_nbi(got.data(), cells, kCount, 1);
+    rocshmem_int_p(cells + kCount - 1, round + 1, 1);
+    rocshmem_quiet();
+    require(got.back() == round, "the value from before the put");
+  }
+  rocshmem_finalize();
+}
+
 // PE 1 dies with large transfers under way from it and to it.
 void killed_amid_transfers(const Arguments& /*arguments*/) {
   constexpr std::size_t kBytes = 8 << 20;
@@ -168,6 +182,7 @@ Scenarios scenarios() {
           {"connections", connections},
           {"stalled_context", stalled_context},
           {"signal_in_one_trip", signal_in_one_trip},
+          {"put_after_large_get", put_after_large_get},
           {"killed_amid_transfers", killed_amid_transfers},
           {"broadcast_twice", broadcast_twice},
           {"until_told", until_told}};

@@ -27,6 +27,10 @@ TEST(Network, AFlagDoesNotWaitForTheReplyToItsData) {
   expect_success(far(R"(-n 3 "$NETWORK" signal_in_one_trip)"), greetings(3));
 }
 
+TEST(Network, APutDoesNotOvertakeALargeGet) {
+  expect_success(far(R"(-n 2 "$NETWORK" put_after_large_get)"), {});
+}
+
 TEST(Network, APeThatDoesNotAnswerIsNamed) {
   const Outcome outcome =
       far(R"(-n 3 "$NETWORK" stalled_context for_ever)", "ROCSHMEM_NETWORK_TIMEOUT=1");
