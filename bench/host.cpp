@@ -116,8 +116,10 @@ class HostSuite {
 
 #ifndef BENCH_UCX
   void beyond_ucx() {
+    // OpenSHMEM sends each element by itself, so over the network it gets few.
+    const std::size_t most = harness_.is_on_network() ? 4096 : kMiB;
     // The even elements and then the odd ones, so that the same check serves.
-    for (const std::size_t bytes : harness_.sizes({128, 16384}, kMiB, 2 * sizeof(int))) {
+    for (const std::size_t bytes : harness_.sizes({128, 4096}, most, 2 * sizeof(int))) {
       auto* const remote = reinterpret_cast<int*>(remote_);
       const std::size_t count = bytes / 2 / sizeof(int);
       const auto put = [&](char* local) {
@@ -129,8 +131,8 @@ class HostSuite {
         for (const int i : {0, 1})
           LIB(int_iget)(reinterpret_cast<int*>(local) + i, remote + i, 2, 2, count, kPeer);
       };
-      transfer("strided put + quiet", bytes, 0, put, 16 * kMiB);
-      transfer("strided get", bytes, kPeer, get, 16 * kMiB);
+      transfer("strided put + quiet", bytes, 0, put, 16 * most);
+      transfer("strided get", bytes, kPeer, get, 16 * most);
     }
     for (const std::size_t bytes : harness_.sizes({64, 4096, kLeastRemote}, kMiB, sizeof(long)))
       signal_round_trip(bytes);
