@@ -5,6 +5,18 @@
 #include "sizes.hpp"
 
 namespace anyshmem {
+namespace {
+
+std::size_t room_in(std::size_t offset, std::size_t bytes, std::size_t alignment) {
+  return bytes - std::min(bytes, round_up(offset, alignment) - offset);
+}
+
+void add_room(auto& rooms, std::size_t offset, std::size_t bytes, std::size_t alignment) {
+  if (const std::size_t room = room_in(offset, bytes, alignment); room != 0)
+    rooms.emplace(room, offset);
+}
+
+}  // namespace
 
 std::size_t Allocator::free_tail() const {
   if (gaps_.empty()) return end_;
@@ -27,21 +39,14 @@ bool Allocator::retract() {
 }
 
 std::optional<std::size_t> Allocator::allocate(std::size_t bytes, std::size_t alignment) {
-  const auto fits = [&](const std::pair<std::size_t, std::size_t>& gap) {
-    return round_up(gap.second, alignment) + bytes <= gap.second + gap.first;
-  };
-  const auto smallest = by_size_.lower_bound({bytes, 0});
-  auto gap = smallest;
-  if (gap != by_size_.end() && !fits(*gap)) {
-    // A gap with room for any padding is sure to fit. Only without one are the others searched.
-    gap = by_size_.lower_bound({bytes + alignment, 0});
-    if (gap == by_size_.end()) gap = std::find_if(smallest, by_size_.end(), fits);
-  }
-  if (gap == by_size_.end()) return std::nullopt;
+  const Rooms& rooms = rooms_for(alignment);
+  const auto best = rooms.lower_bound({bytes, 0});
+  if (best == rooms.end()) return std::nullopt;
 
-  const auto [size, start] = *gap;
+  const auto gap = gaps_.find(best->second);
+  const auto [start, size] = *gap;
   const std::size_t offset = round_up(start, alignment);
-  remove_gap(gaps_.find(start));
+  remove_gap(gap);
   add_gap(start, offset - start);
   add_gap(offset + bytes, start + size - (offset + bytes));
   blocks_.emplace(offset, bytes);
@@ -76,6 +81,14 @@ void Allocator::release(std::size_t offset) {
   merge_gap(offset, bytes);
 }
 
+const Allocator::Rooms& Allocator::rooms_for(std::size_t alignment) {
+  const auto [place, is_new] = rooms_.try_emplace(alignment);
+  if (is_new) {
+    for (const auto& [offset, bytes] : gaps_) add_room(place->second, offset, bytes, alignment);
+  }
+  return place->second;
+}
+
 void Allocator::merge_gap(std::size_t offset, std::size_t bytes) {
   if (const auto after = gaps_.find(offset + bytes);
       after != gaps_.end() && !seams_.contains(after->first)) {
@@ -97,11 +110,12 @@ void Allocator::merge_gap(std::size_t offset, std::size_t bytes) {
 void Allocator::add_gap(std::size_t offset, std::size_t bytes) {
   if (bytes == 0) return;
   gaps_.emplace(offset, bytes);
-  by_size_.emplace(bytes, offset);
+  for (auto& [alignment, rooms] : rooms_) add_room(rooms, offset, bytes, alignment);
 }
 
 void Allocator::remove_gap(Gaps::iterator gap) {
-  by_size_.erase({gap->second, gap->first});
+  for (auto& [alignment, rooms] : rooms_)
+    rooms.erase({room_in(gap->first, gap->second, alignment), gap->first});
   gaps_.erase(gap);
 }
 

@@ -34,14 +34,17 @@ class Allocator {
 
  private:
   using Gaps = std::map<std::size_t, std::size_t>;
+  // For one alignment, the largest block that each gap can hold and the gap's offset.
+  using Rooms = std::set<std::pair<std::size_t, std::size_t>>;
 
+  const Rooms& rooms_for(std::size_t alignment);
   void add_gap(std::size_t offset, std::size_t bytes);
   void merge_gap(std::size_t offset, std::size_t bytes);
   void remove_gap(Gaps::iterator gap);
 
-  Gaps gaps_;                                              // Offset to size.
-  std::set<std::pair<std::size_t, std::size_t>> by_size_;  // The same gaps, as size and offset.
-  std::map<std::size_t, std::size_t> blocks_;              // Offset to size.
+  Gaps gaps_;                                  // Offset to size.
+  std::map<std::size_t, Rooms> rooms_;         // By each alignment that has been asked for.
+  std::map<std::size_t, std::size_t> blocks_;  // Offset to size.
   std::set<std::size_t> seams_;
   std::size_t end_ = 0;
   std::size_t in_use_ = 0;

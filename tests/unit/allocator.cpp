@@ -25,6 +25,13 @@ TEST(Allocator, BlocksNeverOverlapOrCrossASeamAndAllSpaceComesBack) {
       ASSERT_LE(*offset + bytes, after == live.end() ? allocator.end() : after->first);
       ASSERT_LE(after == live.begin() ? 0 : std::prev(after)->second, *offset);
       live[*offset] = *offset + bytes;
+    } else {
+      for (std::size_t at = 0; at < allocator.end(); at += alignment) {
+        const auto after = live.lower_bound(at + bytes);
+        const bool is_free = after == live.begin() || std::prev(after)->second <= at;
+        ASSERT_FALSE(is_free && at % (2 * kChunk) + bytes <= 2 * kChunk) << "it fits at " << at;
+        if (!is_free) at = (std::prev(after)->second - 1) / alignment * alignment;
+      }
     }
     if (const auto victim = live.lower_bound(random() % allocator.end());
         victim != live.end() && random() % 3 != 0) {
