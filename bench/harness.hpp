@@ -52,6 +52,10 @@ class Harness {
   int slow_repeats(int full) const {
     return is_on_network_ ? std::clamp(full / 10, 20, 5000) : repeats(full);
   }
+  // The same, for collectives, which take longer among more PEs.
+  int collective_repeats(int for_a_pair) const {
+    return slow_repeats(std::max(2 * for_a_pair / LIB(n_pes)(), 10));
+  }
   // The sizes that the user has chosen, as far as they are within `most` and whole units; or else
   // `usual`, which ascends. A quick run takes its smallest, and one from the middle.
   std::vector<std::size_t> sizes(std::vector<std::size_t> usual, std::size_t most,

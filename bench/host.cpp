@@ -236,7 +236,8 @@ class HostSuite {
   void collective(const char* name, Step step) {
     if (!harness_.wants(name)) return;
     harness_.report(name, 0,
-                    time_on_host(kWarmUp, harness_.slow_repeats(20000), [&](int) { step(); }), by_);
+                    time_on_host(kWarmUp, harness_.collective_repeats(20000), [&](int) { step(); }),
+                    by_);
   }
 
   const Harness& harness_;

@@ -117,7 +117,7 @@ void sweep(const Harness& harness, const std::string& name, Collective kind, Cal
     std::fill_n(dest, layout.dest_count(), 0);
     LIB(barrier_all)();
 
-    const int repeats = harness.slow_repeats(
+    const int repeats = harness.collective_repeats(
         static_cast<int>(std::min<std::size_t>(20000, 50 * kLargestBlock / bytes)));
     const double microseconds = time_on_host(
         repeats / 10, repeats,
