@@ -17,26 +17,27 @@ void for_each_row(char* to, const char* from, Axis rows, Copy copy) {
   target::untype();
 }
 
-// A row that is an aligned word at `to` is stored whole, though a message's need not be aligned.
+// Each end is one access if it is aligned, whatever the other is. A message's need not be.
+template <class W>
+void copy_word_on_host(char* to, const char* from) {
+  W word{};
+  if (address_of(from) % sizeof word == 0) {
+    word = read_word<Direction::get, W>(from);
+  } else {
+    std::memcpy(&word, from, sizeof word);
+  }
+  if (address_of(to) % sizeof word == 0) return write_word<Direction::put>(to, word);
+  std::memcpy(to, &word, sizeof word);
+}
+
 inline void copy_rows_on_host(char* to, const char* from, std::size_t run, Axis rows) {
-  const auto are_aligned = [&](const char* first, std::ptrdiff_t stride) {
-    return ((address_of(first) | (rows.count > 1 ? stride : 0)) & (run - 1)) == 0;
-  };
-  if (run > sizeof(Word<8>) || !std::has_single_bit(run) || !are_aligned(to, rows.to)) {
+  if (run > sizeof(Word<8>) || !std::has_single_bit(run)) {
     return for_each_row(to, from, rows,
                         [run](char* to, const char* from) { copy_on_host(to, from, run); });
   }
   with_word<sizeof(Word<8>)>(run, [&]<class W>(W /*word*/) {
     for_each_row(to, from, rows,
-                 [is_whole = are_aligned(from, rows.from)](char* to, const char* from) {
-                   W word{};
-                   if (is_whole) {
-                     word = read_word<Direction::get, W>(from);
-                   } else {
-                     std::memcpy(&word, from, sizeof word);
-                   }
-                   write_word<Direction::put>(to, word);
-                 });
+                 [](char* to, const char* from) { copy_word_on_host<W>(to, from); });
   });
 }
 

@@ -2,8 +2,10 @@
 
 #include <gmock/gmock.h>
 
+#include <numeric>
 #include <random>
 
+#include "rows.hpp"
 #include "timeout.hpp"
 
 namespace anyshmem {
@@ -71,6 +73,26 @@ TEST(Network, AFollowerTakesEffectAfterItsLeaderInAnyOrderOfArrival) {
       }
     }
     ASSERT_EQ(done.size(), requests.size());
+  }
+}
+
+TEST(Network, RowsOfAnyAlignmentAreCopiedAndNothingElse) {
+  constexpr std::size_t kRows = 5;
+  using Bytes = std::array<char, 96>;
+  alignas(8) Bytes source{};
+  std::ranges::iota(source, char{1});
+  for (int run = 1; run <= 9; ++run) {
+    for (int choice = 0; choice < 8 * 8 * 5; ++choice) {
+      const int to = choice % 8;
+      const int from = choice / 8 % 8;
+      const Axis rows{kRows, run + choice / 64, run};
+      alignas(8) Bytes dest{};
+      Bytes expected{};
+      for (std::size_t row = 0; row < kRows; ++row)
+        std::copy_n(&source[from + row * rows.from], run, &expected[to + row * rows.to]);
+      copy_rows_on_host(&dest[to], &source[from], run, rows);
+      ASSERT_EQ(dest, expected) << run << " bytes, choice " << choice;
+    }
   }
 }
 
