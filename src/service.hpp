@@ -28,13 +28,14 @@ class Service {
   Service& operator=(const Service&) = delete;
   ~Service();
 
-  // Calls `use(network)` alone, and sends what that has gathered.
+  // Calls `use(network)` alone. What that has gathered goes now if it `sends`, or else with the
+  // next.
   template <class Use>
-  void with_network(Use use) {
+  void with_network(Use use, bool sends = true) {
     const std::scoped_lock lock(mutex_);
     with_gpu_current([&] {
       use(*network_);
-      network_->flush();
+      if (sends) network_->flush();
     });
   }
 

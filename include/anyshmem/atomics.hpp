@@ -45,6 +45,19 @@ ANYSHMEM_HD void post_word(Call call, void* dest, int pe, W operand) {
   target::yield_lane();
 }
 
+#if !ANYSHMEM_GPU_PASS
+// If the caller can leave it to the network, starts a fetch into `old` and returns true.
+template <AtomicOp Op, class W>
+ANYSHMEM_HD bool starts_far(Call call, void* old, void* dest, int pe, W operand, W expected) {
+  if (!uses_network() || !calls_network_itself()) return false;
+  if (is_near(Handle{call.team}.pe(pe)) && !reorders()) return false;
+  const TraceSpan span(call);
+  char* const far = route(call, Access::atomic, dest, sizeof(W), pe).address;
+  library::start_fetch_far(call, {far, operand, expected, Op, sizeof(W)}, old);
+  return true;
+}
+#endif
+
 template <AtomicOp Op, class T>
 struct AtomicWord {
   static_assert(sizeof(T) == 4 || sizeof(T) == 8, "atomics take 32-bit and 64-bit types");
@@ -72,18 +85,10 @@ template <AtomicOp Op, class T>
 ANYSHMEM_HD void fetch_atomic_into(Call call, void* result, T* dest, int pe, T operand,
                                    T expected = T{}) {
 #if !ANYSHMEM_GPU_PASS
-  const TraceSpan span(call);
   if (ANYSHMEM_UNLIKELY(result == nullptr)) refuse(call, {Misuse::null_buffer, pe, 0, sizeof(T)});
-  if (uses_network() && calls_network_itself()) {
-    using W = typename AtomicWord<Op, T>::Type;
-    const Route remote = route(call, Access::atomic, dest, sizeof(W), pe);
-    if (remote.path == Path::network) {
-      tally(Thread{}, Counter::atomic, sizeof(W));
-      return library::start_fetch_far(
-          call, {remote.address, bit_cast<W>(operand), bit_cast<W>(expected), Op, sizeof(W)},
-          result);
-    }
-  }
+  using W = typename AtomicWord<Op, T>::Type;
+  if (starts_far<Op>(call, result, dest, pe, bit_cast<W>(operand), bit_cast<W>(expected)))
+    return tally(Thread{}, Counter::atomic, sizeof(T));
 #endif
   const T old = fetch_atomic<Op>(call, dest, pe, operand, expected);
 #if !ANYSHMEM_GPU_PASS

@@ -4,7 +4,6 @@
 #include <anyshmem/compiler.hpp>
 #include <anyshmem/mailbox.hpp>
 #include <anyshmem/view.hpp>
-#include <anyshmem/words.hpp>
 #include <anyshmem/work.hpp>
 
 #if ANYSHMEM_HAS_HOST
@@ -61,8 +60,8 @@ ANYSHMEM_API void get_far(Call call, const FarTransfer& transfer, Done done);
 ANYSHMEM_API std::uint64_t atomic_far(Call call, AtomicRequest request, Done done);
 // `old` has the size of the atomic's word, and is written by the next quiet.
 ANYSHMEM_API void start_fetch_far(Call call, AtomicRequest request, void* old);
-// Returns the old value of each, after one trip. It has no stand-in.
-ANYSHMEM_API Chunk two_atomics_far(Call call, AtomicRequest first, AtomicRequest second);
+// While it is on, what the thread starts and does not wait for is kept back.
+ANYSHMEM_API void gather_far(Call call, bool is_on);
 ANYSHMEM_API void quiet_far(Call call);
 ANYSHMEM_API void barrier_far(Call call, std::uint64_t team);
 // The same on another thread, which sets the team's OpenBarrier to `passed`.

@@ -45,15 +45,15 @@ class Lock {
     bool is_served;  // As far as is known.
   };
 
-  // Over the network, a first look at the turn shares the trip.
+  // Over the network, a first look at the turn shares the trip. Its reply comes after the ticket,
+  // which the network's stand-in does not promise.
   ANYSHMEM_HD Draw draw() const {
 #if !ANYSHMEM_GPU_PASS
-    if (uses_network() && !target::in_kernel() && !reorders() && !is_near(kHome)) {
-      constexpr unsigned size = sizeof *drawn_;
-      char* const far = route(call_, Access::atomic, drawn_, size, kHome).address;
-      const auto [ticket, turn] = library::two_atomics_far(
-          call_, {far, 1, 0, AtomicOp::add, size}, {far + size, 0, 0, AtomicOp::read, size});
-      return {static_cast<std::uint32_t>(ticket), ticket == turn};
+    const Gathering in_one_message(call_);
+    if (std::uint32_t ticket = 0;
+        !reorders() && starts_far<AtomicOp::add>(call_, &ticket, drawn_, kHome, 1U, 0U)) {
+      const std::uint32_t seen = turn();
+      return {ticket, seen == ticket};
     }
 #endif
     return {fetch_word<AtomicOp::add>(call_, drawn_, kHome, 1U, 0U), false};

@@ -32,6 +32,25 @@ ANYSHMEM_HD void fence_postponed([[maybe_unused]] Call call,
 #endif
 }
 
+#if !ANYSHMEM_GPU_PASS
+// The small far operations that a host thread starts during its life share a message, which goes
+// when the thread waits for one of them or it ends.
+class Gathering {
+ public:
+  ANYSHMEM_HD explicit Gathering(Call call) : call_(call) { turn(true); }
+  Gathering(const Gathering&) = delete;
+  Gathering& operator=(const Gathering&) = delete;
+  ANYSHMEM_HD ~Gathering() { turn(false); }
+
+ private:
+  ANYSHMEM_HD void turn(bool on) const {
+    if (uses_network() && !target::in_kernel()) library::gather_far(call_, on);
+  }
+
+  Call call_;
+};
+#endif
+
 // Calls `finish` unless the host knows that every operation is a load or a store.
 template <class Finish>
 ANYSHMEM_HD void unless_plain(Call call, Finish finish) {

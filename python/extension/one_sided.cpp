@@ -24,6 +24,7 @@ void put_with_signal(void* dest, const void* source, std::size_t bytes, std::uin
   const Call call{"put_signal"};
   route(call, Access::atomic, signal, sizeof *signal, pe);
   check_signal_op(call, op);
+  const Gathering in_one_message(call);
   transfer<Direction::put>(call, Thread{}, dest, source, bytes, pe, Done::on_return);
   fence(call);
   send_signal(call, {signal, value, op}, pe);

@@ -1,13 +1,16 @@
-#include "net/host_calls.hpp"
-
+// The host's operations on far PEs.
 #include <anyshmem/spin.hpp>
 #include <atomic>
+#include <utility>
 
 #include "net/collectives.hpp"
 #include "runtime.hpp"
 
-namespace anyshmem {
+namespace anyshmem::library {
 namespace {
+
+thread_local bool is_gathering = false;
+thread_local bool has_kept_back = false;
 
 // Calls `issue(network, waiter)` for `far`, which may be null. With `waits`, returns once the
 // network has let the waiter go.
@@ -18,11 +21,14 @@ void issue_far(Call call, const void* far, bool waits, Issue issue) {
     std::atomic<bool> is_done = !waits;
     bool is_full = false;
     bool wants_a_turn = false;
-    service.with_network([&](Network& network) {
-      issue(network, waits ? set_when_done(is_done) : nullptr);
-      is_full = network.is_full();
-      wants_a_turn = network.wants_a_turn();
-    });
+    has_kept_back = is_gathering && !waits;
+    service.with_network(
+        [&](Network& network) {
+          issue(network, waits ? set_when_done(is_done) : nullptr);
+          is_full = network.is_full();
+          wants_a_turn = network.wants_a_turn();
+        },
+        !has_kept_back);
     // The service thread then stands back, and the two do not fight for the lock at every step.
     if (wants_a_turn) service.help();
     spin_until(
@@ -36,32 +42,23 @@ void issue_far(Call call, const void* far, bool waits, Issue issue) {
   });
 }
 
-// Calls `then(network)` before any of it is sent.
-template <class Then>
-void issue_put(Call call, const FarTransfer& transfer, Done done, Then then) {
+}  // namespace
+
+void gather_far(Call call, bool is_on) {
+  is_gathering = is_on;
+  if (is_on || !std::exchange(has_kept_back, false)) return;
+  guarded(call, [] { running().service().with_network([](Network& /*network*/) {}); });
+}
+
+void put_far(Call call, const FarTransfer& transfer, Done done) {
+  if (reorders())
+    return guarded(call, [&] { running().postponer().put(call.context, transfer, done); });
   const bool on_gpu = guarded(call, [&] { return running().needs_gpu(transfer.from); });
   issue_far(call, transfer.team == 0 ? transfer.to : nullptr,
             done == Done::on_return && !Network::is_small(transfer),
             [&](Network& network, const Waiter& waiter) {
               network.put(call.context, transfer, on_gpu, waiter);
-              then(network);
             });
-}
-
-}  // namespace
-
-void put_and_signal_far(Call call, const FarTransfer& transfer, Done done, AtomicRequest signal) {
-  issue_put(call, transfer, done, [&](Network& network) {
-    network.atomic(call.context, signal, nullptr, false, nullptr);
-  });
-}
-
-namespace library {
-
-void put_far(Call call, const FarTransfer& transfer, Done done) {
-  if (reorders())
-    return guarded(call, [&] { running().postponer().put(call.context, transfer, done); });
-  issue_put(call, transfer, done, [](Network& /*network*/) {});
 }
 
 void get_far(Call call, const FarTransfer& transfer, Done done) {
@@ -92,15 +89,6 @@ void start_fetch_far(Call call, AtomicRequest request, void* old) {
   issue_far(call, request.address, false, [&](Network& network, const Waiter& waiter) {
     network.atomic(call.context, request, old, on_gpu, waiter);
   });
-}
-
-Chunk two_atomics_far(Call call, AtomicRequest first, AtomicRequest second) {
-  Chunk old{};
-  issue_far(call, first.address, true, [&](Network& network, const Waiter& waiter) {
-    network.atomic(call.context, first, &old.low, false, waiter);
-    network.atomic(call.context, second, &old.high, false, waiter);
-  });
-  return old;
 }
 
 void quiet_far(Call call) {
@@ -137,5 +125,4 @@ void lend_a_hand() {
   guarded(call, [&] { running().service().help(); });
 }
 
-}  // namespace library
-}  // namespace anyshmem
+}  // namespace anyshmem::library

@@ -5,7 +5,6 @@
 #include <anyshmem/wait.hpp>
 #include <random>
 
-#include "net/host_calls.hpp"
 #include "openshmem/define.hpp"
 
 namespace anyshmem::openshmem {
@@ -48,27 +47,11 @@ void fetch_into(const Call& call, T* result, T* dest, int pe, T operand, T expec
   fetch_word_into<Op>(call, result, dest, pe, bit_cast<W>(operand), bit_cast<W>(expected));
 }
 
-[[gnu::noinline]] void send_as_one(const Call& call, void* dest, const void* source,
-                                   std::size_t bytes, Signal signal, int pe, Done done) {
-  const TraceSpan span(call);
-  tally(Thread{}, Counter::put, bytes);
-  char* const to = route(call, Access::buffer, dest, bytes, pe).address;
-  constexpr unsigned size = sizeof *signal.address;
-  char* const word = route(call, Access::atomic, signal.address, size, pe).address;
-  check_signal_op(call, signal.op);
-  const AtomicOp op = signal.op == rocshmem::ROCSHMEM_SIGNAL_SET ? AtomicOp::swap : AtomicOp::add;
-  put_and_signal_far(call, {to, static_cast<const char*>(source), bytes}, done,
-                     {word, signal.value, 0, op, size});
-}
-
 // A copy that the GPU had yet to finish would not be in order with the signal.
 [[gnu::noinline, gnu::flatten]] void put_and_signal(const Call& call, void* dest,
                                                     const void* source, std::size_t bytes,
                                                     Signal signal, int pe, Done done) {
-  if (library::view.has_network && bytes != 0 && source != nullptr &&
-      !is_near(Handle{call.team}.pe(pe))) {
-    return send_as_one(call, dest, source, bytes, signal, pe, done);
-  }
+  const Gathering in_one_message(call);
   put_signal(call, Thread{}, dest, source, bytes, signal, pe,
              library::view.has_gpu ? Done::on_return : done);
 }
