@@ -22,8 +22,8 @@ ANYSHMEM_D Threads whole_grid() {
 // A launch that moves data asks whether it can once the peers have come.
 template <class Algorithm>
 struct OnStream : Algorithm {
-  ANYSHMEM_D OnStream(const Algorithm& algorithm, unsigned steps)
-      : Algorithm(algorithm), steps(steps) {}
+  ANYSHMEM_D OnStream(const Algorithm& algorithm, const StreamWork& work)
+      : Algorithm(algorithm), steps(work.steps) {}
 
   ANYSHMEM_D void start(WorkGroup /*block*/) {}
 
@@ -44,10 +44,24 @@ class OnStream<Reduce<Combiner>> : public Reduce<Combiner> {
   using Base = Reduce<Combiner>;
   static constexpr bool kHasNotes = false;
 
-  ANYSHMEM_D OnStream(const Base& reduce, unsigned steps) : Base(reduce), steps_(steps) {
-    if (goes_by_messages(WorkGroup{}, reduce, steps)) return;
+  ANYSHMEM_D OnStream(const Base& reduce, const StreamWork& work)
+      : Base(reduce), steps_(work.steps) {
+    if (work.is_sliced) {
+      const auto words = static_cast<unsigned>(reduce.bytes / sizeof(Chunk));
+      message_slice_ = words / reduce.team.size * sizeof(Chunk);
+    }
+    if (goes_by_messages(WorkGroup{}, *this, steps_)) return;
     plan();
-    must_stage_ = (steps & kEnter) != 0 && !Whereabouts::is_known(note_);
+    must_stage_ = (steps_ & kEnter) != 0 && !Whereabouts::is_known(note_);
+  }
+
+  ANYSHMEM_D unsigned most_by_messages() const {
+    return message_slice_ != 0 ? ~0U : Base::most_by_messages();
+  }
+
+  // After the first round, every peer's block is running.
+  ANYSHMEM_D void by_messages(WorkGroup block) const {
+    Base::by_messages(block, message_slice_, [] { target::admit_next_kernel(); });
   }
 
   ANYSHMEM_D void start(WorkGroup block) {
@@ -105,6 +119,7 @@ class OnStream<Reduce<Combiner>> : public Reduce<Combiner> {
   }
 
   unsigned steps_;
+  unsigned message_slice_ = 0;
   bool must_stage_ = false;
   Note note_ = Whereabouts::nowhere();
   typename Base::Slice slice_{};
@@ -127,7 +142,7 @@ ANYSHMEM_D void run_stream_collective(const StreamWork& work, Combiner combiner)
     movers = {block.rank(), block.size()};
   }
   auto algorithm = algorithm_for<Kind>([&] { return operands; }, work.request, combiner);
-  OnStream<decltype(algorithm)> ready(algorithm, work.steps);
+  OnStream<decltype(algorithm)> ready(algorithm, work);
   target::await_earlier_kernel();
   ready.start(block);
   run(block, movers, ready, work.steps);
@@ -182,8 +197,28 @@ ANYSHMEM_D void run_stream_put(const StreamWork& work) {
   if (block.rank() == 0) send_signal(call, work.signal, work.pe);
 }
 
-// The rest, apart so that they take few registers and fit beside the program's kernels.
+ANYSHMEM_D void run_stream_wait(const StreamWork& work) {
+  const Call call{"rocshmem_signal_wait_until_on_stream"};
+  target::await_earlier_kernel();
+  Watch<std::uint64_t, std::uint64_t>{TraceSpan({"a call on a stream"}),
+                                      call,
+                                      {reinterpret_cast<char*>(work.signal.address), Path::direct},
+                                      1,
+                                      nullptr,
+                                      work.signal.op,
+                                      work.signal.value}
+      .wait_for_all();
+}
+
 // What one kernel has stored, a later one's fence covers.
+ANYSHMEM_D void run_stream_quiet(const StreamWork& /*work*/) {
+  target::await_earlier_kernel();
+  if (uses_network()) finish_far({"a call on a stream", 0, kEveryContext});
+  target::admit_next_kernel();
+  target::fence_seq_cst();  // Earlier kernels' stores before all that follows.
+}
+
+// The rest, apart so that they take few registers and fit beside the program's kernels.
 ANYSHMEM_D void run_stream_work(const StreamWork& work) {
   const Call call{"a call on a stream"};
   target::await_earlier_kernel();
@@ -192,20 +227,6 @@ ANYSHMEM_D void run_stream_work(const StreamWork& work) {
       target::admit_next_kernel();
       return copy<Direction::get, Skews::shifted_words>(whole_grid(), work.to, work.from,
                                                         work.bytes);
-    case StreamWork::wait:
-      return Watch<std::uint64_t, std::uint64_t>{
-          TraceSpan(call),
-          {"rocshmem_signal_wait_until_on_stream"},
-          {reinterpret_cast<char*>(work.signal.address), Path::direct},
-          1,
-          nullptr,
-          work.signal.op,
-          work.signal.value}
-          .wait_for_all();
-    case StreamWork::quiet:
-      if (uses_network()) finish_far({call.name, 0, kEveryContext});
-      target::admit_next_kernel();
-      return target::fence_seq_cst();  // Earlier kernels' stores before all that follows.
     case StreamWork::far:
       return run_far_work(call, work);
     case StreamWork::claim:
@@ -216,6 +237,8 @@ ANYSHMEM_D void run_stream_work(const StreamWork& work) {
       return copy_elements<Direction::put>(whole_grid(), work.to, work.from, work.elements,
                                            work.bytes);
     case StreamWork::put:
+    case StreamWork::wait:
+    case StreamWork::quiet:
     case StreamWork::barrier:
     case StreamWork::collective:
       return;

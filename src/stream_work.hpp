@@ -48,6 +48,7 @@ struct StreamWork {
   unsigned steps = 0;
   // Unless it is zero, each block makes a collective of its own from this many bytes, on its lane.
   std::size_t piece = 0;
+  bool is_sliced = false;  // A reduce by messages, in two rounds.
 };
 
 // Calls X(name, body) for each kernel that takes a StreamWork. A kernel starts with cold caches, in
@@ -55,6 +56,8 @@ struct StreamWork {
 #define ANYSHMEM_STREAM_KERNELS(X)    \
   X(stream, run_stream_work)          \
   X(put, run_stream_put)              \
+  X(wait, run_stream_wait)            \
+  X(quiet, run_stream_quiet)          \
   X(barrier, run_stream_barrier)      \
   X(broadcast, run_stream_broadcast)  \
   X(alltoall, run_stream_alltoall)    \
@@ -71,6 +74,8 @@ struct StreamKernel {
 
   static constexpr Index of(const StreamWork& work) {
     if (work.kind == StreamWork::put) return put;
+    if (work.kind == StreamWork::wait) return wait;
+    if (work.kind == StreamWork::quiet) return quiet;
     if (work.kind == StreamWork::barrier) return barrier;
     if (work.kind != StreamWork::collective) return stream;
     if (work.request.kind == Collective::broadcast) return broadcast;

@@ -18,6 +18,8 @@ constexpr std::size_t kMostForBlock = 64 * kKiB;
 constexpr std::size_t kMostInMessages = kMiB;
 // A lane has at least this much of a collective that goes by messages.
 constexpr std::size_t kLeastMessage = 1024;
+// A lane's reduce goes in slices if its piece is up to this, and all members' together are more.
+constexpr std::size_t kMostSliced = 16 * kKiB;
 // Enough to keep each processor's loads in flight while a block drains.
 constexpr unsigned kBlocksPerProcessor = 4;
 // A copy is fastest in blocks that each make one trip, up to this many.
@@ -118,6 +120,46 @@ std::size_t load_of(const Collective& request) {
   return block_bytes(request) * (request.kind == Collective::alltoall ? size : 1);
 }
 
+// What each block has of a collective.
+struct Portion {
+  std::size_t bytes;
+  unsigned threads;
+  bool is_sliced = false;
+};
+
+Portion portion_of(const Launcher& launcher, const Collective& request, std::size_t lanes) {
+  const Handle handle = Handle::of(request.team);
+  const int members = Team(handle).size;
+  const std::size_t bytes = block_bytes(request);
+  const bool is_reduce = request.kind == Collective::reduce;
+  const unsigned full = launcher.shape().threads;
+  const std::size_t most_by_messages =
+      largest_message(size_of_slot(library::view.kernel_teams, handle.slot()).packets, members);
+
+  const std::size_t slice = round_up(divide_up(bytes, lanes * members), sizeof(Chunk));
+  if (const std::size_t piece = slice * members; is_reduce && slice <= most_by_messages &&
+                                                 piece <= kMostSliced &&
+                                                 piece * members > kMostSliced) {
+    return {piece, full, true};
+  }
+
+  // Half blocks leave room for the next kernel's to start. But if most lanes would make one trip,
+  // half as many full blocks do better.
+  const bool is_crowded =
+      is_reduce && slice <= full * sizeof(Chunk) && 2 * slice > full * sizeof(Chunk);
+  const unsigned threads = lanes == 1 || is_crowded ? full : full / 2;
+  const bool suits_messages =
+      bytes <= lanes * most_by_messages && bytes * members <= kMostInMessages;
+  // Otherwise each thread has two words to move at least. In a reduce they are of the PE's slice.
+  const std::size_t two_rows = 2 * sizeof(Chunk) * threads;
+  const std::size_t least =
+      suits_messages ? std::min(kLeastMessage, most_by_messages)
+                     : std::max(two_rows * (is_reduce ? members : 1), most_by_messages + 1);
+  const std::size_t piece = round_up(std::max(divide_up(bytes, lanes), least), SlotLayout::kLine);
+  const std::size_t words = members * divide_up(std::min(bytes, piece), sizeof(Chunk));
+  return {piece, std::min(threads, threads_for(launcher, words))};
+}
+
 // The choices here depend on nothing that differs between members.
 void launch_collective(Launcher& launcher, void* stream, Collective request,
                        ReductionId reduction) {
@@ -159,23 +201,10 @@ void launch_collective(Launcher& launcher, void* stream, Collective request,
     work.steps = kLeave;
     return launcher.launch(stream, work, 1, shape.threads);
   }
-  // Half blocks leave room for the next kernel's to start.
-  const unsigned threads = lanes == 1 ? shape.threads : shape.threads / 2;
-  const std::size_t most_by_messages =
-      largest_message(size_of_slot(library::view.kernel_teams, handle.slot()).packets, team.size);
-  const bool suits_messages =
-      bytes <= lanes * most_by_messages && bytes * team.size <= kMostInMessages;
-  // Otherwise each thread has two words to move at least. In a reduce they are of the PE's slice.
-  const std::size_t two_rows = 2 * sizeof(Chunk) * threads;
-  const std::size_t least =
-      suits_messages ? std::min(kLeastMessage, most_by_messages)
-                     : std::max(two_rows * (request.kind == Collective::reduce ? team.size : 1),
-                                most_by_messages + 1);
-  const std::size_t piece = round_up(std::max(divide_up(bytes, lanes), least), SlotLayout::kLine);
-  if (bytes > piece) work.piece = piece;
-  const std::size_t words = team.size * divide_up(std::min(bytes, piece), sizeof(Chunk));
-  launcher.launch(stream, work, divide_up(bytes, piece),
-                  std::min(threads, threads_for(launcher, words)));
+  const Portion portion = portion_of(launcher, request, lanes);
+  if (bytes > portion.bytes) work.piece = portion.bytes;
+  work.is_sliced = portion.is_sliced;
+  launcher.launch(stream, work, divide_up(bytes, portion.bytes), portion.threads);
 }
 
 void refuse_globals(Call call, const void* symmetric) {

@@ -174,6 +174,11 @@ struct Spread : Operands {
 
   std::size_t source_stride;
 
+  // A wave sends and receives one member's message at a time, unless they are very short.
+  ANYSHMEM_HD bool suits_a_wave() const {
+    return Operands::suits_a_wave() && (team.size <= 4 || bytes <= 256);
+  }
+
   template <class Group>
   ANYSHMEM_HD void by_messages(Group group) const {
     exchange(call, group, team, {dest, source, stride, source_stride, static_cast<unsigned>(bytes)},
@@ -322,11 +327,24 @@ struct Reduce : Operands {
 
   template <class Group>
   ANYSHMEM_HD void by_messages(Group group) const {
+    by_messages(group, 0, [] {});
+  }
+
+  // Unless `slice` is zero, a reduce starts with that many bytes for each member to combine and
+  // hand out. That takes two rounds, with a call of `between`, but far fewer packets.
+  template <class Group, class Between>
+  ANYSHMEM_HD void by_messages(Group group, unsigned slice, Between between) const {
     const unsigned room = most_by_messages();
     ANYSHMEM_NO_UNROLL
-    for (std::size_t offset = 0; offset < bytes; offset += room) {
-      const auto length = static_cast<unsigned>(lesser(bytes - offset, room));
-      exchange(call, group, team, {dest + offset, source + offset, 0, stride, length}, combiner);
+    for (std::size_t offset = 0; offset < bytes; slice = 0) {
+      Round round{dest + offset, source + offset, 0, stride,
+                  static_cast<unsigned>(lesser(bytes - offset, room))};
+      if (slice != 0) round = {dest + team.rank * slice, source, 0, slice, slice};
+      exchange(call, group, team, round, combiner);
+      offset += slice != 0 ? team.size * slice : round.bytes;
+      if (slice == 0) continue;
+      between();
+      exchange(call, group, team, {dest, round.dest, slice, 0, slice}, NoCombiner{});
     }
   }
 

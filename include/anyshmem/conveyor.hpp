@@ -1,4 +1,4 @@
-// A work-group's fcollect or alltoall of whole 16-byte words.
+// A kernel's fcollect or alltoall of whole 16-byte words.
 //
 // It is bound by the stores of one multiprocessor, so it keeps them going. Each wave holds its next
 // tile in registers, the first from before the barrier, and reloads one half while it stores the
@@ -13,12 +13,12 @@ inline namespace ANYSHMEM_TARGET {
 #if ANYSHMEM_HAS_KERNELS
 // A *job* is a block of the source. An alltoall's job j is for the member j places on. An fcollect
 // has one, whose tiles are each loaded once for all members.
-template <bool HasOneJob>
+template <class Group, bool HasOneJob>
 class Conveyor : public Spread {
  public:
   ANYSHMEM_D explicit Conveyor(const Spread& spread) : Spread(spread) {}
 
-  ANYSHMEM_D void get_ahead(WorkGroup group) {
+  ANYSHMEM_D void get_ahead(Group group) {
     applies_ = all_of(group.size() % kLanes == 0, bytes <= kMostBytes,
                       (address_of(dest) | address_of(source) | bytes) % sizeof(Chunk) == 0);
     if (!applies_) return;
@@ -59,7 +59,7 @@ class Conveyor : public Spread {
     target::untype();
   }
 
-  ANYSHMEM_D void catch_up(WorkGroup group) {
+  ANYSHMEM_D void catch_up(Group group) {
     if constexpr (HasOneJob) {
       // Loading the tile again lets the first wave's fence go ahead of these stores.
       if (all_of(owes_own_, group.rank() >= kLanes)) load<0, kBatch>({0, spot_.tile});
@@ -68,10 +68,11 @@ class Conveyor : public Spread {
   }
 
  private:
-  static constexpr unsigned kLanes = WorkGroup::kLanes;
+  static constexpr unsigned kLanes = Group::kLanes;
   static constexpr int kRow = kLanes * sizeof(Chunk);
   static constexpr unsigned kTile = kBatch * kRow;
-  static constexpr unsigned kMostBytes = 1U << 30;
+  // Beyond its limit, a lone wave does better with whole batches of loads.
+  static constexpr unsigned kMostBytes = std::is_same_v<Group, Wave> ? 16 << 10 : 1 << 30;
 
   struct Spot {
     int job = 0;
@@ -80,7 +81,7 @@ class Conveyor : public Spread {
 
   ANYSHMEM_D bool is_in_place() const { return dest + team.rank * stride == source; }
   ANYSHMEM_D bool exists(Spot spot) const { return spot.job < (HasOneJob ? 1 : team.size); }
-  ANYSHMEM_D Spot next() const { return after(spot_, WorkGroup{}.size() / kLanes * kTile); }
+  ANYSHMEM_D Spot next() const { return after(spot_, Group{}.size() / kLanes * kTile); }
 
   ANYSHMEM_D Spot after(Spot spot, unsigned distance) const {
     const unsigned block = (static_cast<unsigned>(bytes) + kTile - 1) / kTile * kTile;
@@ -94,7 +95,7 @@ class Conveyor : public Spread {
   }
 
   static ANYSHMEM_D unsigned column(Spot spot) {
-    return spot.tile + WorkGroup{}.rank() % kLanes * unsigned{sizeof(Chunk)};
+    return spot.tile + Group{}.rank() % kLanes * unsigned{sizeof(Chunk)};
   }
   ANYSHMEM_D bool has_row(Spot spot, int row) const {
     return row * kRow < static_cast<int>(bytes - column(spot));
@@ -150,8 +151,8 @@ class Conveyor : public Spread {
 
 template <Collective::Kind Kind, class Group, class Algorithm>
 ANYSHMEM_D auto suited_to(Group /*group*/, const Algorithm& algorithm) {
-  if constexpr (std::is_same_v<Group, WorkGroup> && std::is_same_v<Algorithm, Spread>) {
-    return Conveyor<Kind == Collective::fcollect>(algorithm);
+  if constexpr (std::is_same_v<Algorithm, Spread>) {
+    return Conveyor<Group, Kind == Collective::fcollect>(algorithm);
   } else {
     return algorithm;
   }

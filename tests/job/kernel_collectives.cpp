@@ -149,6 +149,17 @@ TEST_P(KernelCollectives, WorkGroupsMatchASerialModel) {
   check_against_model<Scope::group>(heap());
 }
 
+TEST_P(KernelCollectives, AWavesWholeWordsMatchASerialModel) {
+  const Repertoire repertoire{{Kind::fcollect, Kind::alltoall}, {}, 32768, true};
+  for (unsigned seed = 0; seed < 6; ++seed) {
+    const Stage stage(seed < 4 ? 0 : seed % TestTeam::kShapes, seed, repertoire, heap());
+    const Verdict verdict;
+    const OnDevice<Part> part(std::vector{stage.part()});
+    RUN_KERNEL(play<Scope::wave>, 1, wave_size(), part.get(), verdict.get());
+    ASSERT_TRUE(stage.arena.is_as_modelled()) << "seed " << seed;
+  }
+}
+
 TEST_P(KernelCollectives, WholeWordsMatchASerialModel) {
   const Repertoire repertoire{{Kind::broadcast, Kind::fcollect, Kind::alltoall}, {}, 100000, true};
   for (unsigned seed = 0; seed < 12; ++seed) {

@@ -128,6 +128,29 @@ TEST_P(KernelStreams, CollectivesOfEverySizeUseTheirOwnAlgorithm) {
   }
 }
 
+// With 2 to 8 PEs, some of these go in slices on each target, and leave a remainder.
+TEST_P(KernelStreams, ReducesOfMiddleSizesFollowEachOtherInPlace) {
+  const Stream stream;
+  for (const int count : {4003, 15001, 50003, 200001}) {
+    const Symmetric<int> source(count, heap());
+    const Symmetric<int> dest(count + 1, heap());
+    std::vector<int> mine(count);
+    std::vector<int> expected(count + 1);
+    for (int i = 0; i < count; ++i) {
+      mine[i] = i + me();
+      expected[i] = pes() * (pes() * i + pes() * (pes() - 1) / 2);
+    }
+    source.assign(mine);
+    for (const int* from : {source.get(), dest.get()}) {
+      EXPECT_EQ(rocshmem_ctx_int_sum_reduce_on_stream(ROCSHMEM_CTX_DEFAULT, ROCSHMEM_TEAM_WORLD,
+                                                      dest.get(), from, count, stream.get()),
+                ROCSHMEM_SUCCESS);
+    }
+    stream.wait();
+    EXPECT_TRUE(same(dest.values(), expected)) << count;
+  }
+}
+
 TEST_P(KernelStreams, PutsAndGetsTakeAnyLocalMemory) {
   const Stream stream;
   for (const std::size_t bytes : {0, 1, 4097, 1500001}) {

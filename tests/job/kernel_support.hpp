@@ -60,6 +60,14 @@ struct Team {
    : (S) == Scope::wave ? name##_wave(__VA_ARGS__) \
                         : name##_wg(__VA_ARGS__))
 
+inline int wave_size() {
+  int device = 0;
+  int lanes = 0;
+  EXPECT_HIP(hipGetDevice(&device));
+  EXPECT_HIP(hipDeviceGetAttribute(&lanes, hipDeviceAttributeWarpSize, device));
+  return lanes;
+}
+
 // Shapes with one thread, less than a wave, a short last wave, whole waves, and three dimensions.
 const dim3 kShapes[] = {dim3(1), dim3(19), dim3(5, 3, 7), dim3(128), dim3(8, 4, 2)};
 

@@ -198,6 +198,33 @@ TEST(KernelTiles, GetsMatchASerialModel) {
   check_against_model<Scope::group, Verb::get, short, 4>();
 }
 
+TEST(KernelTiles, AWholeWaveMovesAFewLongRows) {
+  constexpr int kPitch = 1040;
+  constexpr std::size_t kBytes = 9 * kPitch * sizeof(float);
+  const Symmetric<unsigned char> source(kBytes);
+  const Symmetric<unsigned char> dest(kBytes);
+  const Symmetric<int> status;
+  const std::vector<unsigned char> theirs = pattern_bytes(next_pe(), kBytes);
+  source.assign(pattern_bytes(me(), kBytes));
+  const auto plane = [](unsigned char* memory, long pitch) {
+    return Tensor<float, 2>{reinterpret_cast<float*>(memory), {pitch, 1}};
+  };
+  for (const int rows : {1, 2, 3, 5, 7}) {
+    for (const int columns : {132, 260, 512, 1024}) {
+      std::vector<unsigned char> expected(kBytes);
+      dest.assign(expected);
+      for (int row = 0; row < rows; ++row) {
+        std::copy_n(&theirs[row * kPitch * sizeof(float)], columns * sizeof(float),
+                    &expected[row * (kPitch + 4) * sizeof(float)]);
+      }
+      RUN_KERNEL((move_tile<Scope::wave, Verb::get, float, 2>), 1, wave_size(), ROCSHMEM_TEAM_WORLD,
+                 plane(dest.get(), kPitch + 4), plane(source.get(), kPitch), Tuple<2>{},
+                 Tuple<2>{{rows, columns}}, next_pe(), status.get());
+      ASSERT_TRUE(same(dest.values(), expected)) << rows << " rows of " << columns;
+    }
+  }
+}
+
 TEST(KernelTiles, CollectivesMatchASerialModel) {
   check_against_model<Scope::group, Verb::broadcast, float, 2>();
   check_against_model<Scope::wave, Verb::allgather, short, 3>();
