@@ -52,8 +52,8 @@ void fetch_into(const Call& call, T* result, T* dest, int pe, T operand, T expec
                                                     const void* source, std::size_t bytes,
                                                     Signal signal, int pe, Done done) {
   const Gathering in_one_message(call);
-  put_signal(call, Thread{}, dest, source, bytes, signal, pe,
-             library::view.has_gpu ? Done::on_return : done);
+  const bool may_use_gpu = library::view.has_gpu && is_near(Handle{call.team}.pe(pe));
+  put_signal(call, Thread{}, dest, source, bytes, signal, pe, may_use_gpu ? Done::on_return : done);
 }
 
 template <void Order(Call)>
