@@ -11,8 +11,8 @@ namespace anyshmem {
 inline namespace ANYSHMEM_TARGET {
 
 #if ANYSHMEM_HAS_KERNELS
-// A *job* is a block of the source. An alltoall's job j is for the member j places on. An fcollect
-// has one, whose tiles are each loaded once for all members.
+// A *job* is a block of the source. An alltoall's job j is for the member j places on. A
+// work-group's fcollect has one, whose tiles are each loaded once for all members.
 template <class Group, bool HasOneJob>
 class Conveyor : public Spread {
  public:
@@ -152,7 +152,10 @@ class Conveyor : public Spread {
 template <Collective::Kind Kind, class Group, class Algorithm>
 ANYSHMEM_D auto suited_to(Group /*group*/, const Algorithm& algorithm) {
   if constexpr (std::is_same_v<Algorithm, Spread>) {
-    return Conveyor<Group, Kind == Collective::fcollect>(algorithm);
+    // A wave's fcollect would take over 80 registers with one job, so it loads from the cache
+    // again.
+    return Conveyor < Group, Kind == Collective::fcollect && std::is_same_v < Group,
+           WorkGroup >> (algorithm);
   } else {
     return algorithm;
   }

@@ -37,8 +37,8 @@ __global__ void alltoall(rocshmem_team_t team, char* dest, const char* source, i
 __global__ void fcollect(rocshmem_team_t team, char* dest, const char* source, int n) {
   rocshmem_ctx_fcollectmem_wg(ROCSHMEM_CTX_DEFAULT, team, dest, source, n);
 }
-__global__ void wave_alltoall(rocshmem_team_t team, char* dest, const char* source, int n) {
-  rocshmem_ctx_alltoallmem_wave(ROCSHMEM_CTX_DEFAULT, team, dest, source, n);
+__global__ void wave_fcollect(rocshmem_team_t team, char* dest, const char* source, int n) {
+  rocshmem_ctx_fcollectmem_wave(ROCSHMEM_CTX_DEFAULT, team, dest, source, n);
 }
 __global__ void alltoallv(rocshmem_team_t team, char* dest, char* source, const size_t* a, const size_t* b) {
   rocshmem_char_alltoallv_wg(team, dest, a, a + 64, source, b, b + 64);
