@@ -220,18 +220,21 @@ ANYSHMEM_D void copy_matrix_or_tile(Call call, Group group, const Tile<Rank>& ti
     const std::size_t run = inner.count * size;
     const std::uintptr_t ends = address_of(tile.to) | address_of(tile.from);
     constexpr std::ptrdiff_t word = sizeof(Chunk);
-    const bool is_matrix = all_of(inner.to == size, inner.from == size,
-                                  (ends | outer.to | outer.from | run) % word == 0,
-                                  !FarAddress::is_one(Way == Direction::put ? tile.to : tile.from));
-    if (all_of(is_matrix, run <= group.size() * word || outer.count >= kBatch)) {
+    // One flat test. With its common part in a variable, a work-group's small put takes a tenth
+    // longer.
+    const auto is_matrix_and = [&](bool suits) {
+      return all_of(inner.to == size, inner.from == size,
+                    (ends | outer.to | outer.from | run) % word == 0, suits,
+                    !FarAddress::is_one(Way == Direction::put ? tile.to : tile.from));
+    };
+    if (is_matrix_and(run <= group.size() * word || outer.count >= kBatch)) {
       return copy_plane<Way, Chunk, kBatch>(group, tile.to, tile.from, {run / word, word, word},
                                             outer);
     }
-    // A few rows, which would each fill half a trip at most, share out a wave's lanes. For a
-    // work-group this code would slow every other tile by a tenth.
+    // A few rows, which would each fill half a trip at most, share out a wave's lanes.
     if constexpr (std::is_same_v<Group, Wave>) {
-      if (all_of(is_matrix, group.size() == Wave::kLanes,
-                 run <= Wave::kLanes * word * kBatch / 2)) {
+      if (is_matrix_and(
+              all_of(group.size() == Wave::kLanes, run <= Wave::kLanes * word * kBatch / 2))) {
         const unsigned bits = bits_for(Wave::kLanes) - bits_for(outer.count);
         const std::ptrdiff_t row = group.rank() >> bits;
         if (row >= static_cast<std::ptrdiff_t>(outer.count)) return;
