@@ -152,10 +152,9 @@ class Conveyor : public Spread {
 template <Collective::Kind Kind, class Group, class Algorithm>
 ANYSHMEM_D auto suited_to(Group /*group*/, const Algorithm& algorithm) {
   if constexpr (std::is_same_v<Algorithm, Spread>) {
-    // A wave's fcollect would take over 80 registers with one job, so it loads from the cache
-    // again.
-    return Conveyor < Group, Kind == Collective::fcollect && std::is_same_v < Group,
-           WorkGroup >> (algorithm);
+    // With one job, a wave's fcollect would take over 80 registers.
+    constexpr bool has_one_job = Kind == Collective::fcollect && std::is_same_v<Group, WorkGroup>;
+    return Conveyor<Group, has_one_job>(algorithm);
   } else {
     return algorithm;
   }
