@@ -85,6 +85,26 @@ struct Atomic {
   }
 };
 
+// The least that checking an address can cost: one comparison, and a branch that is not taken.
+template <class Operation>
+struct Checked : Operation {
+  __device__ static void run(const Step& step) {
+    check(step.dest);
+    Operation::run(step);
+  }
+  __device__ static std::uint64_t run(std::uint64_t* word, std::uint64_t count,
+                                      std::uint64_t error) {
+    check(word);
+    return Operation::run(word, count, error);
+  }
+
+  __device__ static void check([[maybe_unused]] const void* address) {
+#if ANYSHMEM_GPU_PASS
+    if (target::anew(anyshmem::address_of(address)) == 0) target::trap();
+#endif
+  }
+};
+
 // A block's barrier with the other PEs: a thread for each fences, sends a flag and waits for one.
 class Barrier {
  public:

@@ -23,18 +23,30 @@ hipError_t launch_early(void (*kernel)(Arguments...), int threads, hipStream_t s
 #endif
 }
 
+// One thread's kernels take the caller's two words and the peer's, and count themselves in the
+// first.
+
 template <AtomicOp Op>
-__global__ void send_signal(std::uint64_t* theirs) {
+__global__ void fence(std::uint64_t* mine, std::uint64_t* /*theirs*/) {
   target::await_earlier_kernel();
   target::admit_next_kernel();
-  target::fence_acq_rel();  // Earlier kernels' stores before the signal.
+  target::fence_seq_cst();  // As a quiet's.
+  target::post_atomic<Op>(mine, std::uint64_t{1});
+}
+
+template <AtomicOp Op>
+__global__ void put_signal(std::uint64_t* mine, std::uint64_t* theirs) {
+  target::await_earlier_kernel();
+  target::admit_next_kernel();
+  target::store_relaxed(theirs + 1, mine[1]);
+  target::fence_acq_rel();  // The word before the signal.
   target::post_atomic<Op>(theirs, std::uint64_t{1});
 }
 
 // A thread for each PE. `words` is symmetric and starts as zeros: a flag for each PE, and then a
 // count of barriers for each thread.
 template <int Barriers>
-__global__ void meet(std::uint64_t* words) {
+__global__ void meet(std::uint64_t* words, std::uint64_t* /*theirs*/) {
   Barrier barrier(words);
   std::uint64_t& passed = words[blockDim.x + threadIdx.x];
   target::await_earlier_kernel();

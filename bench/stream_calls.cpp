@@ -60,7 +60,9 @@ class StreamSuite : GpuSuite {
 #ifdef BENCH_ANYSHMEM
     if (!has_floors()) return;
     const int pes = LIB(n_pes)();
-    bare_kernel("stream with a bare signal", bare::send_signal<anyshmem::AtomicOp::add>, 1, 1);
+    constexpr auto add = anyshmem::AtomicOp::add;
+    bare_kernel("stream with a bare put-signal", bare::put_signal<add>, 1, 1, harness_.me() == 0);
+    bare_kernel("stream with a bare fence", bare::fence<add>, 1, 1);
     bare_kernel("stream with a bare barrier", bare::meet<1>, pes, 1);
     bare_kernel("stream with 2 bare barriers", bare::meet<2>, pes, 2);
 #endif
@@ -139,16 +141,16 @@ class StreamSuite : GpuSuite {
     harness_.report(name, bytes, std::max(launches, copies), By::floor);
   }
 
-  // PE 0 launches a kernel of one thread on the peer's words, or all launch one on their own. Each
-  // launch adds `step` to the peer's first word.
-  void bare_kernel(const char* row, void (*kernel)(std::uint64_t*), int threads, int step) {
+  // Each launch, by the PEs that act, adds `step` to the peer's first word.
+  void bare_kernel(const char* row, void (*kernel)(std::uint64_t*, std::uint64_t*), int threads,
+                   int step, bool acts = true) {
     const std::string name = name_of(row);
     if (!harness_.wants(name)) return;
     auto* const words =
         static_cast<std::uint64_t*>(LIB(calloc)(2 * threads, sizeof(std::uint64_t)));
-    std::uint64_t* const operand = threads == 1 ? copy_on(kPeer, words) : words;
-    const auto launch = [&] { check(bare::launch_early(kernel, threads, stream_, operand)); };
-    const double microseconds = threads > 1 || harness_.me() == 0 ? time(launch) : 0;
+    std::uint64_t* const theirs = copy_on(kPeer, words);
+    const auto launch = [&] { check(bare::launch_early(kernel, threads, stream_, words, theirs)); };
+    const double microseconds = acts ? time(launch) : 0;
     finish();
     const std::uint64_t launches = (1 + batches()) * kCallsPerBatch;
     harness_.require(LIB(uint64_g)(words, kPeer) == launches * step, name);

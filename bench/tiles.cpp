@@ -9,7 +9,7 @@ namespace bench {
 namespace {
 
 template <Scope S, By Doer>
-__global__ void __launch_bounds__(kGroupSize)
+__global__ void __launch_bounds__(kGroupSize, 1)
     put_tile(Tensor<2> to, Tensor<2> from, Tuple<2> shape, int repeats, Outcome* outcome) {
   time_in_kernel<1>(repeats, outcome, [&](int) {
     if constexpr (Doer == By::library) {

@@ -177,9 +177,12 @@ class KernelSuite : GpuSuite {
   void floors() {
     using anyshmem::AtomicOp;
     in_kernel<bare::PutValue<false>>("p", 1, 8);
+    in_kernel<bare::Checked<bare::PutValue<false>>>("p with a bare check", 1, 8);
     in_kernel<bare::PutValue<true>>("p + quiet", 1, 8);
     in_kernel<bare::GetValue>("g", 1, 8);
     atomics<bare::Atomic<AtomicOp::add, false>>("add", word_, By::floor);
+    atomics<bare::Checked<bare::Atomic<AtomicOp::add, false>>>("add with a bare check", word_,
+                                                               By::floor);
     atomics<bare::Atomic<AtomicOp::add>>("fetch-add", word_, By::floor);
     atomics<bare::Atomic<AtomicOp::compare_swap>>("compare-swap", word_, By::floor);
     for (const std::size_t bytes : sizes({8}, 8, 8)) {

@@ -39,6 +39,8 @@ struct Layer {
   int experts = 8;
   int hidden = 512;
   int top = 4;
+  int sent =
+      65536;  // A row's values beyond these stay behind, to show what the rest of a round costs.
 
   const Pack* input = nullptr;
   const Route* routes = nullptr;
@@ -53,6 +55,7 @@ struct Layer {
   std::uint64_t* returned = nullptr;
 
   __host__ __device__ int packs() const { return hidden / kPackSize; }
+  __host__ __device__ std::size_t sent_bytes() const { return sent * sizeof(__hip_bfloat16); }
   __host__ __device__ std::size_t row_start(int pe, int row) const {
     return std::size_t{1} * (pe * tokens + row) * packs();
   }
@@ -100,8 +103,7 @@ __global__ void __launch_bounds__(kThreads, kGroupsPerProcessor) dispatch(Layer 
     rocshmem_putmem_nbi_wave(&layer.inbox_routes[pe * layer.tokens + row], route, sizeof(Route),
                              peer);
     rocshmem_putmem_nbi_wave(layer.inbox + layer.row_start(pe, row),
-                             layer.input + layer.row_start(0, token), layer.packs() * sizeof(Pack),
-                             peer);
+                             layer.input + layer.row_start(0, token), layer.sent_bytes(), peer);
   }
   trade_signals(layer.counters, layer.dispatched, round);
 }
@@ -131,7 +133,7 @@ __global__ void __launch_bounds__(kThreads, kGroupsPerProcessor)
       packs[i] = pack;
     }
     rocshmem_putmem_nbi_wg(layer.results + layer.row_start(pe, route.token), packs,
-                           layer.packs() * sizeof(Pack), peer);
+                           layer.sent_bytes(), peer);
   }
   trade_signals(layer.counters, layer.returned, round);
 }
@@ -194,7 +196,7 @@ bool is_right(const Layer& layer, const std::vector<Route>& routes, int round) {
     const Pack* row = &output[layer.row_start(0, route.token)];
     for (int i = 0; i < layer.hidden; ++i) {
       const auto value = static_cast<float>(row[i / kPackSize].values[i % kPackSize]);
-      if (value != gain * input_value(layer, route.token, i)) return false;
+      if (value != (i < layer.sent ? gain * input_value(layer, route.token, i) : 0)) return false;
     }
   }
   return true;
@@ -211,7 +213,9 @@ int main(int argc, char** argv) {
          {"--hidden", &layer.hidden, 65536, kPackSize},
          {"--experts", &layer.experts, 4096},
          {"--top", &layer.top, kMostChoices},
+         {"--sent", &layer.sent, 65536, kPackSize},
          {"--rounds", &rounds, 1000000}});
+  layer.sent = std::min(layer.sent, layer.hidden);
   const int n_pes = rocshmem_n_pes();
   require(n_pes <= kMostPes, "there are more than 64 PEs");
   require(layer.top <= n_pes * layer.experts, "--top is more than the number of experts");

@@ -24,7 +24,8 @@ using Words = std::vector<std::string>;
 struct Example {
   std::string row;
   std::string program;
-  Words options;  // For a GPU. The defaults suit the CPU target.
+  Words options;          // For a GPU. The defaults suit the CPU target.
+  Words floor_options{};  // Added to those, they leave only the work that no library can save.
 };
 
 std::vector<Example> examples() {
@@ -32,7 +33,8 @@ std::vector<Example> examples() {
     return {concat("moe, ", tokens, " tokens"),
             "moe",
             {"--tokens", tokens, "--hidden", "7168", "--top", "8", "--experts", "32", "--rounds",
-             rounds}};
+             rounds},
+            {"--sent", "8"}};
   };
   return {moe("128", "200"),
           moe("4096", "20"),
@@ -94,12 +96,21 @@ class Heat {
 
   std::string run_examples(const Contender& contender) const {
     std::string lines;
-    for (const auto& [row, program, options] : examples()) {
-      if (!row.contains(options_.only)) continue;
-      const bool is_full = uses_gpu_ && !options_.quick;
-      const std::string time = time_in(
-          output_of(contender, program_for(contender, program), is_full ? options : Words{}));
-      if (!time.empty()) lines += std::format("{}\t0\t{}\n", is_full ? row : program, time);
+    const bool is_full = uses_gpu_ && !options_.quick;
+    for (const Example& example : examples()) {
+      if (!example.row.contains(options_.only)) continue;
+      Words options = is_full ? example.options : Words{};
+      const auto run = [&](const char* ending) {
+        const std::string time =
+            time_in(output_of(contender, program_for(contender, example.program), options));
+        if (time.empty()) return;
+        lines +=
+            std::format("{}\t0\t{}{}\n", is_full ? example.row : example.program, time, ending);
+      };
+      run("");
+      if (contender.name != kOurName || example.floor_options.empty()) continue;
+      options.append_range(example.floor_options);
+      run("\tfloor");
     }
     return lines;
   }
