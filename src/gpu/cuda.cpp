@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <map>
 #include <set>
 
 #include "gpu/cuda_driver.hpp"
@@ -64,6 +65,17 @@ void keep_primary_context(CUdevice device) {
   if (is_active != 0) ANYSHMEM_CUDA(cuDevicePrimaryCtxRetain, &primary, device);
 }
 
+// The library's kernels stay for as long as their context: the driver leaks hundreds of KiB of host
+// memory each time that it unloads them.
+CUmodule own_kernels_in(CUcontext context) {
+  static std::map<unsigned long long, CUmodule> loaded;
+  unsigned long long id = 0;  // A later context can have the same address, but not this.
+  ANYSHMEM_CUDA(cuCtxGetId, context, &id);
+  CUmodule& module = loaded[id];
+  if (module == nullptr) ANYSHMEM_CUDA(cuModuleLoadData, &module, anyshmem_cuda_kernels);
+  return module;
+}
+
 // Zero for memory that the driver does not know.
 unsigned memory_type(const void* address) {
   // The plural call, because it takes ordinary memory without an error.
@@ -88,7 +100,7 @@ class CudaGpu final : public Gpu, private Launcher {
     }
     // Loaded now, because loading later could wait for a kernel that is waiting for this one.
     load_own_kernels(*this, [&] {
-      ANYSHMEM_CUDA(cuModuleLoadData, &module_, anyshmem_cuda_kernels);
+      module_ = own_kernels_in(context_);
       ANYSHMEM_CUDA(cuModuleGetFunction, &ring_kernel_, module_, "anyshmem_ring");
       for (int i = 0; i < StreamKernel::kCount; ++i) {
         ANYSHMEM_CUDA(cuModuleGetFunction, &stream_kernels_[i], module_, StreamKernel::kSymbols[i]);
@@ -102,7 +114,6 @@ class CudaGpu final : public Gpu, private Launcher {
 
   ~CudaGpu() override {
     const CudaScope scope(context_);
-    cuda().cuModuleUnload(module_);
     cuda().cuStreamDestroy(stream_);
     cuda().cuStreamDestroy(ring_stream_);
   }

@@ -34,6 +34,7 @@ struct CudaDriver {
   ANYSHMEM_IMPORT(cuCtxPushCurrent);
   ANYSHMEM_IMPORT(cuCtxPopCurrent);
   ANYSHMEM_IMPORT(cuCtxGetDevice);
+  ANYSHMEM_IMPORT(cuCtxGetId);
   ANYSHMEM_IMPORT(cuCtxGetStreamPriorityRange);
   ANYSHMEM_IMPORT(cuCtxSynchronize);
   ANYSHMEM_IMPORT(cuStreamCreateWithPriority);
@@ -42,7 +43,6 @@ struct CudaDriver {
   ANYSHMEM_IMPORT(cuStreamSynchronize);
   ANYSHMEM_IMPORT(cuStreamQuery);
   ANYSHMEM_IMPORT(cuModuleLoadData);
-  ANYSHMEM_IMPORT(cuModuleUnload);
   ANYSHMEM_IMPORT(cuModuleGetFunction);
   ANYSHMEM_IMPORT(cuModuleGetGlobal);
   ANYSHMEM_IMPORT(cuLaunchKernel);
