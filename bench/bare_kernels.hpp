@@ -146,7 +146,7 @@ struct InBulk : Floor<std::conditional_t<IsPut, Outward, Inward>> {
     constexpr std::size_t piece = 16 << 10;
     HIP_DYNAMIC_SHARED(char, lent)
     char* const gates = lent + -anyshmem::address_of(lent) % 128;
-    const target::BulkEngine engine(gates, gates + 128, piece);
+    const target::BulkEngine engine(true, gates, gates + 128, piece);
     char* const to = at<char>(step.dest, IsPut ? step.to_peer : 0);
     const char* const from = at<char>(step.source, IsPut ? 0 : step.to_peer);
     const auto pieces = static_cast<unsigned>((step.bytes + piece - 1) / piece);

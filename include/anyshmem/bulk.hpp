@@ -23,7 +23,14 @@ class Loan {
 #endif
   }
 
-  // As `copy_many`, which it leaves whatever the engine cannot do, or would take longer over.
+  // Whoever lends expects many bytes, and would lose time to the tests for a few.
+  template <Direction Way, class Group, class Otherwise>
+  ANYSHMEM_D void move_few_or(Group /*group*/, Ends /*ends*/, std::size_t /*bytes*/, bool /*may*/,
+                              Otherwise otherwise) const {
+    otherwise();
+  }
+
+  // As `copy`, which it leaves whatever the engine cannot do, or would take longer over.
   template <Direction Way, class Group>
   ANYSHMEM_D void move(Group group, char* to, const char* from, std::size_t bytes) const {
 #if ANYSHMEM_HAS_BULK_ENGINE
@@ -31,12 +38,12 @@ class Loan {
     if (all_of((address_of(to) ^ address_of(from)) % sizeof(Chunk) == 0, bytes > 3 * one_trip,
                kStages * stage_bytes_ >= 2 * one_trip,
                target::is_global(Way == Direction::put ? from : to))) {
-      if (Group::kLanes == 1 || (group.rank() < Group::kLanes && target::elect_lane()))
-        drive<Way>(to, from, bytes);
+      using Crew = std::conditional_t<Group::kLanes == 1, Thread, Wave>;
+      if (group.rank() < Group::kLanes) drive<Way>(Crew{}, to, from, bytes);
       return;
     }
 #endif
-    NoLoan{}.move<Way>(group, to, from, bytes);
+    copy<Way, Skews::shifted_words>(group, to, from, bytes);
   }
 
  private:
@@ -44,56 +51,61 @@ class Loan {
   static constexpr unsigned kStages = 6;
 
 #if ANYSHMEM_HAS_BULK_ENGINE
-  template <Direction Way>
-  ANYSHMEM_D void drive(char* to, const char* from, std::size_t bytes) const {
+  // One lane drives. The rest of its wave keep it company, which costs less than parting from it.
+  template <Direction Way, class Crew>
+  ANYSHMEM_D void drive(Crew crew, char* to, const char* from, std::size_t bytes) const {
+    const bool drives = Crew::kLanes == 1 || target::elect_lane();
     const unsigned head = -address_of(to) % sizeof(Chunk);
     const unsigned tail = (bytes - head) % sizeof(Chunk);
-    Pieces<Way, Part::head> before{};
-    Pieces<Way, Part::tail> after{};
-    if (ANYSHMEM_UNLIKELY((head | tail) != 0)) {
+    pump(crew, drives, to + head, from + head, bytes - head - tail, [&] {
+      if (ANYSHMEM_LIKELY((head | tail) == 0) || !drives) return;
+      Pieces<Way, Part::head> before{};
+      Pieces<Way, Part::tail> after{};
       before.read(from, head);
       after.read(from + bytes - tail, tail);
-    }
-    pump(to + head, from + head, bytes - head - tail);
-    if (ANYSHMEM_UNLIKELY((head | tail) != 0)) {
       before.write(to, head);
       after.write(to + bytes - tail, tail);
-    }
+    });
   }
 
-  // The first line of the loan has a gate for each stage.
-  ANYSHMEM_D void pump(char* to, const char* from, std::size_t bytes) const {
+  // The first line of the loan has a gate for each stage. `meanwhile` comes during the first loads.
+  template <class Crew, class Meanwhile>
+  ANYSHMEM_D void pump(Crew crew, bool drives, char* to, const char* from, std::size_t bytes,
+                       Meanwhile meanwhile) const {
     const unsigned piece = stage_bytes_;
-    const target::BulkEngine engine(start_, start_ + kLine, piece);
+    const target::BulkEngine engine(drives, start_, start_ + kLine, piece);
     std::size_t loaded = 0;
     const auto load = [&](unsigned stage) {
       engine.load(stage, from + loaded, lesser(bytes - loaded, piece));
       loaded += piece;
     };
-    const auto for_each_stage = [&](auto use) {
-      ANYSHMEM_UNROLL
-      for (unsigned stage = 0; stage < kStages; ++stage) {
-        if (stage * piece >= bytes) break;
-        use(stage);
-      }
-    };
 
-    for_each_stage([&](unsigned stage) { engine.open_gate(stage); });
+    // The first load is under way while the other gates open.
+    engine.open_gate(0);
     engine
-        .fence();  // The gates, and the group's accesses to all three buffers, before the engine's.
-    for_each_stage(load);
+        .fence();  // The gate, and the group's accesses to all three buffers, before the engine's.
+    load(0);
+    ANYSHMEM_UNROLL
+    for (unsigned stage = 1; stage < kStages; ++stage) engine.open_gate(stage);
+    engine.fence();  // Those gates before the engine's use of them.
+    ANYSHMEM_UNROLL
+    for (unsigned stage = 1; stage < kStages && loaded < bytes; ++stage) load(stage);
+    meanwhile();
+    crew.sync();  // The gates are open before any lane waits at one.
     unsigned number = 0;
     ANYSHMEM_NO_UNROLL
     for (std::size_t stored = 0; stored < bytes; stored += piece, ++number) {
       engine.await_load(number % kStages, number / kStages);
+      crew.sync();  // Every lane has seen this load before the gate counts another, or closes.
       engine.store(to + stored, number % kStages, lesser(bytes - stored, piece));
       if (stored == 0 || loaded >= bytes) continue;
       engine.await_reads_but_last();
       load((number - 1) % kStages);
     }
+    ANYSHMEM_UNROLL
+    for (unsigned stage = 0; stage < kStages; ++stage) engine.close_gate(stage);
     engine.await_stores();
     engine.fence();  // The engine's accesses before the group's, and so before any fence or signal.
-    for_each_stage([&](unsigned stage) { engine.close_gate(stage); });
   }
 #endif
 

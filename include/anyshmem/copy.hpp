@@ -252,26 +252,33 @@ ANYSHMEM_HD void copy_many(Group group, char* to, const char* from, std::size_t 
   target::untype(to, from);
 }
 
-// Moves a word of `width` bytes, or none if that is 0, and does `meanwhile` in the time
-// that its load takes.
-template <Direction Way, class Meanwhile>
-ANYSHMEM_HD void move_word(char* to, const char* from, unsigned width, Meanwhile meanwhile) {
+// A word of `width` bytes, or none if that is 0, between its load and its store.
+template <Direction Way>
+class MovingWord {
+ public:
+  MovingWord() = default;
   // Anew, or the compiler would see that only one width is taken, and branch to it.
-  width = static_cast<unsigned>(target::anew(width));
-  Pieces<Way, Part::word> word{};
-  word.read(from, width);
-  to = reinterpret_cast<char*>(target::anew(address_of(to)));
-  meanwhile();
-  word.write(to, target::anew(width));
-}
+  ANYSHMEM_HD MovingWord(char* to, const char* from, unsigned width) : width_(target::anew(width)) {
+    word_.read(from, width_);
+    to_ = reinterpret_cast<char*>(target::anew(address_of(to)));
+  }
 
-// These two copy a range that takes one round trip and no loop, if they `may`, and return whether
-// they have. At such sizes instructions cost as much as the trip.
+  ANYSHMEM_HD void land() const { word_.write(to_, target::anew(width_)); }
+
+ private:
+  unsigned width_ = 0;
+  char* to_ = nullptr;
+  Pieces<Way, Part::word> word_{};
+};
+
+// These two copy a range that takes one round trip and no loop, if they `may`, and call `otherwise`
+// for any other. At such sizes instructions cost as much as the trip, so the branches lie between
+// the first word's load and its store. Clearing that word frees its registers for `otherwise`.
 
 // Up to two words for each member, and a tail.
-template <Direction Way, class Group>
-ANYSHMEM_HD bool copy_if_few(Group group, char* to, const char* from, std::size_t bytes,
-                             bool may = true) {
+template <Direction Way, class Group, class Otherwise>
+ANYSHMEM_HD void copy_few_or(Group group, char* to, const char* from, std::size_t bytes, bool may,
+                             Otherwise otherwise) {
   target::untype(to, from);
   const auto length = static_cast<unsigned>(bytes);
   // Narrower words are better than a tail, while one each will do.
@@ -280,49 +287,60 @@ ANYSHMEM_HD bool copy_if_few(Group group, char* to, const char* from, std::size_
   const unsigned width = width_dividing(address_of(to) | address_of(from) | whole);
   const unsigned row = group.size() * width;
   const bool are_few = all_of(may, bytes <= 2 * row);
-  // A branch costs a work-group's waves more than the accesses that are switched off.
-  if (!std::is_same_v<Group, WorkGroup> && !are_few) return false;
   const unsigned body = length & -width;
   const unsigned mine = group.rank() * width;
-  move_word<Way>(to + mine, from + mine, all_of(are_few, mine < body) ? width : 0, [&] {
-    if (!all_of(are_few, length > lesser(row, body))) return;
-    const unsigned second = mine + row;
-    move_word<Way>(to + second, from + second, second < body ? width : 0, [&] {
+  MovingWord<Way> first(to + mine, from + mine, all_of(are_few, mine < body) ? width : 0);
+  if (!are_few) {
+    otherwise();
+    first = {};
+  } else if (length > lesser(row, body)) {
+    const unsigned next = mine + row;
+    const MovingWord<Way> second(to + next, from + next, next < body ? width : 0);
+    if (length != body) {
       // The last four members take a piece each.
       const unsigned from_last = group.size() - 1 - group.rank();
-      if (length == body) return;
       const unsigned piece = from_last < 4 ? (length - body) & 1U << from_last : 0;
       const unsigned at = length & -(2 * piece);
-      move_word<Way>(to + at, from + at, piece, [] {});
-    });
-  });
+      MovingWord<Way>(to + at, from + at, piece).land();
+    }
+    second.land();
+  }
+  first.land();
   target::untype(to, from);
-  return are_few;
 }
 
 // A thread alone has no neighbours to share a few words with.
 ANYSHMEM_HD constexpr unsigned few_bytes(unsigned width) { return width == 1 ? 32 : 64; }
 
-template <Direction Way>
-ANYSHMEM_HD bool copy_if_few(Thread /*alone*/, char* to, const char* from, std::size_t bytes,
-                             bool may = true) {
+template <Direction Way, class Otherwise>
+ANYSHMEM_HD void copy_few_or(Thread /*alone*/, char* to, const char* from, std::size_t bytes,
+                             bool may, Otherwise otherwise) {
   target::untype(to, from);
   const unsigned width = width_dividing(address_of(to) | address_of(from) | bytes);
-  if (!all_of(may, bytes <= few_bytes(width))) return false;
-  if (bytes == 0) return true;
-  with_word(width, [&](auto word) {
-    constexpr unsigned count = few_bytes(sizeof word) / sizeof word;
-    move_column<sizeof word, count>(AlignedCarrier<Way, decltype(word)>{}, to, from,
-                                    static_cast<int>(bytes));
-  });
+  const bool is_word = all_of(may, bytes == width);
+  MovingWord<Way> only(to, from, is_word ? width : 0);
+  if (!is_word) {
+    if (!all_of(may, bytes <= few_bytes(width))) {
+      otherwise();
+    } else if (bytes != 0) {
+      with_word(width, [&](auto word) {
+        constexpr unsigned count = few_bytes(sizeof word) / sizeof word;
+        move_column<sizeof word, count>(AlignedCarrier<Way, decltype(word)>{}, to, from,
+                                        static_cast<int>(bytes));
+      });
+    }
+    only = {};
+  }
+  only.land();
   target::untype(to, from);
-  return true;
 }
 
 // Does not synchronise the group. The ranges are the same or do not overlap.
 template <Direction Way, Skews How = Skews::narrow_words, class Group>
 ANYSHMEM_HD void copy(Group group, char* to, const char* from, std::size_t bytes) {
-  if (!copy_if_few<Way>(group, to, from, bytes)) copy_many<Way, How>(group, to, from, bytes);
+  bool are_many = false;  // Copying them from within would cost a collective more registers.
+  copy_few_or<Way>(group, to, from, bytes, true, [&] { are_many = true; });
+  if (are_many) copy_many<Way, How>(group, to, from, bytes);
 }
 
 }  // namespace ANYSHMEM_TARGET

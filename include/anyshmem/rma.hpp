@@ -57,6 +57,12 @@ ANYSHMEM_HD void transfer_on_host(Call call, void* dest, const void* source, std
 
 // A caller that has lent no shared memory (bulk.hpp) copies with its own loads and stores.
 struct NoLoan {
+  template <Direction Way, class Group, class Otherwise>
+  ANYSHMEM_HD void move_few_or(Group group, Ends ends, std::size_t bytes, bool may,
+                               Otherwise otherwise) const {
+    copy_few_or<Way>(group, ends.to, ends.from, bytes, may, otherwise);
+  }
+
   template <Direction Way, class Group>
   ANYSHMEM_HD void move(Group group, char* to, const char* from, std::size_t bytes) const {
     copy_many<Way, Skews::shifted_words>(group, to, from, bytes);
@@ -81,7 +87,7 @@ ANYSHMEM_HD void transfer(Call call, Group group, void* dest, const void* source
   const UsualRoute usual = usual_route(call, Access::buffer, symmetric, bytes, pe);
   const Ends usual_ends = Ends::of<Way>(dest, source, usual.address);
   group.sync();  // Each member copies what others wrote, or overwrites what they were reading.
-  if (!copy_if_few<Way>(group, usual_ends.to, usual_ends.from, bytes, usual.holds)) {
+  loan.template move_few_or<Way>(group, usual_ends, bytes, usual.holds, [&]() ANYSHMEM_IN_PLACE {
     Route remote{usual.address, Path::direct};
     if (ANYSHMEM_UNLIKELY(!usual.holds)) {
       check_agreement(call, group, dest, source, bytes);
@@ -94,7 +100,7 @@ ANYSHMEM_HD void transfer(Call call, Group group, void* dest, const void* source
     } else {
       loan.template move<Way>(group, to, from, bytes);
     }
-  }
+  });
   if (is_put) target::drain_stores();
   group.sync();  // Any member may now reuse the buffer, or fence for all.
 }

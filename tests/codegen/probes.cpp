@@ -131,10 +131,10 @@ __global__ void barrier() { rocshmem_barrier_all_wg(); }
 
 // The engine's stores are complete and fenced before the call returns.
 // PTX-LABEL: .entry bulk_put
-// PTX: fence.proxy.async
+// PTX: fence.proxy.async.global; fence.proxy.async.shared::cta
 // PTX: cp.async.bulk.shared::cluster.global
 // PTX-DAG: cp.async.bulk.global.shared::cta
-// PTX-DAG: cp.async.bulk.wait_group 0;{{([[:space:]]|// [a-z ]*)+}}fence.proxy.async
+// PTX-DAG: cp.async.bulk.wait_group 0;{{([[:space:]]|// [a-z ]*)+}}fence.proxy.async.global; fence.proxy.async.shared::cta
 __global__ void bulk_put(char* dest, const char* source, size_t bytes, int pe) {
   __shared__ char lent[16384];
   rocshmem_putmem_bulk_wave(dest, source, bytes, pe, lent, sizeof lent);
