@@ -208,6 +208,25 @@ ANYSHMEM_D void copy_tile(Call call, Group group, Tile<Rank> tile, std::uint64_t
   });
 }
 
+// One trip and no loop, for rows of `run` bytes that have room in two 16-byte words for each member
+// if each counts as 2^`row_bits` words.
+template <Direction Way, class Group>
+ANYSHMEM_D void copy_small_matrix(Group group, char* to, const char* from, unsigned run, Axis rows,
+                                  unsigned row_bits) {
+  const auto move = [&](unsigned index, auto meanwhile) {
+    const unsigned row = index >> row_bits;
+    const unsigned column = (index - (row << row_bits)) * sizeof(Chunk);
+    const bool exists = all_of(row < static_cast<unsigned>(rows.count), column < run);
+    Chunk word{};
+    if (exists) word = read_word<Way, Chunk>(from + row * rows.from + column);
+    meanwhile();
+    if (exists) write_word<Way>(to + row * rows.to + column, word);
+  };
+  target::untype(to, from);
+  move(group.rank(), [&] { move(group.rank() + group.size(), [] {}); });
+  target::untype(to, from);
+}
+
 // The usual tile is a matrix whose rows, or whose columns, are whole 16-byte words. It needs none
 // of the sorting that `copy_tile` does, and leaves registers for more loads.
 template <Direction Way, class Group, int Rank>
@@ -227,6 +246,10 @@ ANYSHMEM_D void copy_matrix_or_tile(Call call, Group group, const Tile<Rank>& ti
                     (ends | outer.to | outer.from | run) % word == 0, suits,
                     !FarAddress::is_one(Way == Direction::put ? tile.to : tile.from));
     };
+    const unsigned row_bits = bits_for(lesser(run / word, 1U << 16));
+    if (is_matrix_and(outer.count <= 2 * group.size() >> row_bits)) {
+      return copy_small_matrix<Way>(group, tile.to, tile.from, run, outer, row_bits);
+    }
     if (is_matrix_and(run <= group.size() * word || outer.count >= kBatch)) {
       return copy_plane<Way, Chunk, kBatch>(group, tile.to, tile.from, {run / word, word, word},
                                             outer);

@@ -198,9 +198,12 @@ TEST(KernelTiles, GetsMatchASerialModel) {
   check_against_model<Scope::group, Verb::get, short, 4>();
 }
 
-TEST(KernelTiles, AWholeWaveMovesAFewLongRows) {
+// Rows of whole 16-byte words have ways of their own.
+template <Scope S>
+void check_rows(int threads, std::initializer_list<int> row_counts,
+                std::initializer_list<int> column_counts) {
   constexpr int kPitch = 1040;
-  constexpr std::size_t kBytes = 9 * kPitch * sizeof(float);
+  constexpr std::size_t kBytes = 19 * kPitch * sizeof(float);
   const Symmetric<unsigned char> source(kBytes);
   const Symmetric<unsigned char> dest(kBytes);
   const Symmetric<int> status;
@@ -209,20 +212,29 @@ TEST(KernelTiles, AWholeWaveMovesAFewLongRows) {
   const auto plane = [](unsigned char* memory, long pitch) {
     return Tensor<float, 2>{reinterpret_cast<float*>(memory), {pitch, 1}};
   };
-  for (const int rows : {1, 2, 3, 5, 7}) {
-    for (const int columns : {132, 260, 512, 1024}) {
+  for (const int rows : row_counts) {
+    for (const int columns : column_counts) {
       std::vector<unsigned char> expected(kBytes);
       dest.assign(expected);
       for (int row = 0; row < rows; ++row) {
         std::copy_n(&theirs[row * kPitch * sizeof(float)], columns * sizeof(float),
                     &expected[row * (kPitch + 4) * sizeof(float)]);
       }
-      RUN_KERNEL((move_tile<Scope::wave, Verb::get, float, 2>), 1, wave_size(), ROCSHMEM_TEAM_WORLD,
+      RUN_KERNEL((move_tile<S, Verb::get, float, 2>), 1, threads, ROCSHMEM_TEAM_WORLD,
                  plane(dest.get(), kPitch + 4), plane(source.get(), kPitch), Tuple<2>{},
                  Tuple<2>{{rows, columns}}, next_pe(), status.get());
       ASSERT_TRUE(same(dest.values(), expected)) << rows << " rows of " << columns;
     }
   }
+}
+
+TEST(KernelTiles, AWholeWaveMovesAFewLongRows) {
+  check_rows<Scope::wave>(wave_size(), {1, 2, 3, 5, 7}, {132, 260, 512, 1024});
+}
+
+TEST(KernelTiles, AMatrixOfAboutTwoWordsForEachMemberIsMovedWhole) {
+  check_rows<Scope::wave>(19, {1, 4, 5, 9, 17}, {4, 12, 32, 36});
+  check_rows<Scope::wave>(wave_size(), {2, 4, 5, 16, 17}, {16, 64, 128});
 }
 
 TEST(KernelTiles, CollectivesMatchASerialModel) {
