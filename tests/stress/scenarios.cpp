@@ -132,6 +132,24 @@ void cycles(const Arguments& arguments) {
               after.resident_kib - before.resident_kib);
 }
 
+#ifdef __CUDACC__
+// The library's kernels go with their context.
+void after_reset(const Arguments& /*arguments*/) {
+  for (int i = 0; i < 3; ++i) {
+    require(cudaFree(nullptr) == cudaSuccess, "a new context");
+    rocshmem_init();
+    long* word = two_words();
+    rocshmem_long_atomic_inc(word, (rocshmem_my_pe() + 1) % rocshmem_n_pes());
+    rocshmem_barrier_all_on_stream(nullptr);
+    run_kernel(word);
+    rocshmem_barrier_all();
+    require(rocshmem_long_g(word, rocshmem_my_pe()) == 1 + 8, "the host's and the kernel's sum");
+    rocshmem_finalize();
+    require(cudaDeviceReset() == cudaSuccess, "the reset");
+  }
+}
+#endif
+
 // Each block gets its index from the previous PE, which it keeps only if no two overlap.
 void many_blocks(const Arguments& /*arguments*/) {
   rocshmem_init();
@@ -207,6 +225,10 @@ void too_much(const Arguments& arguments) {
 }  // namespace
 
 Scenarios scenarios() {
-  return {{"killed", killed},         {"cycles", cycles}, {"many_blocks", many_blocks},
-          {"many_teams", many_teams}, {"crowd", crowd},   {"too_much", too_much}};
+  Scenarios all{{"killed", killed},         {"cycles", cycles}, {"many_blocks", many_blocks},
+                {"many_teams", many_teams}, {"crowd", crowd},   {"too_much", too_much}};
+#ifdef __CUDACC__
+  all.emplace("after_reset", after_reset);
+#endif
+  return all;
 }
