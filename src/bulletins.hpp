@@ -7,6 +7,7 @@
 #include <anyshmem/rma.hpp>
 #include <atomic>
 
+#include "letters.hpp"
 #include "sizes.hpp"
 
 namespace anyshmem {
@@ -25,8 +26,6 @@ struct alignas(kCacheLine) Bulletin {
 
 // A root's `dest` may be null.
 inline void post_bulletin(Call call, const Team& team, Round round, int root) {
-  // With more words than this for all members, the root writes only its own tape, for them to read.
-  constexpr unsigned kMostWordsToSend = 64;
   // The root claims lines this far ahead, where no member is polling yet.
   constexpr unsigned kLead = 4;
   const unsigned count = team.tape_packets() * sizeof(Packet) / sizeof(Bulletin);  // A power of 2.
@@ -36,8 +35,7 @@ inline void post_bulletin(Call call, const Team& team, Round round, int root) {
     meet_at_end_of_tape(call, team.handle);
   Bulletin* const own = reinterpret_cast<Bulletin*>(team.tape()) + index;
   const std::uint64_t flag = flag_for(team, number);
-  const bool stays_at_root =
-      lasts(team) && round.bytes > largest_message(kMostWordsToSend, team.size);
+  const bool stays_at_root = is_read_at_root(team);
 
   if (team.rank != root) {
     const Bulletin* const from = stays_at_root ? team.on(root, own) : own;

@@ -77,15 +77,41 @@ void with_staging(Host host, const Team& team, Round round, bool reads_source, S
 constexpr unsigned kTinyMessage = 32;
 
 // Larger letters cost more than a second barrier, and on GPU memory than its direct copies.
+constexpr unsigned kMostInLetters = 2 * kKiB;
+
 template <class Algorithm>
 bool suits_messages(Host /*host*/, const Algorithm& algorithm) {
-  constexpr unsigned kMostInAll = 2 * kKiB;
   const Team& team = algorithm.team;
   if (algorithm.bytes <= kTinyMessage) return true;
-  return algorithm.bytes * team.size <= kMostInAll &&
+  const bool is_one_letter = std::is_base_of_v<Broadcast, Algorithm> && is_read_at_root(team);
+  return algorithm.bytes * (is_one_letter ? 1 : team.size) <= kMostInLetters &&
          algorithm.bytes <= largest_message(team.packets(), team.size) &&
          is_host_memory(algorithm.dest_segment());
 }
+
+// Among many members, two rounds of slices cost less than one of whole letters, or two barriers.
+struct SlicingReduce : Reduce<HostCombiner> {
+  unsigned element_bytes;
+
+  // Zero if it does not slice.
+  unsigned slice() const {
+    if (team.size <= 4 || bytes > kMostInLetters || scatters() ||
+        suits_messages<Operands>({}, *this) || !is_host_memory(dest_segment())) {
+      return 0;
+    }
+    const unsigned each = bytes / element_bytes / team.size * element_bytes;
+    return each <= most_by_messages() ? each : 0;
+  }
+
+  template <class Group>
+  void by_messages(Group group) const {
+    Reduce::by_messages(group, slice(), [] {});
+  }
+
+  friend bool suits_messages(Host host, const SlicingReduce& reduce) {
+    return suits_messages<Operands>(host, reduce) || reduce.slice() != 0;
+  }
+};
 
 template <class Combiner>
 void exchange(Call call, Host host, const Team& team, Round unstaged, Combiner combiner) {
@@ -99,7 +125,7 @@ void announce(Call call, Host host, const Team& team, Round unstaged, int root) 
 }
 
 // Leaves the arithmetic on GPU memory to the GPU.
-struct HostReduce : Reduce<HostCombiner> {
+struct HostReduce : SlicingReduce {
   const Collective& request;
 
   bool needs_gpu(Host host) const { return host.needs_gpu(source) || host.needs_gpu(dest); }
@@ -110,6 +136,10 @@ struct HostReduce : Reduce<HostCombiner> {
                                combiner.id.type > ReductionId::float64;
     return is_beyond_gpu && needs_gpu({{}, call.name}) ? Whereabouts::nowhere()
                                                        : Reduce::note_for(member);
+  }
+
+  friend bool suits_messages(Host host, const HostReduce& reduce) {
+    return suits_messages(host, static_cast<const SlicingReduce&>(reduce));
   }
 
   void move(Host host) const {
@@ -154,7 +184,7 @@ template <Collective::Kind Kind>
 auto host_algorithm(Call call, const Collective& request, ReductionId reduction) {
   const auto operands = [&] { return operands_of(call, request); };
   if constexpr (Kind == Collective::reduce || Kind == Collective::reduce_scatter) {
-    return HostReduce{{operands(), {reduction}}, request};
+    return HostReduce{{{operands(), {reduction}}, request.element_bytes}, request};
   } else {
     return algorithm_for<Kind>(operands, request, NoCombiner{});
   }
@@ -203,8 +233,14 @@ template <Collective::Kind Kind>
   const auto has_run = [&](const void* team) {
     Collective request = remade(given, Kind, team);
     if (is_empty(request) || find_misuse(request, on_fault).kind != Misuse::none) return false;
-    auto algorithm = algorithm_for<Kind>([&] { return operands_of({name}, request); }, request,
-                                         HostCombiner{reduction});
+    auto algorithm = [&] {
+      const auto operands = [&] { return operands_of({name}, request); };
+      if constexpr (Kind == Collective::reduce) {
+        return SlicingReduce{{operands(), {reduction}}, request.element_bytes};
+      } else {
+        return algorithm_for<Kind>(operands, request, HostCombiner{reduction});
+      }
+    }();
     if (!suits_messages(Host{}, algorithm)) return false;
     enter({name}, algorithm.team, intent_of(request, reduction));
     guarded({name}, [&] { algorithm.by_messages(Cpu{}); });

@@ -13,6 +13,10 @@
 
 namespace anyshmem {
 
+// Whether a broadcast's root writes only its own slot, for the others to read. Many can read a line
+// at once, but it would write theirs in turn.
+inline bool is_read_at_root(const Team& team) { return team.size > 4 && lasts(team); }
+
 // Every member sends every other one letter and receives one from it, so a member that starts a
 // round knows that all have left the one before last. A letter has up to `largest_message` bytes.
 //
@@ -27,6 +31,7 @@ class Letters {
         team_(team),
         bytes_(bytes),
         writer_(writer),
+        stays_(writer != kEveryMember && is_read_at_root(team)),
         room_(team.packets() >> bits_for(team.size)),
         number_(++team.rounds()),
         flag_(flag_for(team, number_)),
@@ -35,10 +40,12 @@ class Letters {
 
   // Member j is sent `source + j * stride`.
   void send(const char* source, std::size_t stride) const {
+    if (stays_ && writes(team_.rank))
+      copy_on_host(text_before(flag_in(inbox_, team_.rank)), source, bytes_);
     for (int steps = 1; steps < team_.size; ++steps) {
       const int member = team_.after_me(steps);
       std::uint64_t* const flag = team_.on(member, flag_in(inbox_, team_.rank));
-      if (writes(team_.rank)) copy_on_host(text_before(flag), source + member * stride, bytes_);
+      if (sends_bytes()) copy_on_host(text_before(flag), source + member * stride, bytes_);
       // The bytes, and this PE's reads of earlier rounds, before the flag.
       std::atomic_ref(*flag).store(flag_, std::memory_order_release);
     }
@@ -51,20 +58,23 @@ class Letters {
     spin_until(
         call_, [flag, wanted = flag_] { return target::load_acquire(flag) == wanted; },
         [awaited = team_.awaits(member, flag)] { return awaited; });
-    for (unsigned back = kCacheLine; writes(member) && back <= text_bytes(); back += kCacheLine)
-      target::prefetch(reinterpret_cast<char*>(flag) - back);
+    std::uint64_t* const end = stays_ ? team_.on(member, flag) : flag;
+    for (unsigned back = stays_ ? 0 : kCacheLine; writes(member) && back <= text_bytes();
+         back += kCacheLine) {
+      target::prefetch(reinterpret_cast<char*>(end) - back);
+    }
     claim_next(member);
-    return text_before(flag);
+    return text_before(end);
   }
 
  private:
   // About as much as a core can have on its way in and out. Claims beyond that hold up its reads.
-  static constexpr unsigned kMostInFlight = kKiB;
+  static constexpr unsigned kMostInFlight = 2 * kKiB;
 
   // The member has left the round before this, so the lines of the next letter to it can start on
   // their way here. That letter is taken to be like this one.
   void claim_next(int member) const {
-    const unsigned length = writes(team_.rank) ? text_bytes() : 0;
+    const unsigned length = sends_bytes() ? text_bytes() : 0;
     if (length * (team_.size - 1) * (writer_ == kEveryMember ? 2 : 1) > kMostInFlight) return;
     const auto* flag = reinterpret_cast<char*>(team_.on(member, flag_in(next_inbox_, team_.rank)));
     for (unsigned back = 0; back <= length; back += kCacheLine)
@@ -72,6 +82,7 @@ class Letters {
   }
 
   bool writes(int member) const { return writer_ == kEveryMember || writer_ == member; }
+  bool sends_bytes() const { return writes(team_.rank) && !stays_; }
   unsigned text_bytes() const { return round_up(bytes_, sizeof flag_); }
   char* text_before(std::uint64_t* flag) const {
     return reinterpret_cast<char*>(flag) - text_bytes();
@@ -84,6 +95,7 @@ class Letters {
   Team team_;
   unsigned bytes_;
   int writer_;
+  bool stays_;     // The writer's bytes lie in its own inbox.
   unsigned room_;  // For each sender, in chunks.
   std::uint32_t number_;
   std::uint64_t flag_;

@@ -248,7 +248,7 @@ void Memory::clear_team_slot(unsigned slot) {
   if (mesh_.has_network()) clear_slot(host_teams_, errand_slot(slot));
   if (kernel_teams_.segment == kHostHeap) return clear_slot(kernel_teams_, slot);
   clear(kGpuHeap, kernel_teams_.slots + offset_of_slot(kernel_teams_, slot),
-        SlotLayout{kernel_teams_.ranks, size_of_slot(kernel_teams_, slot)}.notes());
+        layout_of(kernel_teams_, slot).notes());
 }
 
 void Memory::clear(SegmentId segment, void* start, std::size_t bytes) {

@@ -19,41 +19,47 @@ struct JobSize {
 
 // `slots` and `segment` are left for its owner to fill in, and the sizes' `bytes` are filled here.
 inline TeamPool shape_pool(JobSize job, TeamPool::Size large, TeamPool::Size small,
-                           unsigned sets_of_flags) {
+                           std::uint16_t flag_bytes) {
   constexpr unsigned kRanksPerLine = SlotLayout::kLine / sizeof(std::uint64_t);
-  const auto ranks = sets_of_flags * static_cast<unsigned>(round_up(job.most_near, kRanksPerLine));
+  const auto ranks = static_cast<std::uint16_t>(round_up(job.most_near, kRanksPerLine));
   for (TeamPool::Size* size : {&large, &small}) {
-    size->bytes =
-        SlotLayout{ranks, *size}.notes() + round_up(job.pes * sizeof(Note), SlotLayout::kLine);
+    size->bytes = SlotLayout{ranks, flag_bytes, *size}.notes() +
+                  round_up(job.pes * sizeof(Note), SlotLayout::kLine);
   }
-  return {nullptr, kHostHeap, ranks, large, small};
+  return {nullptr, kHostHeap, ranks, flag_bytes, large, small};
 }
 
 // A work-group fills and empties a large inbox in about the time of the two barriers that it
 // spares.
 inline TeamPool shape_kernel_pool(JobSize job) {
   const unsigned few = std::max(128U, std::bit_ceil(job.most_near));
-  return shape_pool(job, {0, 4096, 8192}, {0, few, few}, 1);
+  return shape_pool(job, {0, 4096, 8192}, {0, few, few}, SlotLayout::kKernelFlagBytes);
 }
 
-// Each member has at least a cache line of its own. Over a network, a reduction whose terms fit the
-// inboxes saves three trips.
+// Each member has at least a cache line of its own, and up to 16 have room for letters of 1 KiB in
+// a large slot. Over a network, a reduction whose terms fit the inboxes saves three trips.
 inline TeamPool shape_host_pool(JobSize job) {
   const TeamPool::Size small{0, std::max(128U, 4 * std::bit_ceil(job.most_near)), 128};
   TeamPool::Size large = small;
-  large.packets = std::max(small.packets, job.has_network ? 2048U : 256U);
+  large.packets =
+      std::max(small.packets,
+               job.has_network ? 2048U : 128 * std::bit_ceil(std::clamp(job.most_near, 2U, 16U)));
   large.tape_packets = 512;
-  TeamPool pool = shape_pool(job, large, small, 2);
+  TeamPool pool = shape_pool(job, large, small, SlotLayout::kHostFlagBytes);
   pool.large.bytes += sizeof(Ledger);
   pool.small.bytes += sizeof(Ledger);
   return pool;
+}
+
+inline SlotLayout layout_of(const TeamPool& pool, unsigned slot) {
+  return {pool.ranks, pool.flag_bytes, size_of_slot(pool, slot)};
 }
 
 // For a pool in host memory. Pages that the team has not used stay untouched.
 inline void clear_slot(const TeamPool& pool, unsigned slot) {
   char* start = pool.slots + offset_of_slot(pool, slot);
   const auto& header = *reinterpret_cast<const SlotLayout::Header*>(start);
-  const SlotLayout layout{pool.ranks, size_of_slot(pool, slot)};
+  const SlotLayout layout = layout_of(pool, slot);
   const bool has_messages = header.rounds != 0 || header.tape_place.used != 0;
   // Only a slot that has a ledger counts calls.
   if (const std::size_t entries = header.calls; entries != 0) {

@@ -19,40 +19,86 @@ ANYSHMEM_D Threads whole_grid() {
   return {blockIdx.x * block.size() + block.rank(), gridDim.x * block.size()};
 }
 
+// A barrier whose flags are a round of messages with a word each, which become the team's notes.
+// Returns whether all were the caller's. Awaits the earlier kernel, as late as it can, and
+// synchronises the block on entry and on exit.
+ANYSHMEM_D bool trade_notes(Call call, WorkGroup block, const Team& team, std::uint64_t note) {
+  __shared__ unsigned differs;
+  const auto first = static_cast<int>(block.rank());
+  if (first == 0) differs = 0;
+  block.sync();
+  const unsigned room = team.packets() >> bits_for(team.size);
+  const auto place_on = [&](int member) {
+    return reinterpret_cast<Packet*>(
+        target::anew(address_of(team.on(member, team.inbox(0) + team.rank * room))));
+  };
+  Packet* place = place_on(first);
+  target::await_earlier_kernel();
+  const std::uint64_t rounds = team.rounds();
+  if (first < team.size) target::fence_release();  // The block's earlier accesses before the notes.
+  const auto stamp = static_cast<std::uint32_t>(target::anew(rounds) + 1);
+  Packet* const inbox = team.inbox(stamp);
+  ANYSHMEM_NO_UNROLL
+  for (int member = first; member < team.size; place = place_on(member += block.size())) {
+    target::store_halves(place + (inbox - team.inbox(0)), pack(note, stamp));
+  }
+  ANYSHMEM_NO_UNROLL
+  for (int member = first; member < team.size; member += block.size()) {
+    const Packet* const theirs = inbox + member * room;
+    Packet packet{};
+    const auto has_come = [&] {
+      packet.high = target::load_relaxed(&theirs->high);
+      packet.low = target::load_acquire(&theirs->low);  // Last, since it holds up the next load.
+      return has_stamp(packet, stamp);
+    };
+    spin_and_serve(call, has_come, [&] { return team.awaits(member, theirs); });
+    team.notes()[member] = {unpack(packet), 0};
+    if (unpack(packet) != note) atomicOr(&differs, 1U);
+  }
+  refresh_inbox(block, team, stamp);
+  block.sync();  // Passes each member's acquire on to the others, which have all read the count.
+  if (first == 0) team.rounds() = rounds + 1;
+  return differs == 0;
+}
+
 // A launch that moves data asks whether it can once the peers have come.
 template <class Algorithm>
 struct OnStream : Algorithm {
-  ANYSHMEM_D OnStream(const Algorithm& algorithm, const StreamWork& work)
-      : Algorithm(algorithm), steps(work.steps) {}
-
-  ANYSHMEM_D void start(WorkGroup /*block*/) {}
+  ANYSHMEM_D OnStream(const Algorithm& algorithm, const StreamWork& work, unsigned steps)
+      : Algorithm(algorithm), steps(steps), admits_late(work.admits_late) {}
 
   ANYSHMEM_D bool can_move() const {
-    if ((steps & kMove) != 0) target::admit_next_kernel();
+    admit_unless_late();
     return Algorithm::can_move();
   }
 
+  ANYSHMEM_D void catch_up(WorkGroup /*block*/) const {
+    if (admits_late) target::admit_next_kernel();
+  }
+
+  ANYSHMEM_D void admit_unless_late() const {
+    if ((steps & kMove) != 0 && !admits_late) target::admit_next_kernel();
+  }
+
   unsigned steps;
+  bool admits_late;
 };
 
 // A kernel starts with cold caches, and its fences are slow while others are being launched. So
-// this one works out what it can during the earlier kernel, and has a wave that would be idle in
-// the first barrier trade the notes as messages.
+// this one works out what it can before it awaits the earlier kernel, which each way in does for
+// itself, and its notes are the first barrier's flags.
 template <class Combiner>
-class OnStream<Reduce<Combiner>> : public Reduce<Combiner> {
+class StreamReduce : public OnStream<Reduce<Combiner>> {
  public:
   using Base = Reduce<Combiner>;
-  static constexpr bool kHasNotes = false;
 
-  ANYSHMEM_D OnStream(const Base& reduce, const StreamWork& work)
-      : Base(reduce), steps_(work.steps) {
+  ANYSHMEM_D StreamReduce(const Base& reduce, const StreamWork& work, unsigned steps)
+      : OnStream<Base>(reduce, work, steps) {
     if (work.is_sliced) {
       const auto words = static_cast<unsigned>(reduce.bytes / sizeof(Chunk));
       message_slice_ = words / reduce.team.size * sizeof(Chunk);
     }
-    if (goes_by_messages(WorkGroup{}, *this, steps_)) return;
-    plan();
-    must_stage_ = (steps_ & kEnter) != 0 && !Whereabouts::is_known(note_);
+    if (!goes_by_messages(WorkGroup{}, *this, steps)) plan();
   }
 
   ANYSHMEM_D unsigned most_by_messages() const {
@@ -61,72 +107,51 @@ class OnStream<Reduce<Combiner>> : public Reduce<Combiner> {
 
   // After the first round, every peer's block is running.
   ANYSHMEM_D void by_messages(WorkGroup block) const {
+    target::await_earlier_kernel();
     Base::by_messages(block, message_slice_, [] { target::admit_next_kernel(); });
   }
 
-  ANYSHMEM_D void start(WorkGroup block) {
-    if (ANYSHMEM_LIKELY(!must_stage_)) return;
-    Base::prepare(block);
-    plan();
-  }
-
-  ANYSHMEM_D void get_ahead(WorkGroup block) const {
-    const Wave wave;
-    if (block.rank() - wave.rank() + wave.size() != block.size()) return;
-    const Team& team = this->team;
-    // Has the peers' pages translated.
-    if (const auto member = static_cast<int>(wave.rank());
-        member < team.size && slice_.length != 0) {
-      target::prefetch(translate(slice_.from_segment, slice_.from, team.pe(member)));
-      target::prefetch(translate(slice_.to_segment, slice_.to, team.pe(member)));
+  friend ANYSHMEM_D std::uint64_t pass_first_barrier(WorkGroup block, StreamReduce& reduce) {
+    if (ANYSHMEM_UNLIKELY(!Whereabouts::is_known(reduce.note_))) {
+      target::await_earlier_kernel();
+      reduce.prepare(block);
+      reduce.plan();
     }
-    std::uint64_t& word = shared_word();
-    if (wave.rank() == 0) word = note_.low;
-    exchange(this->call, wave, team,
-             {reinterpret_cast<char*>(team.notes()), reinterpret_cast<const char*>(&word),
-              sizeof(Note), 0, sizeof word},
-             NoCombiner{});
-    if (wave.rank() == 0) word = Base::can_move();
+    reduce.have_pages_translated(block);
+    reduce.notes_agree_ = trade_notes(reduce.call, block, reduce.team, reduce.note_.low);
+    return barriers_passed(block, reduce.team);
   }
 
   ANYSHMEM_D bool can_move() const {
-    if ((steps_ & kMove) != 0 && !admits_late()) target::admit_next_kernel();
-    return (steps_ & kEnter) != 0 ? shared_word() != 0 : Base::can_move();
+    this->admit_unless_late();
+    if ((this->steps & kEnter) == 0) return Base::can_move();
+    return all_of(notes_agree_, Whereabouts::is_known(note_));
   }
 
   ANYSHMEM_D void move(Threads movers) const { Base::move(movers, slice_); }
 
-  ANYSHMEM_D void catch_up(WorkGroup /*block*/) const {
-    if (admits_late()) target::admit_next_kernel();
-  }
-
  private:
-  // The caller's note, and then whether all agree.
-  static ANYSHMEM_D std::uint64_t& shared_word() {
-    __shared__ std::uint64_t word;
-    return word;
-  }
-
-  // The next kernel's start slows a move of one trip by a third. Longer ones gain by an early
-  // start.
-  ANYSHMEM_D bool admits_late() const {
-    return steps_ == kAllSteps && slice_.length <= 2 * sizeof(Chunk) * WorkGroup{}.size();
-  }
-
   ANYSHMEM_D void plan() {
     note_ = Base::note_for(0);
     slice_ = this->own_slice();
   }
 
-  unsigned steps_;
+  // By the last threads, which the barrier leaves idle.
+  ANYSHMEM_D void have_pages_translated(WorkGroup block) const {
+    const auto member = static_cast<int>(block.size() - 1 - block.rank());
+    if (member >= this->team.size || slice_.length == 0) return;
+    target::prefetch(translate(slice_.from_segment, slice_.from, this->team.pe(member)));
+    target::prefetch(translate(slice_.to_segment, slice_.to, this->team.pe(member)));
+  }
+
   unsigned message_slice_ = 0;
-  bool must_stage_ = false;
+  bool notes_agree_ = false;
   Note note_ = Whereabouts::nowhere();
   typename Base::Slice slice_{};
 };
 
 template <Collective::Kind Kind, class Combiner>
-ANYSHMEM_D void run_stream_collective(const StreamWork& work, Combiner combiner) {
+ANYSHMEM_D void run_stream_collective(const StreamWork& work, Combiner combiner, unsigned steps) {
   const Call call{Kind == Collective::broadcast  ? "a broadcast on a stream"
                   : Kind == Collective::alltoall ? "an alltoall on a stream"
                                                  : "a reduce on a stream"};
@@ -142,28 +167,33 @@ ANYSHMEM_D void run_stream_collective(const StreamWork& work, Combiner combiner)
     movers = {block.rank(), block.size()};
   }
   auto algorithm = algorithm_for<Kind>([&] { return operands; }, work.request, combiner);
-  OnStream<decltype(algorithm)> ready(algorithm, work);
-  target::await_earlier_kernel();
-  ready.start(block);
-  run(block, movers, ready, work.steps);
+  std::conditional_t<Kind == Collective::reduce, StreamReduce<Combiner>,
+                     OnStream<decltype(algorithm)>>
+      ready(algorithm, work, steps);
+  if (Kind != Collective::reduce || (steps & kEnter) == 0) target::await_earlier_kernel();
+  run(block, movers, ready, steps);
 }
 
 ANYSHMEM_D void run_stream_broadcast(const StreamWork& work) {
-  run_stream_collective<Collective::broadcast>(work, NoCombiner{});
+  run_stream_collective<Collective::broadcast>(work, NoCombiner{}, work.steps);
 }
 
 ANYSHMEM_D void run_stream_alltoall(const StreamWork& work) {
-  run_stream_collective<Collective::alltoall>(work, NoCombiner{});
+  run_stream_collective<Collective::alltoall>(work, NoCombiner{}, work.steps);
 }
 
 ANYSHMEM_D void run_stream_reduce(const StreamWork& work) {
-  run_stream_collective<Collective::reduce>(work, AnyReduction{work.reduction});
+  run_stream_collective<Collective::reduce>(work, AnyReduction{work.reduction}, work.steps);
 }
 
 // The sums that models use have kernels of their own, which start sooner and load more at once.
+// They take a whole collective, or its move alone, and neither jumps over code for other steps.
 template <class T>
 ANYSHMEM_D void run_stream_sum(const StreamWork& work) {
-  run_stream_collective<Collective::reduce>(work, Reduction<T, rocshmem::ROCSHMEM_SUM, kBatch>{});
+  const Reduction<T, rocshmem::ROCSHMEM_SUM, kBatch> sum{};
+  if (work.steps == kAllSteps)
+    return run_stream_collective<Collective::reduce>(work, sum, kAllSteps);
+  run_stream_collective<Collective::reduce>(work, sum, kMove | (work.steps & kNotesAgree));
 }
 
 // By one thread, which only asks the service thread and waits.

@@ -48,7 +48,8 @@ struct StreamWork {
   unsigned steps = 0;
   // Unless it is zero, each block makes a collective of its own from this many bytes, on its lane.
   std::size_t piece = 0;
-  bool is_sliced = false;  // A reduce by messages, in two rounds.
+  bool is_sliced = false;    // A reduce by messages, in two rounds.
+  bool admits_late = false;  // The next kernel may start after a collective's move, not before.
 };
 
 // Calls X(name, body) for each kernel that takes a StreamWork. A kernel starts with cold caches, in
@@ -80,7 +81,7 @@ struct StreamKernel {
     if (work.kind != StreamWork::collective) return stream;
     if (work.request.kind == Collective::broadcast) return broadcast;
     if (work.request.kind == Collective::alltoall) return alltoall;
-    if (work.reduction.op != rocshmem::ROCSHMEM_SUM) return reduce;
+    if (work.reduction.op != rocshmem::ROCSHMEM_SUM || (work.steps & kMove) == 0) return reduce;
     if (work.reduction.type == ReductionId::float32) return float_sum;
     if (work.reduction.type == ReductionId::half) return half_sum;
     return work.reduction.type == ReductionId::bfloat16 ? bfloat16_sum : reduce;

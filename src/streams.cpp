@@ -18,7 +18,8 @@ constexpr std::size_t kMostForBlock = 64 * kKiB;
 constexpr std::size_t kMostInMessages = kMiB;
 // A lane has at least this much of a collective that goes by messages.
 constexpr std::size_t kLeastMessage = 1024;
-// A lane's reduce goes in slices if its piece is up to this, and all members' together are more.
+// A lane's reduce goes in slices if its piece is up to this, and all members' together are more. A
+// pair would send as many bytes either way.
 constexpr std::size_t kMostSliced = 16 * kKiB;
 // Enough to keep each processor's loads in flight while a block drains.
 constexpr unsigned kBlocksPerProcessor = 4;
@@ -137,9 +138,9 @@ Portion portion_of(const Launcher& launcher, const Collective& request, std::siz
       largest_message(size_of_slot(library::view.kernel_teams, handle.slot()).packets, members);
 
   const std::size_t slice = round_up(divide_up(bytes, lanes * members), sizeof(Chunk));
-  if (const std::size_t piece = slice * members; is_reduce && slice <= most_by_messages &&
-                                                 piece <= kMostSliced &&
-                                                 piece * members > kMostSliced) {
+  if (const std::size_t piece = slice * members;
+      is_reduce && members > 2 && slice <= most_by_messages && piece <= kMostSliced &&
+      piece * members > kMostSliced) {
     return {piece, full, true};
   }
 
@@ -204,6 +205,9 @@ void launch_collective(Launcher& launcher, void* stream, Collective request,
   const Portion portion = portion_of(launcher, request, lanes);
   if (bytes > portion.bytes) work.piece = portion.bytes;
   work.is_sliced = portion.is_sliced;
+  // The next kernel's start slows a reduce of one trip by a third. Others gain by an early start.
+  work.admits_late = request.kind == Collective::reduce &&
+                     portion.bytes <= 2 * sizeof(Chunk) * portion.threads * team.size;
   launcher.launch(stream, work, divide_up(bytes, portion.bytes), portion.threads);
 }
 

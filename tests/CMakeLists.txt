@@ -7,7 +7,7 @@ function(add_unoptimised_tests name)
   target_compile_options(${name} PRIVATE -O0)
 endfunction()
 
-add_unoptimised_tests(unit_tests unit/allocator.cpp unit/floats.cpp unit/fuzz.cpp unit/network.cpp unit/ring.cpp
+add_unoptimised_tests(unit_tests unit/allocator.cpp unit/floats.cpp unit/fuzz.cpp unit/network.cpp unit/pools.cpp unit/ring.cpp
   unit/settings.cpp)
 target_include_directories(unit_tests PRIVATE ../src)
 target_link_libraries(unit_tests PRIVATE roc::rocshmem_static)

@@ -19,10 +19,12 @@ ANYSHMEM_HD std::uint64_t flag_for(const Team& team, std::uint64_t epoch) {
   return target::in_kernel() ? epoch : epoch << 32 | team.header().signature;
 }
 
-// By rank, the flags of the barrier after `passed` others. On the host they take turns between two
-// halves, so that a member that is ahead does not take away a line that is being polled.
-ANYSHMEM_HD std::uint64_t* flags_after(const Team& team, std::uint64_t passed) {
-  return team.arrived() + (target::in_kernel() ? 0 : passed % 2 * (Team::pool().ranks / 2));
+// A member's flag for the barrier after `passed` others. Cores fight over a cache line that several
+// write, so on the host a member has two to itself. They take turns, so that one that is ahead does
+// not take away a line that is being polled.
+ANYSHMEM_HD std::uint64_t* flag_of(const Team& team, int member, std::uint64_t passed) {
+  constexpr unsigned line = SlotLayout::kHostFlagBytes / 2 / sizeof(std::uint64_t);
+  return team.arrived() + (target::in_kernel() ? member : (2 * member + passed % 2) * line);
 }
 
 ANYSHMEM_HD bool has_arrived(const Team& team, const std::uint64_t* flag, std::uint64_t passed) {
@@ -42,7 +44,7 @@ ANYSHMEM_HD std::uint64_t barriers_passed(Group group, const Team& team) {
 
 template <class Group>
 ANYSHMEM_HD void arrive(Group group, const Team& team, std::uint64_t passed) {
-  std::uint64_t* const arrival = flags_after(team, passed) + team.rank;
+  std::uint64_t* const arrival = flag_of(team, team.rank, passed);
   unsigned i = group.rank();
   if (i >= peers_in(team)) return;
   std::uint64_t* flag = team.on(team.after_me(i + 1), arrival);
@@ -52,14 +54,16 @@ ANYSHMEM_HD void arrive(Group group, const Team& team, std::uint64_t passed) {
   std::uint64_t epoch = passed;
   std::size_t step = 1;
   ANYSHMEM_NO_UNROLL
-  do {
+  for (;; step = 0) {
     epoch += target::anew(step);
-    step = 0;
     target::store_relaxed(flag, flag_for(team, epoch));
-    target::store_relaxed(team.entered() + i, epoch);
-    i += group.size();
-    flag = team.on(team.after_me(i + 1), arrival);
-  } while (i < peers_in(team));
+    // The host's group has one member.
+    if (target::in_kernel() || i == 0) target::store_relaxed(team.entered() + i, epoch);
+    // Anew, or the next flag's address would be worked out ahead of this one's store.
+    i = target::anew(i + group.size());
+    if (i >= peers_in(team)) return;
+    flag = team.on(team.after_me(target::anew(i + 1)), arrival);
+  }
 }
 
 // An acquiring load holds up the next, so a kernel's lone thread loads a batch of flags and then
@@ -90,22 +94,25 @@ ANYSHMEM_HD void await_peers_alone(Call call, const Team& team, std::uint64_t pa
   target::fence_acquire();  // The flags before whatever follows the barrier.
 }
 
-template <class Group>
-ANYSHMEM_HD void await_peers(Call call, Group group, const Team& team, std::uint64_t passed) {
+// `restore` is as for spin_and_serve.
+template <class Group, class Restore = Nothing>
+ANYSHMEM_HD void await_peers(Call call, Group group, const Team& team, std::uint64_t passed,
+                             Restore restore = {}) {
   if (Group::kLanes == 1 && target::in_kernel() && team.size > 2) {
     return await_peers_alone(call, team, passed);
   }
   ANYSHMEM_NO_UNROLL
   for (unsigned i = group.rank(); i < peers_in(team); i += group.size()) {
-    const std::uint64_t* theirs = flags_after(team, passed) + team.after_me(i + 1);
+    const int member = team.after_me(i + 1);
+    const std::uint64_t* theirs = flag_of(team, member, passed);
     spin_and_serve(
         call, [&] { return has_arrived(team, theirs, passed); },
-        [&] { return team.awaits(team.after_me(i + 1), theirs); });
+        [&] { return team.awaits(member, theirs); }, restore);
   }
 #if !ANYSHMEM_GPU_PASS
-  // In a pair, nobody else writes the line of the next flag. Fetching it now halves that barrier.
-  if (!target::in_kernel() && team.size == 2) {
-    target::prefetch_to_write(team.on(team.after_me(1), flags_after(team, passed + 1)));
+  // The peers have left the lines of the next flags. Fetching those now halves that barrier.
+  for (unsigned i = 0; !target::in_kernel() && i < peers_in(team); ++i) {
+    target::prefetch_to_write(team.on(team.after_me(i + 1), flag_of(team, team.rank, passed + 1)));
   }
 #endif
   group.sync();  // Passes each member's acquire on to the others.

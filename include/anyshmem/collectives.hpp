@@ -4,8 +4,9 @@
 //   move(movers)        Loads and stores on the peers' buffers, between two barriers.
 //
 // Before the first barrier come prepare(group), and note_for(member) for each member; during it,
-// get_ahead(group). After it, can_move() says from the notes, alike on every member, whether the
-// second form will do. During the second barrier comes catch_up(group).
+// get_ahead(group), and in a long wait restore(). After it, can_move() says from the notes, alike
+// on every member, whether the second form will do. During the second barrier comes
+// catch_up(group).
 //
 // A team with far members has the host's algorithms instead (errand.hpp), unless the algorithm
 // here says that it reaches them.
@@ -108,6 +109,7 @@ struct PlainSteps {
   ANYSHMEM_HD void prepare(Group /*group*/) {}
   template <class Group>
   ANYSHMEM_HD void get_ahead(Group /*group*/) {}
+  ANYSHMEM_HD void restore() {}
   template <class Group>
   ANYSHMEM_HD void catch_up(Group /*group*/) {}
   ANYSHMEM_HD bool can_move() const { return true; }
@@ -405,9 +407,6 @@ struct Reduce : Operands {
   }
 };
 
-// A whole GPU cannot wait for a peer without crowding it out, so its steps are separate kernels.
-enum Steps : unsigned { kEnter = 1, kMove = 2, kLeave = 4, kAllSteps = 7, kNotesAgree = 8 };
-
 template <class Algorithm>
 ANYSHMEM_HD void send_note(const Algorithm& algorithm, int member) {
   const Team& team = algorithm.team;
@@ -451,30 +450,36 @@ ANYSHMEM_HD bool goes_by_messages([[maybe_unused]] Group group,
   }
 }
 
+// The first barrier, after which every source is ready and every `dest` is free. Returns
+// `barriers_passed`, unless there are far members.
+template <class Group, class Algorithm>
+ANYSHMEM_HD std::uint64_t pass_first_barrier(Group group, Algorithm& algorithm) {
+  const Team& team = algorithm.team;
+  if constexpr (Algorithm::kHasNotes) {
+    group.sync();  // The source, and what the notes are made from, may be another's work.
+    algorithm.prepare(group);
+    ANYSHMEM_NO_UNROLL
+    for (int member = group.rank(); member < team.size; member += group.size()) {
+      send_note(algorithm, member);
+    }
+  }
+  if (meets_far(group, algorithm)) return 0;
+  const std::uint64_t passed = barriers_passed(group, team);
+  arrive(group, team, passed);
+  algorithm.get_ahead(group);
+  await_peers(algorithm.call, group, team, passed,
+              [&]() ANYSHMEM_IN_PLACE { algorithm.restore(); });
+  return passed + 1;
+}
+
 // Synchronises the group on entry and on exit.
 template <class Group, class Movers, class Algorithm>
 ANYSHMEM_HD void run(Group group, Movers movers, Algorithm& algorithm, unsigned steps = kAllSteps) {
   const Team& team = algorithm.team;
   bool by_messages = goes_by_messages(group, algorithm, steps);
   if (!by_messages) {
-    std::uint64_t passed = 0;  // Kept, because a fence would wait for a second load.
-    if ((steps & kEnter) != 0) {
-      if constexpr (Algorithm::kHasNotes) {
-        group.sync();  // The source, and what the notes are made from, may be another's work.
-        algorithm.prepare(group);
-        ANYSHMEM_NO_UNROLL
-        for (int member = group.rank(); member < team.size; member += group.size()) {
-          send_note(algorithm, member);
-        }
-      }
-      // After this every source is ready, and every `dest` is free.
-      if (!meets_far(group, algorithm)) {
-        passed = barriers_passed(group, team);
-        arrive(group, team, passed);
-        algorithm.get_ahead(group);
-        await_peers(algorithm.call, group, team, passed++);
-      }
-    }
+    // Kept, because a fence would wait for a second load.
+    std::uint64_t passed = (steps & kEnter) != 0 ? pass_first_barrier(group, algorithm) : 0;
     const bool moves = (steps & kNotesAgree) != 0 || algorithm.can_move();
     if ((steps & kMove) != 0 && moves) algorithm.move(movers);
     if ((steps & kLeave) != 0) {

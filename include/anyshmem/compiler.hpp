@@ -72,12 +72,14 @@
 #define ANYSHMEM_INLINE inline __attribute__((always_inline))
 #define ANYSHMEM_CONSTANT [[maybe_unused]] static ANYSHMEM_ON_DEVICE const
 #define ANYSHMEM_UNROLL _Pragma("unroll")
+#define ANYSHMEM_UNROLL_TWICE _Pragma("unroll 2")
 #define ANYSHMEM_NO_UNROLL _Pragma("unroll 1")
 #else
 #define ANYSHMEM_GPU_PASS 0
 #define ANYSHMEM_INLINE inline
 #define ANYSHMEM_CONSTANT [[maybe_unused]] static const
 #define ANYSHMEM_UNROLL
+#define ANYSHMEM_UNROLL_TWICE
 #define ANYSHMEM_NO_UNROLL
 #endif
 

@@ -42,6 +42,12 @@ ANYSHMEM_HD bool reads_source(const Collective& request, const Team& team) {
   return request.kind != Collective::broadcast || team.rank == request.root;
 }
 
+ANYSHMEM_HD bool buffers_overlap(const Collective& request, int members) {
+  const std::size_t ahead = address_of(request.dest) - address_of(request.source);
+  return !all_of(ahead >= source_bytes_of(request, members),
+                 -ahead >= dest_bytes_of(request, members));
+}
+
 // The first thing that is wrong with the arguments, if any is.
 ANYSHMEM_HD Misuse find_misuse(const Collective& request, OnFault on_fault) {
   const Handle handle = Handle::of(request.team);
@@ -66,13 +72,12 @@ ANYSHMEM_HD Misuse find_misuse(const Collective& request, OnFault on_fault) {
 
   const std::size_t block = block_bytes(request);
   const std::size_t dest_bytes = dest_bytes_of(request, team.size);
-  const std::size_t source_bytes = source_bytes_of(request, team.size);
   if (!is_symmetric(request.dest, dest_bytes)) {
     return {Misuse::unreachable, 0, address_of(request.dest), dest_bytes};
   }
 
-  const std::size_t ahead = address_of(request.dest) - address_of(request.source);
-  if (reads_source(request, team) && (ahead < source_bytes || -ahead < dest_bytes)) {
+  if (reads_source(request, team) && buffers_overlap(request, team.size)) {
+    const std::size_t ahead = address_of(request.dest) - address_of(request.source);
     bool in_place = ahead == 0;
     if (kind == Collective::fcollect) in_place = -ahead == team.rank * block;
     if (kind == Collective::reduce_scatter) in_place |= ahead == team.rank * block;
@@ -171,6 +176,7 @@ int collective(Call call, Thread group, const Collective& request, Combiner comb
 template <class Group>
 ANYSHMEM_D void collective_far(Call call, Group group, const Team& team, const Collective& request,
                                ReductionId reduction) {
+  const TeamClaim claim(call, group, team);
   const bool uploads =
       reads_source(request, team) && request.count != 0 && !target::is_global(request.source);
   if (uploads) {
@@ -184,20 +190,35 @@ ANYSHMEM_D void collective_far(Call call, Group group, const Team& team, const C
   run_errand(call, group, {request, reduction, false, uploads});
 }
 
+// One test with no branch, as for a transfer's route: the call is sound, has something to move,
+// and needs no network.
+ANYSHMEM_D bool is_usual(const Collective& request) {
+  // Its sizes can be worked out only from strides that have been checked.
+  if (request.kind == Collective::alltoalls) return false;
+  const Handle handle = Handle::of(request.team);
+  const Members members = handle.members(target::view().n_pes);
+  return all_of(!is_checked(), !target::view().has_network, is_team(handle),
+                members.has_rank(request.root), request.count > 0, request.source != nullptr,
+                is_in(kUsualHeap, request.dest, dest_bytes_of(request, members.size)),
+                !buffers_overlap(request, members.size));
+}
+
 template <Collective::Kind Kind, class Result, class Group, class Combiner>
 ANYSHMEM_D int collective(Call call, Group group, const Collective& request, Combiner combiner) {
   check_agreement(call, group, request.dest, request.source, block_bytes(request));
   check_agreement(call, group, Argument::team, request.team);
   check_agreement(call, group, Argument::root, request.root);
-  if (!admit(call, kOnFault<Result>, request)) return rocshmem::ROCSHMEM_ERROR;
+  if (ANYSHMEM_UNLIKELY(!is_usual(request))) {
+    if (!admit(call, kOnFault<Result>, request)) return rocshmem::ROCSHMEM_ERROR;
+    if (const Team team(Handle::of(request.team)); is_empty(request) || team.has_far_members()) {
+      tally(group, Counter::collective, block_bytes(request));
+      if (!is_empty(request)) collective_far(call, group, team, request, id_of(combiner));
+      return rocshmem::ROCSHMEM_SUCCESS;
+    }
+  }
   tally(group, Counter::collective, block_bytes(request));
-  if (is_empty(request)) return rocshmem::ROCSHMEM_SUCCESS;
   const Operands operands = operands_of(call, request);
   const TeamClaim claim(call, group, operands.team);
-  if (ANYSHMEM_UNLIKELY(operands.team.has_far_members())) {
-    collective_far(call, group, operands.team, request, id_of(combiner));
-    return rocshmem::ROCSHMEM_SUCCESS;
-  }
   auto algorithm =
       suited_to<Kind>(group, algorithm_for<Kind>([&] { return operands; }, request, combiner));
   run(group, Threads{group.rank(), group.size()}, algorithm);

@@ -129,12 +129,18 @@ ANYSHMEM_HD void help_with_ring(Ring& ring, std::uint32_t& lock) {
   target::post_atomic<AtomicOp::bit_and, std::uint32_t>(&lock, kWantedByLibrary);
 }
 
-// A wait that may depend on the ring, here or on another PE.
-template <class Poll, class Describe>
-ANYSHMEM_HD void spin_and_serve(Call call, Poll poll, Describe describe) {
-  spin_until(call, poll, describe, []() ANYSHMEM_IN_PLACE {
+struct Nothing {
+  ANYSHMEM_HD void operator()() const {}
+};
+
+// A wait that may depend on the ring, here or on another PE. Serving that takes many registers, and
+// may have those of whatever `restore` sets afresh.
+template <class Poll, class Describe, class Restore = Nothing>
+ANYSHMEM_HD void spin_and_serve(Call call, Poll poll, Describe describe, Restore restore = {}) {
+  spin_until(call, poll, describe, [&]() ANYSHMEM_IN_PLACE {
     if (target::in_kernel() && target::view().kernels_on_gpu) {
       help_with_ring(target::view().mailbox->ring, target::view().queue_turns->ring_lock);
+      restore();
     }
   });
 }

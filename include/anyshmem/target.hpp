@@ -29,6 +29,7 @@
 // Kernels only.
 //   kWaveSize, sync_work_group(), sync_wave(), read_first_lane(w)
 //   await_earlier_kernel(), admit_next_kernel()
+//   nap(ns)                                lets other waves go first, where that has been timed
 // The host's side of kernels.
 //   Stream, Module, handle_of(stream)
 //   resident_blocks(kernel, ...), launch_resident(kernel, ...)

@@ -58,13 +58,18 @@ struct SlotLayout {
   };
   static_assert(sizeof(Header) <= kLine);
 
-  unsigned ranks;  // In the host's pool, twice as many as it needs: see flags_after.
+  // What each rank has for its barrier flags. For the host's two, see flag_of.
+  static constexpr unsigned kKernelFlagBytes = sizeof(std::uint64_t);
+  static constexpr unsigned kHostFlagBytes = kLine;
+
+  unsigned ranks;
+  unsigned flag_bytes;
   TeamPool::Size size;
 
   ANYSHMEM_HD unsigned entered() const { return kLine; }
   ANYSHMEM_HD unsigned arrived() const { return entered() + ranks * sizeof(std::uint64_t); }
   ANYSHMEM_HD unsigned inbox(unsigned parity) const {
-    return arrived() + ranks * sizeof(std::uint64_t) + parity * size.packets * sizeof(Chunk);
+    return arrived() + ranks * flag_bytes + parity * size.packets * sizeof(Chunk);
   }
   ANYSHMEM_HD unsigned tape() const { return inbox(2); }
   // These come last, and need not start as zeros.
@@ -136,7 +141,10 @@ class Team : public Members {
   Handle handle;
 
  private:
-  ANYSHMEM_HD SlotLayout layout() const { return {pool().ranks, size_}; }
+  ANYSHMEM_HD SlotLayout layout() const {
+    return {pool().ranks,
+            target::in_kernel() ? SlotLayout::kKernelFlagBytes : SlotLayout::kHostFlagBytes, size_};
+  }
   template <class T>
   ANYSHMEM_HD T* at(unsigned offset) const {
     return reinterpret_cast<T*>(state_ + offset);

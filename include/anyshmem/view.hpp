@@ -33,8 +33,9 @@ struct TeamPool {
 
   char* slots;
   SegmentId segment;
-  std::uint32_t ranks;  // Room for this many near members.
-  Size large;           // The first slots'.
+  std::uint16_t ranks;       // Room for this many near members,
+  std::uint16_t flag_bytes;  // and for each one's barrier flags.
+  Size large;                // The first slots'.
   Size small;
 };
 

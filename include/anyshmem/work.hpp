@@ -53,6 +53,9 @@ struct Collective {
   std::ptrdiff_t source_stride = 1;
 };
 
+// A whole GPU cannot wait for a peer without crowding it out, so its steps are separate kernels.
+enum Steps : unsigned { kEnter = 1, kMove = 2, kLeave = 4, kAllSteps = 7, kNotesAgree = 8 };
+
 // What a call does about a bad team, root, count or buffer.
 enum class OnFault { end_job, return_error };
 

@@ -44,8 +44,8 @@ endforeach()
 foreach(pes 3 4 5 6 7)
   add_job_test(host.collectives ${pes} $<TARGET_FILE:tests_host> --gtest_filter=HostCollectives*/DefaultHeap)
 endforeach()
-# Above 16 members, a small broadcast may stay at its root.
-add_job_test(host.messages 17 $<TARGET_FILE:tests_host> --gtest_filter=HostMessages.ARoot*)
+# Above 16 members, letters have less room.
+add_job_test(host.messages 17 $<TARGET_FILE:tests_host> --gtest_filter=HostMessages.*)
 add_job_test(host.emulated_gpu 3 $<TARGET_FILE:tests_host> ${emulated})
 add_job_test(host.strict 2 $<TARGET_FILE:tests_host> ${one_heap} ENVIRONMENT ${STRICT})
 

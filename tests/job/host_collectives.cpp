@@ -174,9 +174,9 @@ TEST(HostMessages, OutlastTheWrapOfTheirRoundNumbers) {
 // Each size puts its bytes where the one before had others, up to past the largest message.
 TEST(HostMessages, OfEverySizeFollowEachOther) {
   const auto world = ROCSHMEM_TEAM_WORLD;
-  const int most = 2100 / pes();
+  constexpr int most = 2100;
   const Symmetric<unsigned char> dest(pes() * most + 1, ROCSHMEM_MALLOC_HOST);
-  for (int bytes = 1; bytes <= most; ++bytes) {
+  for (int bytes = 1; bytes <= most; bytes += bytes * pes() < most ? 1 : 7) {
     const auto byte_of = [&](int pe, int i) { return pattern(pe + bytes, i); };
     const std::vector<unsigned char> mine = pattern_bytes(me() + bytes, pes() * bytes);
     const auto check = [&](int count, auto expected_at) {

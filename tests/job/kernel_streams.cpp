@@ -128,7 +128,35 @@ TEST_P(KernelStreams, CollectivesOfEverySizeUseTheirOwnAlgorithm) {
   }
 }
 
-// With 2 to 8 PEs, some of these go in slices on each target, and leave a remainder.
+// Sums of floats have a kernel of their own. Sources that lie differently cannot be read in place.
+TEST_P(KernelStreams, FloatSumsTakeSourcesThatLieAnywhere) {
+  const Stream stream;
+  const TestTeam copy(3);
+  constexpr int kCount = 300004;
+  const Symmetric<float> source(kCount + 4, heap());
+  const Symmetric<float> dest(kCount, heap());
+  std::vector<float> mine(kCount + 4);
+  for (int i = 0; i < kCount + 4; ++i) mine[i] = static_cast<float>(i + me());
+  source.assign(mine);
+  const OnDevice<float> local(mine);
+  for (rocshmem_team_t team : {ROCSHMEM_TEAM_WORLD, copy.get()}) {
+    for (const auto& [start, shift] :
+         {std::pair<const float*, int>(source.get(), 0), {local.get(), 0}, {source.get(), 4}}) {
+      dest.assign(std::vector<float>(kCount));
+      EXPECT_EQ(rocshmem_ctx_float_sum_reduce_on_stream(ROCSHMEM_CTX_DEFAULT, team, dest.get(),
+                                                        start + (me() == 0 ? shift : 0), kCount,
+                                                        stream.get()),
+                ROCSHMEM_SUCCESS);
+      stream.wait();
+      std::vector<float> expected(kCount);
+      const int first = pes() * (pes() - 1) / 2 + shift;
+      for (int i = 0; i < kCount; ++i) expected[i] = static_cast<float>(first + pes() * i);
+      EXPECT_TRUE(dest.values() == expected) << "shifted by " << shift;
+    }
+  }
+}
+
+// With 3 to 8 PEs, some of these go in slices on each target, and leave a remainder.
 TEST_P(KernelStreams, ReducesOfMiddleSizesFollowEachOtherInPlace) {
   const Stream stream;
   for (const int count : {4003, 15001, 50003, 200001}) {

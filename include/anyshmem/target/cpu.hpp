@@ -22,6 +22,8 @@ inline constexpr unsigned kWaveSize = ANYSHMEM_CPU_LANES;
 ANYSHMEM_D void await_earlier_kernel() {}
 ANYSHMEM_D void admit_next_kernel() {}
 
+inline void nap(unsigned /*nanoseconds*/) {}
+
 inline void sync_work_group() { cpu::sync_work_group(); }
 inline void sync_wave() { cpu::sync_wave(); }
 inline std::uint64_t read_first_lane(std::uint64_t value) { return cpu::exchange(value).values[0]; }

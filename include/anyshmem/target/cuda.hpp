@@ -89,6 +89,8 @@ ANYSHMEM_D void await_earlier_kernel() {}
 ANYSHMEM_D void admit_next_kernel() {}
 #endif
 
+ANYSHMEM_D void nap(unsigned nanoseconds) { __nanosleep(nanoseconds); }
+
 ANYSHMEM_D void sync_work_group() { __syncthreads(); }
 
 // A full mask suits a short wave too: lanes that do not exist count as having exited.

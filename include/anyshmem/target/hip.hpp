@@ -93,6 +93,8 @@ ANYSHMEM_HD void drain_stores() {
 ANYSHMEM_D void await_earlier_kernel() {}
 ANYSHMEM_D void admit_next_kernel() {}
 
+ANYSHMEM_D void nap(unsigned /*nanoseconds*/) {}
+
 ANYSHMEM_D void sync_work_group() {
 #if ANYSHMEM_GPU_PASS
   drain_stores();
