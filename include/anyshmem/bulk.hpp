@@ -82,8 +82,8 @@ class Loan {
 
     // The first load is under way while the other gates open.
     engine.open_gate(0);
-    engine
-        .fence();  // The gate, and the group's accesses to all three buffers, before the engine's.
+    // The gate, and the group's accesses to all three buffers, before the engine's.
+    engine.fence();
     load(0);
     ANYSHMEM_UNROLL
     for (unsigned stage = 1; stage < kStages; ++stage) engine.open_gate(stage);

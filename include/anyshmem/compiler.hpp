@@ -72,15 +72,20 @@
 #define ANYSHMEM_INLINE inline __attribute__((always_inline))
 #define ANYSHMEM_CONSTANT [[maybe_unused]] static ANYSHMEM_ON_DEVICE const
 #define ANYSHMEM_UNROLL _Pragma("unroll")
-#define ANYSHMEM_UNROLL_TWICE _Pragma("unroll 2")
 #define ANYSHMEM_NO_UNROLL _Pragma("unroll 1")
 #else
 #define ANYSHMEM_GPU_PASS 0
 #define ANYSHMEM_INLINE inline
 #define ANYSHMEM_CONSTANT [[maybe_unused]] static const
 #define ANYSHMEM_UNROLL
-#define ANYSHMEM_UNROLL_TWICE
 #define ANYSHMEM_NO_UNROLL
+#endif
+
+// clang would warn that it cannot.
+#if ANYSHMEM_GPU_PASS && defined(__NVCC__)
+#define ANYSHMEM_UNROLL_TWICE _Pragma("unroll 2")
+#else
+#define ANYSHMEM_UNROLL_TWICE ANYSHMEM_NO_UNROLL
 #endif
 
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900

@@ -32,7 +32,7 @@ check() {
 
   for arch in gfx90a gfx942 gfx1030; do
     clang++-19 -x hip --rocm-path="$rocm" "${flags[@]}" --offload-arch=$arch --cuda-device-only -S "$probes" \
-      -Wno-unused-command-line-argument -o "$work/$arch"
+      -Werror -Wno-unused-command-line-argument -o "$work/$arch"
     FileCheck-22 --dump-input=never --check-prefix=AMD "$probes" <"$work/$arch"
     grep -q 'private_segment_fixed_size: 0' "$work/$arch"
     forbid "a stack or a spill" '(private_segment_fixed_size|vgpr_spill_count): +[1-9]|dynamic_stack: +true' "$work/$arch"
