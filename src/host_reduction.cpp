@@ -55,24 +55,40 @@ constexpr std::size_t kHalvesPerVector = 8;
 }
 #endif
 
+// These two return the bytes that they wrote.
 template <class T, class Wide>
-[[gnu::always_inline]] inline void widen(const char* from, Wide* to, std::size_t count) {
+[[gnu::always_inline]] inline const char* widen(const char* from, Wide* to, std::size_t count) {
   std::size_t i = 0;
 #if defined(__x86_64__)
   if constexpr (std::is_same_v<T, Half>)
     i = __builtin_cpu_supports("avx2") ? widen_vectors(from, to, count) : 0;
 #endif
   for (; i < count; ++i) to[i] = Arithmetic<T>::widen(element<T>(from, i));
+  return reinterpret_cast<const char*>(to);
 }
 
 template <class T>
-[[gnu::always_inline]] inline void narrow(const float* from, T* to, std::size_t count) {
+[[gnu::always_inline]] inline const char* narrow(const float* from, T* to, std::size_t count) {
   std::size_t i = 0;
 #if defined(__x86_64__)
   if constexpr (std::is_same_v<T, Half>)
     i = __builtin_cpu_supports("avx2") ? narrow_vectors(from, to, count) : 0;
 #endif
   for (; i < count; ++i) to[i] = Arithmetic<T>::narrow(from[i]);
+  return reinterpret_cast<const char*>(to);
+}
+
+// `to` may be either operand, and overlaps neither otherwise.
+template <class T, rocshmem::ROCSHMEM_OP Op>
+[[gnu::always_inline]] inline void combine_two(char* to, const char* left, const char* right,
+                                               std::size_t count) {
+#ifndef __clang__
+#pragma GCC ivdep
+#endif
+  for (std::size_t i = 0; i < count; ++i) {
+    const T total = apply<Op>(element<T>(left, i), element<T>(right, i));
+    std::memcpy(to + i * sizeof(T), &total, sizeof(T));
+  }
 }
 
 // A block at a time, whose totals stay in the first cache. The loops are left to the compiler.
@@ -83,25 +99,24 @@ template <class T, rocshmem::ROCSHMEM_OP Op>
   constexpr std::size_t kBlock = 2048 / sizeof(Wide);
   alignas(64) Wide totals[kBlock];
   [[maybe_unused]] alignas(64) Wide widened[kBlock];
-  alignas(64) T narrowed[kBlock];
+  [[maybe_unused]] alignas(64) T narrowed[kBlock];
   for (std::size_t offset = 0; offset < bytes; offset += sizeof narrowed) {
     const std::size_t count = std::min(kBlock, (bytes - offset) / sizeof(T));
-    widen<T>(terms[0] + offset, totals, count);
-    for (const char* term : terms.subspan(1)) {
-      term += offset;
-      if constexpr (is_widened) {
-        widen<T>(term, widened, count);
-        term = reinterpret_cast<const char*>(widened);
-      }
-      for (std::size_t i = 0; i < count; ++i)
-        totals[i] = apply<Op>(totals[i], element<Wide>(term, i));
+    const char* block = terms[0] + offset;
+    if constexpr (is_widened) block = widen<T>(block, totals, count);
+    for (std::size_t k = 1; k < terms.size(); ++k) {
+      const char* term = terms[k] + offset;
+      if constexpr (is_widened) term = widen<T>(term, widened, count);
+      // A result may be a term, so only the last step writes to one.
+      char* const to = !is_widened && k + 1 == terms.size() ? results[0] + offset
+                                                            : reinterpret_cast<char*>(totals);
+      combine_two<Wide, Op>(to, block, term, count);
+      block = to;
     }
-    const void* block = totals;
-    if constexpr (is_widened) {
-      narrow(totals, narrowed, count);
-      block = narrowed;
+    if constexpr (is_widened) block = narrow(totals, narrowed, count);
+    for (char* result : results) {
+      if (result + offset != block) std::memcpy(result + offset, block, count * sizeof(T));
     }
-    for (char* result : results) std::memcpy(result + offset, block, count * sizeof(T));
   }
 }
 
