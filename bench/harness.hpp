@@ -132,4 +132,10 @@ double time_on_host(int warm_up, int repeats, Step step) {
   return time_on_host(warm_up, repeats, step, [] {});
 }
 
+// Some of a peer's calls take a thousand times as long as ours. `trial` is one call's microseconds.
+inline int affordable(int repeats, double trial) {
+  constexpr double kMostMicroseconds = 300e3;
+  return static_cast<int>(std::min<double>(repeats, std::max(kMostMicroseconds / trial, 10.0)));
+}
+
 }  // namespace bench

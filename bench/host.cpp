@@ -193,11 +193,14 @@ class HostSuite {
     size_ = bytes;
     LIB(barrier_all)();
 
-    const int repeats = harness_.slow_repeats(
-        static_cast<int>(std::min<std::size_t>(1000000, bytes_in_all / bytes)));
-    const double time = acts() ? time_on_host(std::clamp(repeats / 4, 1, kWarmUp), repeats,
-                                              [&](int) { move(local.data()); })
-                               : 0;
+    double time = 0;
+    if (acts()) {
+      const auto step = [&](int) { move(local.data()); };
+      const int most = harness_.slow_repeats(
+          static_cast<int>(std::min<std::size_t>(1000000, bytes_in_all / bytes)));
+      const int warm_up = std::clamp(most / 4, 1, kWarmUp);
+      time = time_on_host(0, affordable(most, time_on_host(1, warm_up, step)), step);
+    }
     LIB(barrier_all)();
     harness_.require(harness_.me() > kPeer || std::memcmp(mine, expected.data(), bytes) == 0, name);
     harness_.report(name, bytes, time, by_);

@@ -1,6 +1,7 @@
 #include "host_collectives.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "layout.hpp"
 #ifdef BENCH_ANYSHMEM
@@ -99,8 +100,20 @@ struct World {
 
 #endif
 
+// The same number on every PE.
+double mean_of_all(const Harness& harness, World& world, double value) {
+  auto* const floats = harness.allocate<float>(2);
+  floats[0] = static_cast<float>(std::ceil(value));  // Whole, so that any order gives one sum.
+  LIB(barrier_all)();
+  world.sum(floats + 1, floats, 1);
+  const double mean = floats[1] / static_cast<double>(LIB(n_pes)());
+  LIB(free)(floats);
+  return mean;
+}
+
 template <class Call>
-void sweep(const Harness& harness, const std::string& name, Collective kind, Call call) {
+void sweep(const Harness& harness, World& world, const std::string& name, Collective kind,
+           Call call) {
   if (!harness.wants(name)) return;
   for (const std::size_t bytes :
        harness.sizes({8, 1024, 65536, kLargestBlock}, kLargestBlock, sizeof(float))) {
@@ -117,12 +130,14 @@ void sweep(const Harness& harness, const std::string& name, Collective kind, Cal
     std::fill_n(dest, layout.dest_count(), 0);
     LIB(barrier_all)();
 
-    const int repeats = harness.collective_repeats(
-        static_cast<int>(std::min<std::size_t>(20000, 50 * kLargestBlock / bytes)));
-    const double microseconds = time_on_host(
-        repeats / 10, repeats,
-        [&](int) { call(dest, source, static_cast<int>(layout.count), layout.root()); },
-        [] { LIB(barrier_all)(); });
+    const auto step = [&](int) {
+      call(dest, source, static_cast<int>(layout.count), layout.root());
+    };
+    const int repeats = affordable(harness.collective_repeats(static_cast<int>(
+                                       std::min<std::size_t>(20000, 50 * kLargestBlock / bytes))),
+                                   mean_of_all(harness, world, time_on_host(1, 3, step)));
+    const double microseconds =
+        time_on_host(repeats / 10, repeats, step, [] { LIB(barrier_all)(); });
     harness.require(std::equal(expected.begin(), expected.end(), dest), name);
     harness.report(name, bytes, microseconds);
 #ifdef BENCH_ANYSHMEM
@@ -141,13 +156,13 @@ void sweep(const Harness& harness, const std::string& name, Collective kind, Cal
 
 void run_host_collectives(const Harness& harness) {
   World world(harness);
-  sweep(harness, "broadcast", Collective::broadcast,
+  sweep(harness, world, "broadcast", Collective::broadcast,
         [&](float* to, float* from, int n, int root) { world.broadcast(to, from, n, root); });
-  sweep(harness, "fcollect", Collective::fcollect,
+  sweep(harness, world, "fcollect", Collective::fcollect,
         [&](float* to, float* from, int n, int) { world.fcollect(to, from, n); });
-  sweep(harness, "alltoall", Collective::alltoall,
+  sweep(harness, world, "alltoall", Collective::alltoall,
         [&](float* to, float* from, int n, int) { world.alltoall(to, from, n); });
-  sweep(harness, "all-reduce", Collective::reduce,
+  sweep(harness, world, "all-reduce", Collective::reduce,
         [&](float* to, float* from, int n, int) { world.sum(to, from, n); });
 }
 

@@ -82,7 +82,13 @@ std::vector<Contender> contenders(const std::string& suite, const BenchOptions& 
     }
     // OpenSHMEM's collectives are MPI's or its own basic ones, and each kind wins somewhere.
     all.push_back(openshmem("OpenSHMEM", heap));
-    all.push_back(openshmem("OSHMEM basic", with(heap, "OMPI_MCA_scoll_mpi_enable", "0")));
+    Environment basic = with(heap, "OMPI_MCA_scoll_mpi_enable", "0");
+    // Their recursive doubling hangs among 16 PEs.
+    if (std::ranges::max(options.pe_counts) >= 16) {
+      basic.insert(
+          {{"OMPI_MCA_scoll_basic_collect_alg", "0"}, {"OMPI_MCA_scoll_basic_reduce_alg", "0"}});
+    }
+    all.push_back(openshmem("OSHMEM basic", basic));
     all.push_back(peer("MPI", "host_mpi", "mpirun", {}));
   } else if (suite == "net") {
     const Environment tcp{{"UCX_TLS", "tcp,self"}, {"UCX_NET_DEVICES", "lo"}};
