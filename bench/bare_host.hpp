@@ -23,19 +23,22 @@ void for_each_peer(int me, int pes, Use use) {
 }
 
 // Rounds of plain bytes, each followed by a flag. The rounds take turns between `boxes` boxes, and
-// the caller sees to it that one has been read before its turn comes again.
+// the caller sees to it that one has been read before its turn comes again. Among many PEs, a
+// letter that `is_for_all` stays with its sender for the others to read.
 class BareLetters {
  public:
-  BareLetters(const Harness& harness, std::size_t bytes, int boxes)
+  BareLetters(const Harness& harness, std::size_t bytes, int boxes, bool is_for_all = true)
       : me_(harness.me()),
+        pes_(LIB(n_pes)()),
+        stays_(is_for_all && pes_ > 4),
         bytes_(bytes),
         text_words_((bytes + sizeof(long) - 1) / sizeof(long)),
         box_words_((text_words_ / kLineWords + 1) * kLineWords),
         sender_words_(boxes * box_words_) {
-    const std::size_t words = LIB(n_pes)() * sender_words_;
+    const std::size_t words = pes_ * sender_words_;
     inbox_ = harness.allocate<long>(words);
     std::fill_n(inbox_, words, 0);
-    for (int pe = 0; pe < LIB(n_pes)(); ++pe) inboxes_.push_back(copy_on(pe, inbox_));
+    for (int pe = 0; pe < pes_; ++pe) inboxes_.push_back(copy_on(pe, inbox_));
     LIB(barrier_all)();
   }
   BareLetters(const BareLetters&) = delete;
@@ -47,21 +50,27 @@ class BareLetters {
     box_end_ = next_box_end();
   }
 
-  // With null `data` it sends the flag alone.
-  void send(int pe, const void* data) const {
-    long* const flag = flag_in(inboxes_[pe], me_);
-    if (data != nullptr) std::memcpy(flag - text_words_, data, bytes_);
-    std::atomic_ref(*flag).store(round_, std::memory_order_release);
+  // Each peer is sent `data_for(pe)`, or if that is null the flag alone.
+  template <class DataFor>
+  void send(DataFor data_for) const {
+    const auto write = [&](int pe) {
+      long* const flag = flag_in(inboxes_[pe], me_);
+      if (const void* data = data_for(pe)) std::memcpy(flag - text_words_, data, bytes_);
+      std::atomic_ref(*flag).store(round_, std::memory_order_release);
+    };
+    if (stays_) return write(me_);
+    for_each_peer(me_, pes_, write);
   }
 
   const void* receive(int pe) const {
-    long* const flag = flag_in(inbox_, pe);
+    long* const flag = flag_in(stays_ ? inboxes_[pe] : inbox_, pe);
     await_at_least(round_, flag);
     return flag - text_words_;
   }
 
   // Starts to fetch the next round's box at that PE, or only the line of its flag.
   void claim_next(int pe, bool with_text) const {
+    if (stays_) return;
     const long* end = inboxes_[pe] + me_ * sender_words_ + next_box_end();
     for (std::size_t back = with_text ? box_words_ : kLineWords; back != 0; back -= kLineWords) {
       anyshmem::target::prefetch_to_write(end - back);
@@ -79,6 +88,8 @@ class BareLetters {
   }
 
   int me_;
+  int pes_;
+  bool stays_;
   std::size_t bytes_;
   std::size_t text_words_;
   std::size_t box_words_;
@@ -97,7 +108,7 @@ class BareBarrier {
 
   void pass() {
     flags_.start_round();
-    for_each_peer(me_, pes_, [&](int pe) { flags_.send(pe, nullptr); });
+    flags_.send([](int) { return nullptr; });
     for_each_peer(me_, pes_, [&](int pe) {
       flags_.receive(pe);
       flags_.claim_next(pe, false);

@@ -105,18 +105,42 @@ struct Checked : Operation {
   }
 };
 
+// The least that a put of any few bytes adds: a check of its address, and a word whose size is
+// found as it runs.
+template <Scope S>
+struct CheckedPut : Put<S> {
+  __device__ static void run(const Step& step) {
+    using namespace anyshmem;
+    const auto bytes = static_cast<unsigned>(step.bytes);
+    const unsigned width = width_dividing(address_of(step.dest) | address_of(step.source) | bytes);
+    const unsigned mine = width * threadIdx.x;
+    Put<S>::sync();
+    const MovingWord<Direction::put> word(step.source + mine, mine < bytes ? width : 0);
+    const UsualRoute route =
+        usual_route({}, Access::buffer, target::anew(step.dest), bytes, step.peer);
+    word.land(target::anew((route.holds ? route.address : step.dest + step.to_peer) + mine));
+    Put<S>::sync();
+  }
+};
+
 // A block's barrier with the other PEs: a thread for each fences, sends a flag and waits for one.
 class Barrier {
  public:
-  // `flags` is symmetric, with a zero for each PE.
+  // `flags` is symmetric and starts as zeros: a flag for each PE, and then a count for each.
   __device__ explicit Barrier(std::uint64_t* flags) {
     const int peer = static_cast<int>(threadIdx.x);
     if (peer >= LIB(n_pes)() || peer == LIB(my_pe)()) return;
     to_ = static_cast<std::uint64_t*>(LIB(ptr)(flags + LIB(my_pe)(), peer));
     from_ = flags + peer;
+    count_ = flags + LIB(n_pes)() + peer;
   }
 
-  __device__ void resume_after(std::uint64_t barriers) { epoch_ = barriers; }
+  // So many barriers, with their count in memory before and after.
+  __device__ void pass_counted(int barriers) {
+    if (count_ != nullptr) epoch_ = target::load_relaxed(count_);
+    for (int i = 0; i < barriers; ++i) pass();
+    if (count_ != nullptr) target::store_relaxed(count_, epoch_);
+  }
 
   __device__ void pass() {
     __syncthreads();
@@ -131,6 +155,7 @@ class Barrier {
  private:
   std::uint64_t* to_ = nullptr;
   const std::uint64_t* from_ = nullptr;
+  std::uint64_t* count_ = nullptr;
   std::uint64_t epoch_ = 0;
 };
 

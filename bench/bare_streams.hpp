@@ -43,17 +43,13 @@ __global__ void put_signal(std::uint64_t* mine, std::uint64_t* theirs) {
   target::post_atomic<Op>(theirs, std::uint64_t{1});
 }
 
-// A thread for each PE. `words` is symmetric and starts as zeros: a flag for each PE, and then a
-// count of barriers for each thread.
+// A thread for each PE.
 template <int Barriers>
 __global__ void meet(std::uint64_t* words, std::uint64_t* /*theirs*/) {
   Barrier barrier(words);
-  std::uint64_t& passed = words[blockDim.x + threadIdx.x];
   target::await_earlier_kernel();
   target::admit_next_kernel();
-  barrier.resume_after(passed);
-  for (int i = 0; i < Barriers; ++i) barrier.pass();
-  passed += Barriers;
+  barrier.pass_counted(Barriers);
 }
 
 }  // namespace bench::bare

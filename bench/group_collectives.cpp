@@ -39,6 +39,13 @@ __global__ void __launch_bounds__(kGroupSize, 1)
     barrier.pass();
   });
 }
+
+// A bare barrier that keeps its count in memory, as one must whose callers come and go.
+__global__ void __launch_bounds__(kGroupSize, 1)
+    run_counted_floor(std::uint64_t* words, int repeats, Outcome* outcome) {
+  bare::Barrier barrier(words);
+  time_in_kernel<1>(repeats, outcome, [&](int) { barrier.pass_counted(1); });
+}
 #endif
 
 template <Scope S>
@@ -59,6 +66,7 @@ class CollectiveSuite : GpuSuite {
     Names meetings{scope_ + " team barrier", scope_ + " barrier", scope_ + " sync"};
     if (S == Scope::wave) meetings.insert(meetings.end(), {"thread barrier", "thread sync"});
     report_floor(meetings, 0, 0, kMostRepeats);
+    report_floor(Names{scope_ + " barrier with a bare count"}, 0, 0, kMostRepeats, true);
     sweep<Collective::broadcast>(scope_ + " team broadcast");
     sweep<Collective::fcollect>(scope_ + " team fcollect");
     sweep<Collective::alltoall>(scope_ + " team alltoall");
@@ -116,16 +124,21 @@ class CollectiveSuite : GpuSuite {
   }
 
 #ifdef BENCH_ANYSHMEM
-  void report_floor(Names names, std::size_t bytes, std::size_t stored, int full_repeats) {
+  void report_floor(Names names, std::size_t bytes, std::size_t stored, int full_repeats,
+                    bool counts = false) {
     const auto is_unwanted = [&](const std::string& name) { return !harness_.wants(name); };
     names.erase(std::remove_if(names.begin(), names.end(), is_unwanted), names.end());
     if (names.empty() || !has_floors() || LIB(n_pes)() > threads_) return;
     auto* const flags =
-        static_cast<std::uint64_t*>(LIB(calloc)(LIB(n_pes)(), sizeof(std::uint64_t)));
+        static_cast<std::uint64_t*>(LIB(calloc)(2 * LIB(n_pes)(), sizeof(std::uint64_t)));
     auto* const dest = harness_.allocate<anyshmem::Chunk>(stored / sizeof(anyshmem::Chunk) + 1);
     const int repeats = harness_.repeats(full_repeats);
-    hipLaunchKernelGGL(run_floor, 1, threads_, 0, nullptr, flags, dest,
-                       stored / sizeof(anyshmem::Chunk), repeats, outcome_);
+    if (counts) {
+      hipLaunchKernelGGL(run_counted_floor, 1, threads_, 0, nullptr, flags, repeats, outcome_);
+    } else {
+      hipLaunchKernelGGL(run_floor, 1, threads_, 0, nullptr, flags, dest,
+                         stored / sizeof(anyshmem::Chunk), repeats, outcome_);
+    }
     const double microseconds = slowest(kernel_time(repeats));
     for (const std::string& name : names) harness_.report(name, bytes, microseconds, By::floor);
     LIB(free)(dest);

@@ -58,18 +58,17 @@ class CollectiveFloor {
     return timed(repeats, [&](int round) {
       if (round % kBoxes == 0) barrier.pass();
       letters.start_round();
-      if (me_ == root) for_each_peer([&](int pe) { letters.send(pe, source_); });
+      if (me_ == root) letters.send([&](int) { return source_; });
       std::memcpy(dest_, me_ == root ? source_ : letters.receive(root), bytes_);
     });
   }
 
   double time_letters(int repeats, bool claims) const {
-    BareLetters letters(harness_, bytes_, 2);
+    BareLetters letters(harness_, bytes_, 2, layout_.kind != Collective::alltoall);
     const bool sends_bytes = layout_.kind != Collective::broadcast || me_ == layout_.root();
     return timed(repeats, [&](int) {
       letters.start_round();
-      for_each_peer(
-          [&](int pe) { letters.send(pe, sends_bytes ? block_for(pe, source_) : nullptr); });
+      letters.send([&](int pe) { return sends_bytes ? block_for(pe, source_) : nullptr; });
       take(me_, block_for(me_, source_));
       for_each_peer([&](int pe) {
         const void* text = letters.receive(pe);

@@ -192,6 +192,9 @@ class KernelSuite : GpuSuite {
     for (const std::size_t bytes : sizes({8, 64, 256}, 256, 8)) {
       in_kernel<bare::Put<Scope::wave>>("wave put", wave_size(), bytes);
       in_kernel<bare::Put<Scope::group>>("work-group put", kGroupSize, bytes);
+      in_kernel<bare::CheckedPut<Scope::wave>>("wave put with a bare check", wave_size(), bytes);
+      in_kernel<bare::CheckedPut<Scope::group>>("work-group put with a bare check", kGroupSize,
+                                                bytes);
     }
   }
 #endif

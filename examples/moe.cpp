@@ -39,8 +39,8 @@ struct Layer {
   int experts = 8;
   int hidden = 512;
   int top = 4;
-  int sent =
-      65536;  // A row's values beyond these stay behind, to show what the rest of a round costs.
+  // A row's values beyond these stay behind, to show what the rest of a round costs.
+  int sent = 65536;
 
   const Pack* input = nullptr;
   const Route* routes = nullptr;

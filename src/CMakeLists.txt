@@ -35,7 +35,7 @@ function(embed_kernels language source)
   set(kernels ${CMAKE_CURRENT_SOURCE_DIR}/gpu/kernels.cu)
   add_custom_command(OUTPUT ${image}
     COMMAND ${ARGN} -I${CMAKE_CURRENT_SOURCE_DIR} ${kernels} -o ${image}
-    DEPENDS ${kernels} any_reduction.hpp gpu/ring_kernel.hpp stream_kernel.hpp stream_work.hpp ${DEVICE_HEADERS} VERBATIM)
+    DEPENDS ${kernels} any_reduction.hpp gpu/ring_kernel.hpp stream_kernel.hpp stream_rows.hpp stream_work.hpp ${DEVICE_HEADERS} VERBATIM)
   target_sources(anyshmem_objects PRIVATE ${source} ${image})
   set_property(SOURCE ${source} PROPERTY OBJECT_DEPENDS ${image})
   set_property(SOURCE ${source} APPEND PROPERTY COMPILE_DEFINITIONS ANYSHMEM_${language}_KERNELS="${image}")

@@ -7,7 +7,6 @@
 #include <anyshmem/rma.hpp>
 #include <atomic>
 
-#include "letters.hpp"
 #include "sizes.hpp"
 
 namespace anyshmem {
@@ -35,7 +34,7 @@ inline void post_bulletin(Call call, const Team& team, Round round, int root) {
     meet_at_end_of_tape(call, team.handle);
   Bulletin* const own = reinterpret_cast<Bulletin*>(team.tape()) + index;
   const std::uint64_t flag = flag_for(team, number);
-  const bool stays_at_root = is_read_at_root(team);
+  const bool stays_at_root = reads_in_place(team);
 
   if (team.rank != root) {
     const Bulletin* const from = stays_at_root ? team.on(root, own) : own;

@@ -83,7 +83,7 @@ template <class Algorithm>
 bool suits_messages(Host /*host*/, const Algorithm& algorithm) {
   const Team& team = algorithm.team;
   if (algorithm.bytes <= kTinyMessage) return true;
-  const bool is_one_letter = std::is_base_of_v<Broadcast, Algorithm> && is_read_at_root(team);
+  const bool is_one_letter = std::is_base_of_v<Broadcast, Algorithm> && reads_in_place(team);
   return algorithm.bytes * (is_one_letter ? 1 : team.size) <= kMostInLetters &&
          algorithm.bytes <= largest_message(team.packets(), team.size) &&
          is_host_memory(algorithm.dest_segment());

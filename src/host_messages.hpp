@@ -18,8 +18,7 @@ inline void copy_unless_same(char* to, const char* from, std::size_t bytes) {
 
 inline void exchange(Call call, Cpu /*cpu*/, const Team& team, Round round,
                      NoCombiner /*combiner*/) {
-  Letters letters(call, team, round.bytes);
-  letters.send(round.source, round.source_stride);
+  Letters letters(call, team, round);
   copy_unless_same(round.dest + team.rank * round.dest_stride,
                    round.source + team.rank * round.source_stride, round.bytes);
   for (int steps = 1; steps < team.size; ++steps) {
@@ -32,8 +31,7 @@ inline void exchange(Call call, Cpu /*cpu*/, const Team& team, Round round,
 inline void announce(Call call, Cpu /*cpu*/, const Team& team, Round round, int root) {
   if (round.bytes <= Bulletin::kMostBytes) return post_bulletin(call, team, round, root);
   const bool is_root = team.rank == root;
-  Letters letters(call, team, round.bytes, root);
-  letters.send(round.source, 0);
+  Letters letters(call, team, round, root);
   if (is_root && round.dest != nullptr) copy_unless_same(round.dest, round.source, round.bytes);
   const char* text = nullptr;
   for (int steps = 1; steps < team.size; ++steps) {
@@ -60,8 +58,7 @@ struct HostCombiner {
 };
 
 inline void exchange(Call call, Cpu /*cpu*/, const Team& team, Round round, HostCombiner combiner) {
-  Letters letters(call, team, round.bytes);
-  letters.send(round.source, round.source_stride);
+  Letters letters(call, team, round);
   const HostReducer reduce = host_reducer(combiner.id, round.bytes);  // While the letters travel.
   std::array<const char*, kMaxNearPes> terms;
   terms[team.rank] = round.source + team.rank * round.source_stride;

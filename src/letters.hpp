@@ -13,68 +13,67 @@
 
 namespace anyshmem {
 
-// Whether a broadcast's root writes only its own slot, for the others to read. Many can read a line
-// at once, but it would write theirs in turn.
-inline bool is_read_at_root(const Team& team) { return team.size > 4 && lasts(team); }
-
-// Every member sends every other one letter and receives one from it, so a member that starts a
-// round knows that all have left the one before last. A letter has up to `largest_message` bytes.
+// Every member sends every other one letter as it makes this, and receives one from it. So a member
+// that starts a round knows that all have left the one before last. A letter has up to
+// `largest_message` bytes.
 //
 // Do not make one const: GCC then keeps it in memory, which costs a round a quarter of its time.
 class Letters {
  public:
   static constexpr int kEveryMember = -1;
 
-  // Only the letters of `writer` have bytes; the others' are a flag alone.
-  Letters(Call call, const Team& team, unsigned bytes, int writer = kEveryMember)
+  // Member j is sent `round.source + j * round.source_stride`. Only the letters of `writer` have
+  // bytes; the others' are a flag alone.
+  Letters(Call call, const Team& team, Round round, int writer = kEveryMember)
       : call_(call),
         team_(team),
-        bytes_(bytes),
+        bytes_(round.bytes),
         writer_(writer),
-        stays_(writer != kEveryMember && is_read_at_root(team)),
+        stays_(round.source_stride == 0 && reads_in_place(team)),
         room_(team.packets() >> bits_for(team.size)),
         number_(++team.rounds()),
         flag_(flag_for(team, number_)),
         inbox_(team.inbox(number_)),
-        next_inbox_(team.inbox(number_ + 1)) {}
-
-  // Member j is sent `source + j * stride`.
-  void send(const char* source, std::size_t stride) const {
-    if (stays_ && writes(team_.rank))
-      copy_on_host(text_before(flag_in(inbox_, team_.rank)), source, bytes_);
+        next_inbox_(team.inbox(number_ + 1)) {
+    std::uint64_t* const own = flag_in(inbox_, team_.rank);
+    if (stays_) {
+      send(own, round.source);
+      return;
+    }
     for (int steps = 1; steps < team_.size; ++steps) {
       const int member = team_.after_me(steps);
-      std::uint64_t* const flag = team_.on(member, flag_in(inbox_, team_.rank));
-      if (sends_bytes()) copy_on_host(text_before(flag), source + member * stride, bytes_);
-      // The bytes, and this PE's reads of earlier rounds, before the flag.
-      std::atomic_ref(*flag).store(flag_, std::memory_order_release);
+      send(team_.on(member, own), round.source + member * round.source_stride);
     }
   }
 
   // The bytes stay until this PE has sent its next round.
   const char* receive(int member) const {
-    std::uint64_t* const flag = flag_in(inbox_, member);
+    std::uint64_t* flag = flag_in(inbox_, member);
+    if (stays_) flag = team_.on(member, flag);
     // By value, or the whole team would have to be kept in memory.
     spin_until(
         call_, [flag, wanted = flag_] { return target::load_acquire(flag) == wanted; },
         [awaited = team_.awaits(member, flag)] { return awaited; });
-    std::uint64_t* const end = stays_ ? team_.on(member, flag) : flag;
-    for (unsigned back = stays_ ? 0 : kCacheLine; writes(member) && back <= text_bytes();
-         back += kCacheLine) {
-      target::prefetch(reinterpret_cast<char*>(end) - back);
-    }
-    claim_next(member);
-    return text_before(end);
+    for (unsigned back = kCacheLine; writes(member) && back <= text_bytes(); back += kCacheLine)
+      target::prefetch(reinterpret_cast<char*>(flag) - back);
+    if (!stays_) claim_next(member);
+    return text_before(flag);
   }
 
  private:
   // About as much as a core can have on its way in and out. Claims beyond that hold up its reads.
   static constexpr unsigned kMostInFlight = 2 * kKiB;
 
+  void send(std::uint64_t* flag, const char* text) const {
+    if (writes(team_.rank)) copy_on_host(text_before(flag), text, bytes_);
+    // The bytes, and this PE's reads of earlier rounds, before the flag.
+    std::atomic_ref(*flag).store(flag_, std::memory_order_release);
+  }
+
   // The member has left the round before this, so the lines of the next letter to it can start on
   // their way here. That letter is taken to be like this one.
   void claim_next(int member) const {
-    const unsigned length = sends_bytes() ? text_bytes() : 0;
+    const unsigned length = writes(team_.rank) ? text_bytes() : 0;
     if (length * (team_.size - 1) * (writer_ == kEveryMember ? 2 : 1) > kMostInFlight) return;
     const auto* flag = reinterpret_cast<char*>(team_.on(member, flag_in(next_inbox_, team_.rank)));
     for (unsigned back = 0; back <= length; back += kCacheLine)
@@ -82,7 +81,6 @@ class Letters {
   }
 
   bool writes(int member) const { return writer_ == kEveryMember || writer_ == member; }
-  bool sends_bytes() const { return writes(team_.rank) && !stays_; }
   unsigned text_bytes() const { return round_up(bytes_, sizeof flag_); }
   char* text_before(std::uint64_t* flag) const {
     return reinterpret_cast<char*>(flag) - text_bytes();
@@ -95,7 +93,7 @@ class Letters {
   Team team_;
   unsigned bytes_;
   int writer_;
-  bool stays_;     // The writer's bytes lie in its own inbox.
+  bool stays_;     // Each member has one letter for all, in its own inbox.
   unsigned room_;  // For each sender, in chunks.
   std::uint32_t number_;
   std::uint64_t flag_;

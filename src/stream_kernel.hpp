@@ -9,7 +9,7 @@
 #include <anyshmem/wait.hpp>
 
 #include "any_reduction.hpp"
-#include "stream_work.hpp"
+#include "stream_rows.hpp"
 
 namespace anyshmem {
 inline namespace ANYSHMEM_TARGET {
@@ -19,181 +19,93 @@ ANYSHMEM_D Threads whole_grid() {
   return {blockIdx.x * block.size() + block.rank(), gridDim.x * block.size()};
 }
 
-// A barrier whose flags are a round of messages with a word each, which become the team's notes.
-// Returns whether all were the caller's. Awaits the earlier kernel, as late as it can, and
-// synchronises the block on entry and on exit.
-ANYSHMEM_D bool trade_notes(Call call, WorkGroup block, const Team& team, std::uint64_t note) {
-  __shared__ unsigned differs;
-  const auto first = static_cast<int>(block.rank());
-  if (first == 0) differs = 0;
-  block.sync();
-  const unsigned room = team.packets() >> bits_for(team.size);
-  const auto place_on = [&](int member) {
-    return reinterpret_cast<Packet*>(
-        target::anew(address_of(team.on(member, team.inbox(0) + team.rank * room))));
-  };
-  Packet* place = place_on(first);
-  target::await_earlier_kernel();
-  const std::uint64_t rounds = team.rounds();
-  if (first < team.size) target::fence_release();  // The block's earlier accesses before the notes.
-  const auto stamp = static_cast<std::uint32_t>(target::anew(rounds) + 1);
-  Packet* const inbox = team.inbox(stamp);
-  ANYSHMEM_NO_UNROLL
-  for (int member = first; member < team.size; place = place_on(member += block.size())) {
-    target::store_halves(place + (inbox - team.inbox(0)), pack(note, stamp));
-  }
-  ANYSHMEM_NO_UNROLL
-  for (int member = first; member < team.size; member += block.size()) {
-    const Packet* const theirs = inbox + member * room;
-    Packet packet{};
-    const auto has_come = [&] {
-      packet.high = target::load_relaxed(&theirs->high);
-      packet.low = target::load_acquire(&theirs->low);  // Last, since it holds up the next load.
-      return has_stamp(packet, stamp);
-    };
-    spin_and_serve(call, has_come, [&] { return team.awaits(member, theirs); });
-    team.notes()[member] = {unpack(packet), 0};
-    if (unpack(packet) != note) atomicOr(&differs, 1U);
-  }
-  refresh_inbox(block, team, stamp);
-  block.sync();  // Passes each member's acquire on to the others, which have all read the count.
-  if (first == 0) team.rounds() = rounds + 1;
-  return differs == 0;
-}
-
-// A launch that moves data asks whether it can once the peers have come.
-template <class Algorithm>
+// The host has chosen the form. A kernel awaits the earlier one as late as it can.
+template <Collective::Kind Kind, class Algorithm>
 struct OnStream : Algorithm {
-  ANYSHMEM_D OnStream(const Algorithm& algorithm, const StreamWork& work, unsigned steps)
-      : Algorithm(algorithm), steps(steps), admits_late(work.admits_late) {}
+  friend ANYSHMEM_D bool suits_messages(WorkGroup /*block*/, const OnStream& algorithm) {
+    return algorithm.work.has_messages();
+  }
 
+  ANYSHMEM_D void by_messages(WorkGroup block) const {
+    if constexpr (Kind == Collective::reduce) {
+      const auto words = static_cast<unsigned>(this->bytes / sizeof(Chunk));
+      const auto slice = static_cast<unsigned>(target::anew(
+          work.form == StreamWork::sliced_messages ? words / this->team.size * sizeof(Chunk) : 0));
+      target::await_earlier_kernel();
+      // After the first round, every peer's block is running.
+      Algorithm::by_messages(block, slice, [] { target::admit_next_kernel(); });
+    } else {
+      target::await_earlier_kernel();
+      Algorithm::by_messages(block);
+    }
+  }
+
+  // It is asked once the peers have come.
   ANYSHMEM_D bool can_move() const {
-    admit_unless_late();
+    if ((work.steps & kMove) != 0) target::admit_next_kernel();
     return Algorithm::can_move();
   }
 
-  ANYSHMEM_D void catch_up(WorkGroup /*block*/) const {
-    if (admits_late) target::admit_next_kernel();
+  ANYSHMEM_D void move(WorkGroup block) const {
+    Algorithm::move(work.piece != 0 ? Threads{block.rank(), block.size()} : whole_grid());
   }
 
-  ANYSHMEM_D void admit_unless_late() const {
-    if ((steps & kMove) != 0 && !admits_late) target::admit_next_kernel();
-  }
-
-  unsigned steps;
-  bool admits_late;
+  const StreamWork& work;
 };
 
-// A kernel starts with cold caches, and its fences are slow while others are being launched. So
-// this one works out what it can before it awaits the earlier kernel, which each way in does for
-// itself, and its notes are the first barrier's flags.
-template <class Combiner>
-class StreamReduce : public OnStream<Reduce<Combiner>> {
- public:
-  using Base = Reduce<Combiner>;
-
-  ANYSHMEM_D StreamReduce(const Base& reduce, const StreamWork& work, unsigned steps)
-      : OnStream<Base>(reduce, work, steps) {
-    if (work.is_sliced) {
-      const auto words = static_cast<unsigned>(reduce.bytes / sizeof(Chunk));
-      message_slice_ = words / reduce.team.size * sizeof(Chunk);
-    }
-    if (!goes_by_messages(WorkGroup{}, *this, steps)) plan();
-  }
-
-  ANYSHMEM_D unsigned most_by_messages() const {
-    return message_slice_ != 0 ? ~0U : Base::most_by_messages();
-  }
-
-  // After the first round, every peer's block is running.
-  ANYSHMEM_D void by_messages(WorkGroup block) const {
-    target::await_earlier_kernel();
-    Base::by_messages(block, message_slice_, [] { target::admit_next_kernel(); });
-  }
-
-  friend ANYSHMEM_D std::uint64_t pass_first_barrier(WorkGroup block, StreamReduce& reduce) {
-    if (ANYSHMEM_UNLIKELY(!Whereabouts::is_known(reduce.note_))) {
-      target::await_earlier_kernel();
-      reduce.prepare(block);
-      reduce.plan();
-    }
-    reduce.have_pages_translated(block);
-    reduce.notes_agree_ = trade_notes(reduce.call, block, reduce.team, reduce.note_.low);
-    return barriers_passed(block, reduce.team);
-  }
-
-  ANYSHMEM_D bool can_move() const {
-    this->admit_unless_late();
-    if ((this->steps & kEnter) == 0) return Base::can_move();
-    return all_of(notes_agree_, Whereabouts::is_known(note_));
-  }
-
-  ANYSHMEM_D void move(Threads movers) const { Base::move(movers, slice_); }
-
- private:
-  ANYSHMEM_D void plan() {
-    note_ = Base::note_for(0);
-    slice_ = this->own_slice();
-  }
-
-  // By the last threads, which the barrier leaves idle.
-  ANYSHMEM_D void have_pages_translated(WorkGroup block) const {
-    const auto member = static_cast<int>(block.size() - 1 - block.rank());
-    if (member >= this->team.size || slice_.length == 0) return;
-    target::prefetch(translate(slice_.from_segment, slice_.from, this->team.pe(member)));
-    target::prefetch(translate(slice_.to_segment, slice_.to, this->team.pe(member)));
-  }
-
-  unsigned message_slice_ = 0;
-  bool notes_agree_ = false;
-  Note note_ = Whereabouts::nowhere();
-  typename Base::Slice slice_{};
-};
-
+// For the block's piece of the collective if it `has_lanes`, and else for all of it.
 template <Collective::Kind Kind, class Combiner>
-ANYSHMEM_D void run_stream_collective(const StreamWork& work, Combiner combiner, unsigned steps) {
+ANYSHMEM_D auto algorithm_of(const StreamWork& work, Combiner combiner, Handle team,
+                             bool has_lanes) {
   const Call call{Kind == Collective::broadcast  ? "a broadcast on a stream"
                   : Kind == Collective::alltoall ? "an alltoall on a stream"
                                                  : "a reduce on a stream"};
-  const WorkGroup block;
+  const std::size_t offset = blockIdx.x * work.piece;
   Operands operands = operands_of(call, work.request);
-  Threads movers = whole_grid();
-  if (work.piece != 0) {
-    const std::size_t offset = blockIdx.x * work.piece;
-    operands.team = Team(world(), kFirstLaneSlot + blockIdx.x);
-    operands.dest += offset;
-    operands.source += offset;
-    operands.bytes = lesser(operands.bytes - offset, work.piece);
-    movers = {block.rank(), block.size()};
-  }
-  auto algorithm = algorithm_for<Kind>([&] { return operands; }, work.request, combiner);
-  std::conditional_t<Kind == Collective::reduce, StreamReduce<Combiner>,
-                     OnStream<decltype(algorithm)>>
-      ready(algorithm, work, steps);
-  if (Kind != Collective::reduce || (steps & kEnter) == 0) target::await_earlier_kernel();
-  run(block, movers, ready, steps);
+  operands.team = Team(team, has_lanes ? kFirstLaneSlot + blockIdx.x : team.slot());
+  operands.dest += offset;
+  operands.source += offset;
+  operands.bytes = lesser(operands.bytes - offset, has_lanes ? work.piece : SIZE_MAX);
+  return algorithm_for<Kind>([&] { return operands; }, work.request, combiner);
 }
 
-ANYSHMEM_D void run_stream_broadcast(const StreamWork& work) {
-  run_stream_collective<Collective::broadcast>(work, NoCombiner{}, work.steps);
+template <Collective::Kind Kind, class Combiner = NoCombiner>
+ANYSHMEM_D void run_stream_steps(const StreamWork& work, unsigned steps, Combiner combiner = {}) {
+  auto algorithm =
+      algorithm_of<Kind>(work, combiner, Handle::of(work.request.team), work.piece != 0);
+  OnStream<Kind, decltype(algorithm)> on_stream{algorithm, work};
+  if (!work.has_messages()) target::await_earlier_kernel();
+  run(WorkGroup{}, WorkGroup{}, on_stream, steps);
 }
 
-ANYSHMEM_D void run_stream_alltoall(const StreamWork& work) {
-  run_stream_collective<Collective::alltoall>(work, NoCombiner{}, work.steps);
+template <Collective::Kind Kind>
+ANYSHMEM_D void run_stream_copies(const StreamWork& work) {
+  run_stream_steps<Kind>(work, work.steps);
 }
 
 ANYSHMEM_D void run_stream_reduce(const StreamWork& work) {
-  run_stream_collective<Collective::reduce>(work, AnyReduction{work.reduction}, work.steps);
+  run_stream_steps<Collective::reduce>(work, work.steps, AnyReduction{work.reduction});
 }
 
 // The sums that models use have kernels of their own, which start sooner and load more at once.
-// They take a whole collective, or its move alone, and neither jumps over code for other steps.
+template <class T>
+using Sum = Reduction<T, rocshmem::ROCSHMEM_SUM, kBatch>;
+
+// A whole collective, or its move alone. Neither jumps over code for other steps.
 template <class T>
 ANYSHMEM_D void run_stream_sum(const StreamWork& work) {
-  const Reduction<T, rocshmem::ROCSHMEM_SUM, kBatch> sum{};
   if (work.steps == kAllSteps)
-    return run_stream_collective<Collective::reduce>(work, sum, kAllSteps);
-  run_stream_collective<Collective::reduce>(work, sum, kMove | (work.steps & kNotesAgree));
+    return run_stream_steps<Collective::reduce>(work, kAllSteps, Sum<T>{});
+  run_stream_steps<Collective::reduce>(work, kMove | (work.steps & kNotesAgree), Sum<T>{});
+}
+
+template <class T>
+ANYSHMEM_D void run_stream_sum_in_rows(const StreamWork& work) {
+  run_in_rows(algorithm_of<Collective::reduce>(work, Sum<T>{}, world(), true));
+}
+
+ANYSHMEM_D void run_stream_alltoall_in_rows(const StreamWork& work) {
+  run_in_rows(algorithm_of<Collective::alltoall>(work, NoCombiner{}, world(), true));
 }
 
 // By one thread, which only asks the service thread and waits.
@@ -217,12 +129,17 @@ ANYSHMEM_D void run_stream_barrier(const StreamWork& work) {
 ANYSHMEM_D void run_stream_put(const StreamWork& work) {
   const Call call{"a put on a stream"};
   const WorkGroup block;
+  const bool signals = work.signal.address != nullptr;
+  if (signals) {
+    // Brings the route and the page into their caches.
+    const UsualRoute usual = usual_route(call, Access::atomic, work.signal.address, 0, work.pe);
+    if (usual.holds) target::prefetch(usual.address);
+  }
   target::await_earlier_kernel();
   if (reorders()) finish_far(call);  // What a fence has put before this.
-  // Only a far signal can wait for work that needs room on the GPU.
-  if (work.signal.address == nullptr || !uses_network()) target::admit_next_kernel();
+  if (!work.may_wait) target::admit_next_kernel();
   copy<Direction::put, Skews::shifted_words>(whole_grid(), work.to, work.from, work.bytes);
-  if (work.signal.address == nullptr) return;
+  if (!signals) return;
   block.sync();  // A put that signals has one block.
   if (block.rank() == 0) send_signal(call, work.signal, work.pe);
 }

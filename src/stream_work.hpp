@@ -2,6 +2,7 @@
 #pragma once
 
 #include <anyshmem/mailbox.hpp>
+#include <anyshmem/target.hpp>
 
 namespace anyshmem {
 
@@ -33,7 +34,13 @@ struct StreamWork {
     release
   };
 
+  // Of a collective. A reduce's slices take two rounds, and rows are in stream_rows.hpp.
+  enum Form : std::uint32_t { moves, rows, whole_messages, sliced_messages };
+
+  static constexpr int kMostPesInRows = 8;
+
   Kind kind;
+  bool may_wait = false;  // A far signal can, for work that needs room on the GPU.
   // A put or get, between addresses as this process sees them.
   char* to = nullptr;
   const char* from = nullptr;
@@ -48,24 +55,35 @@ struct StreamWork {
   unsigned steps = 0;
   // Unless it is zero, each block makes a collective of its own from this many bytes, on its lane.
   std::size_t piece = 0;
-  bool is_sliced = false;    // A reduce by messages, in two rounds.
-  bool admits_late = false;  // The next kernel may start after a collective's move, not before.
+  Form form = moves;
+
+  ANYSHMEM_HD bool has_messages() const { return form >= whole_messages; }
 };
+
+inline namespace ANYSHMEM_TARGET {
+ANYSHMEM_HD SegmentId heap_of_rows() {
+  return ANYSHMEM_GPU_PASS != 0 || target::view().has_gpu ? kGpuHeap : kHostHeap;
+}
+}  // namespace ANYSHMEM_TARGET
 
 // Calls X(name, body) for each kernel that takes a StreamWork. A kernel starts with cold caches, in
 // which each jump costs it time, so the usual calls have their own.
-#define ANYSHMEM_STREAM_KERNELS(X)    \
-  X(stream, run_stream_work)          \
-  X(put, run_stream_put)              \
-  X(wait, run_stream_wait)            \
-  X(quiet, run_stream_quiet)          \
-  X(barrier, run_stream_barrier)      \
-  X(broadcast, run_stream_broadcast)  \
-  X(alltoall, run_stream_alltoall)    \
-  X(reduce, run_stream_reduce)        \
-  X(float_sum, run_stream_sum<float>) \
-  X(half_sum, run_stream_sum<Half>)   \
-  X(bfloat16_sum, run_stream_sum<BFloat16>)
+#define ANYSHMEM_STREAM_KERNELS(X)                       \
+  X(stream, run_stream_work)                             \
+  X(put, run_stream_put)                                 \
+  X(wait, run_stream_wait)                               \
+  X(quiet, run_stream_quiet)                             \
+  X(barrier, run_stream_barrier)                         \
+  X(broadcast, run_stream_copies<Collective::broadcast>) \
+  X(alltoall, run_stream_copies<Collective::alltoall>)   \
+  X(alltoall_rows, run_stream_alltoall_in_rows)          \
+  X(reduce, run_stream_reduce)                           \
+  X(float_sum, run_stream_sum<float>)                    \
+  X(float_rows, run_stream_sum_in_rows<float>)           \
+  X(half_sum, run_stream_sum<Half>)                      \
+  X(half_rows, run_stream_sum_in_rows<Half>)             \
+  X(bfloat16_sum, run_stream_sum<BFloat16>)              \
+  X(bfloat16_rows, run_stream_sum_in_rows<BFloat16>)
 
 #define ANYSHMEM_ENUMERATOR(name, body) name,
 #define ANYSHMEM_SYMBOL(name, body) "anyshmem_" #name,
@@ -79,12 +97,14 @@ struct StreamKernel {
     if (work.kind == StreamWork::quiet) return quiet;
     if (work.kind == StreamWork::barrier) return barrier;
     if (work.kind != StreamWork::collective) return stream;
+    const bool in_rows = work.form == StreamWork::rows;
     if (work.request.kind == Collective::broadcast) return broadcast;
-    if (work.request.kind == Collective::alltoall) return alltoall;
+    if (work.request.kind == Collective::alltoall) return in_rows ? alltoall_rows : alltoall;
     if (work.reduction.op != rocshmem::ROCSHMEM_SUM || (work.steps & kMove) == 0) return reduce;
-    if (work.reduction.type == ReductionId::float32) return float_sum;
-    if (work.reduction.type == ReductionId::half) return half_sum;
-    return work.reduction.type == ReductionId::bfloat16 ? bfloat16_sum : reduce;
+    if (work.reduction.type == ReductionId::float32) return in_rows ? float_rows : float_sum;
+    if (work.reduction.type == ReductionId::half) return in_rows ? half_rows : half_sum;
+    if (work.reduction.type != ReductionId::bfloat16) return reduce;
+    return in_rows ? bfloat16_rows : bfloat16_sum;
   }
 };
 #undef ANYSHMEM_SYMBOL

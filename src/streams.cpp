@@ -16,6 +16,9 @@ namespace {
 constexpr std::size_t kMostForBlock = 64 * kKiB;
 // From all members together. Packets double the traffic, and spare two barriers.
 constexpr std::size_t kMostInMessages = kMiB;
+constexpr std::size_t kMostReducedInMessages = 256 * kKiB;  // From one.
+// Beyond this, having more loads in flight counts for more than having few instructions.
+constexpr std::size_t kMostRows = 8;
 // A lane has at least this much of a collective that goes by messages.
 constexpr std::size_t kLeastMessage = 1024;
 // A lane's reduce goes in slices if its piece is up to this, and all members' together are more. A
@@ -48,21 +51,31 @@ struct Grid {
 };
 
 // A word for each thread, or a batch of them if that keeps the grid small enough to start early.
-Grid grid_for_copy(const Launcher& launcher, std::size_t bytes, bool signals) {
+// Nothing if the driver's copy is faster.
+std::optional<Grid> grid_for_copy(const Launcher& launcher, const StreamWork& work) {
   const Launcher::Shape shape = launcher.shape();
+  const std::size_t bytes = work.bytes;
+  // Narrower words spare the kernel a tail.
+  const std::size_t words =
+      bytes / width_dividing(address_of(work.to) | address_of(work.from) | bytes);
   // A signal after several blocks takes a second launch.
-  const unsigned blocks = signals && bytes <= kMostForBlock ? 1 : blocks_for(launcher, bytes, 1);
+  if (work.signal.address != nullptr && bytes <= kMostForBlock)
+    return Grid{1, threads_for(launcher, words)};
+  for (const std::size_t count : {words, divide_up(bytes, sizeof(Chunk))}) {
+    if (count <= shape.lanes * shape.threads)
+      return Grid{static_cast<unsigned>(divide_up(count, shape.threads)),
+                  threads_for(launcher, count)};
+  }
   const std::size_t batches = divide_up(bytes, kBatch * sizeof(Chunk));
   const bool fits_lanes = batches <= shape.lanes * shape.threads;
   // On a GPU that many PEs share, the lanes' stores would take longer than the early start saves.
-  const bool has_few_lanes = 4 * shape.lanes < shape.processors;
-  if (blocks <= shape.lanes || (fits_lanes && has_few_lanes))
-    return {blocks, threads_for(launcher, divide_up(bytes, sizeof(Chunk)))};
+  const bool starts_early = fits_lanes && 4 * shape.lanes >= shape.processors;
+  if (fits_lanes && !starts_early && work.signal.address == nullptr) return std::nullopt;
   const unsigned threads =
-      fits_lanes ? threads_for(launcher, divide_up(batches, shape.lanes)) : shape.threads / 2;
-  return {static_cast<unsigned>(std::min<std::size_t>(divide_up(batches, threads),
-                                                      shape.processors * kMostBlocksPerProcessor)),
-          threads};
+      starts_early ? threads_for(launcher, divide_up(batches, shape.lanes)) : shape.threads / 2;
+  return Grid{static_cast<unsigned>(std::min<std::size_t>(
+                  divide_up(batches, threads), shape.processors * kMostBlocksPerProcessor)),
+              threads};
 }
 
 // In checked mode, a launch on either side of a collective's says that its team is in use.
@@ -100,18 +113,21 @@ void launch_transfer(Launcher& launcher, void* stream, StreamWork work, const vo
   }
   const Signal signal = work.signal;
   if (work.bytes != 0) {
-    const auto [blocks, threads] = grid_for_copy(launcher, work.bytes, signal.address != nullptr);
-    if (!launcher.reaches(local)) {
+    const std::optional<Grid> grid = grid_for_copy(launcher, work);
+    if (!grid || !launcher.reaches(local)) {
       launcher.copy(stream, work.to, work.from, work.bytes);
-    } else if (blocks == 1) {
-      return launcher.launch(stream, work, 1, threads);
+    } else if (grid->blocks == 1) {
+      return launcher.launch(stream, work, 1, grid->threads);
     } else {
       work.signal = {};
-      launcher.launch(stream, work, blocks, threads);
+      launcher.launch(stream, work, grid->blocks, grid->threads);
     }
   }
   if (signal.address != nullptr) {
-    launcher.launch(stream, {.kind = StreamWork::put, .signal = signal, .pe = work.pe}, 1, 1);
+    launcher.launch(
+        stream,
+        {.kind = StreamWork::put, .may_wait = work.may_wait, .signal = signal, .pe = work.pe}, 1,
+        1);
   }
 }
 
@@ -125,7 +141,7 @@ std::size_t load_of(const Collective& request) {
 struct Portion {
   std::size_t bytes;
   unsigned threads;
-  bool is_sliced = false;
+  StreamWork::Form form;
 };
 
 Portion portion_of(const Launcher& launcher, const Collective& request, std::size_t lanes) {
@@ -133,35 +149,55 @@ Portion portion_of(const Launcher& launcher, const Collective& request, std::siz
   const int members = Team(handle).size;
   const std::size_t bytes = block_bytes(request);
   const bool is_reduce = request.kind == Collective::reduce;
+  const bool is_broadcast = request.kind == Collective::broadcast;
   const unsigned full = launcher.shape().threads;
-  const std::size_t most_by_messages =
-      largest_message(size_of_slot(library::view.kernel_teams, handle.slot()).packets, members);
+  const TeamPool::Size slot = size_of_slot(library::view.kernel_teams, handle.slot());
+  const std::size_t most_by_messages = is_broadcast
+                                           ? largest_announcement(Team(handle), slot.tape_packets)
+                                           : largest_message(slot.packets, members);
 
+  const bool is_small = is_broadcast || (bytes * members <= kMostInMessages &&
+                                         (!is_reduce || bytes <= kMostReducedInMessages));
   const std::size_t slice = round_up(divide_up(bytes, lanes * members), sizeof(Chunk));
   if (const std::size_t piece = slice * members;
-      is_reduce && members > 2 && slice <= most_by_messages && piece <= kMostSliced &&
+      is_small && is_reduce && members > 2 && slice <= most_by_messages && piece <= kMostSliced &&
       piece * members > kMostSliced) {
-    return {piece, full, true};
+    return {piece, full, StreamWork::sliced_messages};
   }
 
-  // Half blocks leave room for the next kernel's to start. But if most lanes would make one trip,
-  // half as many full blocks do better.
-  const bool is_crowded =
-      is_reduce && slice <= full * sizeof(Chunk) && 2 * slice > full * sizeof(Chunk);
-  const unsigned threads = lanes == 1 || is_crowded ? full : full / 2;
-  const bool suits_messages =
-      bytes <= lanes * most_by_messages && bytes * members <= kMostInMessages;
-  // Otherwise each thread has two words to move at least. In a reduce they are of the PE's slice.
-  const std::size_t two_rows = 2 * sizeof(Chunk) * threads;
-  const std::size_t least =
-      suits_messages ? std::min(kLeastMessage, most_by_messages)
-                     : std::max(two_rows * (is_reduce ? members : 1), most_by_messages + 1);
-  const std::size_t piece = round_up(std::max(divide_up(bytes, lanes), least), SlotLayout::kLine);
-  const std::size_t words = members * divide_up(std::min(bytes, piece), sizeof(Chunk));
-  return {piece, std::min(threads, threads_for(launcher, words))};
+  // Half blocks leave room for the next kernel's to start.
+  const unsigned half = lanes == 1 ? full : full / 2;
+  const auto piece_of = [&](std::size_t least, std::size_t unit) {
+    return round_up(std::max(divide_up(bytes, lanes), least), unit);
+  };
+  if (is_small && bytes <= lanes * most_by_messages) {
+    const std::size_t piece = piece_of(std::min(kLeastMessage, most_by_messages),
+                                       std::min<std::size_t>(SlotLayout::kLine, most_by_messages));
+    const std::size_t words = members * divide_up(std::min(bytes, piece), sizeof(Chunk));
+    return {piece, std::min(half, threads_for(launcher, words)), StreamWork::whole_messages};
+  }
+  // A row has a word for each thread. In a reduce it is of the PE's slice.
+  const std::size_t slices = is_reduce ? members : 1;
+  const std::size_t row = slices * half * sizeof(Chunk);
+  const std::size_t piece = piece_of(is_broadcast ? 2 * row : row, slices * SlotLayout::kLine);
+  const bool is_full = !is_broadcast && piece > 2 * row;
+  return {piece, is_full ? full : half, StreamWork::moves};
 }
 
-// The choices here depend on nothing that differs between members.
+// If the collective has a kernel for them. This alone may differ between members.
+bool suits_rows(const Collective& request, Portion portion) {
+  const int pes = library::view.n_pes;
+  const std::size_t bytes = block_bytes(request);
+  const bool is_reduce = request.kind == Collective::reduce;
+  const std::size_t row = (is_reduce ? pes : 1) * portion.threads * sizeof(Chunk);
+  return portion.form == StreamWork::moves && pes <= StreamWork::kMostPesInRows &&
+         portion.bytes <= kMostRows * row &&
+         (address_of(request.dest) | address_of(request.source) | bytes) % sizeof(Chunk) == 0 &&
+         is_in(heap_of_rows(), request.dest, bytes) &&
+         (!is_reduce || is_in(heap_of_rows(), request.source, bytes));
+}
+
+// The steps, lanes and pieces depend on nothing that differs between members.
 void launch_collective(Launcher& launcher, void* stream, Collective request,
                        ReductionId reduction) {
   const Handle handle = Handle::of(request.team);
@@ -204,10 +240,7 @@ void launch_collective(Launcher& launcher, void* stream, Collective request,
   }
   const Portion portion = portion_of(launcher, request, lanes);
   if (bytes > portion.bytes) work.piece = portion.bytes;
-  work.is_sliced = portion.is_sliced;
-  // The next kernel's start slows a reduce of one trip by a third. Others gain by an early start.
-  work.admits_late = request.kind == Collective::reduce &&
-                     portion.bytes <= 2 * sizeof(Chunk) * portion.threads * team.size;
+  work.form = work.piece != 0 && suits_rows(request, portion) ? StreamWork::rows : portion.form;
   launcher.launch(stream, work, divide_up(bytes, portion.bytes), portion.threads);
 }
 
@@ -254,6 +287,7 @@ void library::enqueue_transfer(Call call, StreamHandle stream, const StreamTrans
     library::refuse(call, {Misuse::null_buffer, 0, 0, transfer.bytes});
   if (transfer.has_signal) check_signal(call, transfer);
   const StreamWork work{.kind = is_put ? StreamWork::put : StreamWork::get,
+                        .may_wait = transfer.has_signal && uses_network(),
                         .to = is_put ? remote : static_cast<char*>(transfer.dest),
                         .from = is_put ? static_cast<const char*>(transfer.source) : remote,
                         .bytes = transfer.bytes,

@@ -34,15 +34,20 @@ ANYSHMEM_HD W fetch_word(Call call, void* dest, int pe, W operand, W expected) {
 }
 
 template <AtomicOp Op, class W>
-ANYSHMEM_HD void post_word(Call call, void* dest, int pe, W operand) {
-  with_route(call, Access::atomic, dest, sizeof(W), pe, [=](Route remote) ANYSHMEM_IN_PLACE {
-    if (remote.path == Path::direct) {
-      return target::post_atomic<Op>(reinterpret_cast<W*>(remote.address), operand);
-    }
+ANYSHMEM_HD void post_word(Call call, Route remote, W operand) {
+  if (remote.path == Path::direct) {
+    target::post_atomic<Op>(reinterpret_cast<W*>(remote.address), operand);
+  } else {
     delegate(call, remote.path, {remote.address, operand, 0, Op, sizeof(W)}, Done::after_quiet);
-  });
+  }
   target::drain_stores();
   target::yield_lane();
+}
+
+template <AtomicOp Op, class W>
+ANYSHMEM_HD void post_word(Call call, void* dest, int pe, W operand) {
+  with_route(call, Access::atomic, dest, sizeof(W), pe,
+             [=](Route remote) ANYSHMEM_IN_PLACE { post_word<Op>(call, remote, operand); });
 }
 
 #if !ANYSHMEM_GPU_PASS

@@ -27,6 +27,12 @@ ANYSHMEM_HD std::uint64_t* flag_of(const Team& team, int member, std::uint64_t p
   return team.arrived() + (target::in_kernel() ? member : (2 * member + passed % 2) * line);
 }
 
+// Where the caller polls that flag.
+ANYSHMEM_HD const std::uint64_t* flag_from(const Team& team, int member, std::uint64_t passed) {
+  std::uint64_t* const flag = flag_of(team, member, passed);
+  return reads_in_place(team) ? team.on(member, flag) : flag;
+}
+
 ANYSHMEM_HD bool has_arrived(const Team& team, const std::uint64_t* flag, std::uint64_t passed) {
   const std::uint64_t seen = target::load_acquire(flag);
   return target::in_kernel() ? seen > passed : seen == flag_for(team, passed + 1);
@@ -42,28 +48,37 @@ ANYSHMEM_HD std::uint64_t barriers_passed(Group group, const Team& team) {
   return group.rank() < peers_in(team) ? target::load_relaxed(team.entered() + group.rank()) : 0;
 }
 
+ANYSHMEM_HD unsigned flags_to_write(const Team& team) {
+  return reads_in_place(team) ? 1 : peers_in(team);
+}
+
+// Where the i-th of them goes, or null.
+ANYSHMEM_HD std::uint64_t* flag_to(const Team& team, unsigned i, std::uint64_t passed) {
+  std::uint64_t* const own = flag_of(team, team.rank, passed);
+  if (reads_in_place(team)) return own;
+  // Idle lanes all look up one peer, since a GPU looks up different ones in turn.
+  std::uint64_t* const flag = team.on(team.after_me(lesser(i + 1, peers_in(team))), own);
+  return target::anew(i < peers_in(team) ? flag : nullptr);
+}
+
+// `flag` is the caller's first. Finding it ahead of the fence overlaps that with other waits.
+template <class Group>
+ANYSHMEM_HD void arrive(Group group, const Team& team, std::uint64_t passed, std::uint64_t* flag) {
+  if (flag == nullptr) return;
+  target::fence_release();  // The whole group's earlier accesses before the flags.
+  ANYSHMEM_NO_UNROLL
+  for (unsigned i = group.rank();; flag = flag_to(team, target::anew(i), passed)) {
+    target::store_relaxed(flag, flag_for(team, passed + 1));
+    // The host's group has one member.
+    if (target::in_kernel() || i == 0) target::store_relaxed(team.entered() + i, passed + 1);
+    i += group.size();
+    if (i >= flags_to_write(team)) return;
+  }
+}
+
 template <class Group>
 ANYSHMEM_HD void arrive(Group group, const Team& team, std::uint64_t passed) {
-  std::uint64_t* const arrival = flag_of(team, team.rank, passed);
-  unsigned i = group.rank();
-  if (i >= peers_in(team)) return;
-  std::uint64_t* flag = team.on(team.after_me(i + 1), arrival);
-  target::fence_release();  // The whole group's earlier accesses before the flags.
-  // `passed` may still be loading. ptxas would move a plain sum ahead of the fence, which would
-  // then wait for the load.
-  std::uint64_t epoch = passed;
-  std::size_t step = 1;
-  ANYSHMEM_NO_UNROLL
-  for (;; step = 0) {
-    epoch += target::anew(step);
-    target::store_relaxed(flag, flag_for(team, epoch));
-    // The host's group has one member.
-    if (target::in_kernel() || i == 0) target::store_relaxed(team.entered() + i, epoch);
-    // Anew, or the next flag's address would be worked out ahead of this one's store.
-    i = target::anew(i + group.size());
-    if (i >= peers_in(team)) return;
-    flag = team.on(team.after_me(target::anew(i + 1)), arrival);
-  }
+  arrive(group, team, passed, flag_to(team, group.rank(), passed));
 }
 
 // An acquiring load holds up the next, so a kernel's lone thread loads a batch of flags and then
@@ -104,14 +119,14 @@ ANYSHMEM_HD void await_peers(Call call, Group group, const Team& team, std::uint
   ANYSHMEM_NO_UNROLL
   for (unsigned i = group.rank(); i < peers_in(team); i += group.size()) {
     const int member = team.after_me(i + 1);
-    const std::uint64_t* theirs = flag_of(team, member, passed);
+    const std::uint64_t* theirs = flag_from(team, member, passed);
     spin_and_serve(
         call, [&] { return has_arrived(team, theirs, passed); },
         [&] { return team.awaits(member, theirs); }, restore);
   }
 #if !ANYSHMEM_GPU_PASS
   // The peers have left the lines of the next flags. Fetching those now halves that barrier.
-  for (unsigned i = 0; !target::in_kernel() && i < peers_in(team); ++i) {
+  for (unsigned i = 0; !target::in_kernel() && !reads_in_place(team) && i < peers_in(team); ++i) {
     target::prefetch_to_write(team.on(team.after_me(i + 1), flag_of(team, team.rank, passed + 1)));
   }
 #endif

@@ -24,10 +24,10 @@ class Loan {
   }
 
   // Whoever lends expects many bytes, and would lose time to the tests for a few.
-  template <Direction Way, class Group, class Otherwise>
-  ANYSHMEM_D void move_few_or(Group /*group*/, Ends /*ends*/, std::size_t /*bytes*/, bool /*may*/,
-                              Otherwise otherwise) const {
-    otherwise();
+  template <Direction Way, class Group, class Find, class Otherwise>
+  ANYSHMEM_D void move_few_or(Group /*group*/, const void* /*dest*/, const void* /*source*/,
+                              std::size_t /*bytes*/, Find find, Otherwise otherwise) const {
+    otherwise(find());
   }
 
   // As `copy`, which it leaves whatever the engine cannot do, or would take longer over.
@@ -35,7 +35,7 @@ class Loan {
   ANYSHMEM_D void move(Group group, char* to, const char* from, std::size_t bytes) const {
 #if ANYSHMEM_HAS_BULK_ENGINE
     const unsigned one_trip = group.size() * kBatch * sizeof(Chunk);
-    if (all_of((address_of(to) ^ address_of(from)) % sizeof(Chunk) == 0, bytes > 3 * one_trip,
+    if (all_of((address_of(to) ^ address_of(from)) % sizeof(Chunk) == 0, bytes >= 2 * one_trip,
                kStages * stage_bytes_ >= 2 * one_trip,
                target::is_global(Way == Direction::put ? from : to))) {
       using Crew = std::conditional_t<Group::kLanes == 1, Thread, Wave>;

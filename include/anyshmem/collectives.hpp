@@ -83,12 +83,14 @@ struct Whereabouts {
     return all_of(differences == 0, is_known(first));
   }
 
+  static ANYSHMEM_HD Note in(SegmentId id, const void* address) {
+    return {static_cast<std::uint64_t>(id) << kOffsetBits |
+                (address_of(address) - target::view().segments[id].base),
+            0};
+  }
   static ANYSHMEM_HD Note of(const void* address, std::size_t bytes) {
     const Place place = locate(address, bytes, target::view().my_pe);
-    if (!place.is_mapped) return nowhere();
-    return {static_cast<std::uint64_t>(place.segment) << kOffsetBits |
-                (address_of(address) - target::view().segments[place.segment].base),
-            0};
+    return place.is_mapped ? in(place.segment, address) : nowhere();
   }
 
   static ANYSHMEM_HD SegmentId segment(Note note) {
@@ -149,7 +151,9 @@ struct Operands : PlainSteps {
 struct Broadcast : Operands {
   int root;
 
-  ANYSHMEM_HD unsigned most_by_messages() const { return largest_announcement(team); }
+  ANYSHMEM_HD unsigned most_by_messages() const {
+    return largest_announcement(team, team.tape_packets());
+  }
   ANYSHMEM_HD bool suits_a_wave() const { return bytes <= 8 << 10; }
 
   template <class Group>
@@ -388,11 +392,7 @@ struct Reduce : Operands {
 
   template <class Movers>
   ANYSHMEM_HD void move(Movers movers) const {
-    move(movers, own_slice());
-  }
-
-  template <class Movers>
-  ANYSHMEM_HD void move(Movers movers, Slice slice) const {
+    const Slice slice = own_slice();
     const bool is_aligned = (address_of(slice.from) | address_of(slice.to)) % sizeof(Chunk) == 0;
     combiner.combine(
         movers,
@@ -484,9 +484,11 @@ ANYSHMEM_HD void run(Group group, Movers movers, Algorithm& algorithm, unsigned 
     if ((steps & kMove) != 0 && moves) algorithm.move(movers);
     if ((steps & kLeave) != 0) {
       // After this the caller's `dest` is whole, and sources and notes are free.
+      if ((steps & kEnter) == 0) passed = barriers_passed(group, team);
+      // Found ahead of the group's sync, so that the fence comes before catch_up's stores.
+      std::uint64_t* const flag = flag_to(team, group.rank(), passed);
       if (!meets_far(group, algorithm)) {
-        if ((steps & kEnter) == 0) passed = barriers_passed(group, team);
-        arrive(group, team, passed);
+        arrive(group, team, passed, flag);
         algorithm.catch_up(group);
         await_peers(algorithm.call, group, team, passed);
       }

@@ -38,8 +38,8 @@ class TileHolder : public Spread {
   // The caller's first word of a tile, in the `dest` of the member `steps` places on.
   ANYSHMEM_D char* place_on(int steps, unsigned tile) const {
     // Anew, or each row would get an address of its own.
-    return reinterpret_cast<char*>(target::anew(address_of(translate(
-        dest_segment(), dest + team.rank * stride + column(tile), team.pe(team.after_me(steps))))));
+    return target::anew(translate(dest_segment(), dest + team.rank * stride + column(tile),
+                                  team.pe(team.after_me(steps))));
   }
 
   template <int First = 0, int End = kBatch>
@@ -143,6 +143,9 @@ class Conveyor : public TileHolder<Group> {
 };
 
 // A work-group's fcollect, whose tiles are each loaded once for all members.
+//
+// A barrier's flags queue behind stores. So in each, half the waves store their own tiles during
+// the fence, and the others once the flags have left.
 class Duplicator : public TileHolder<WorkGroup> {
  public:
   ANYSHMEM_D explicit Duplicator(const Spread& spread) : TileHolder(spread) {}
@@ -150,12 +153,15 @@ class Duplicator : public TileHolder<WorkGroup> {
   ANYSHMEM_D void get_ahead(WorkGroup group) {
     applies_ = suits_tiles(group);
     tile_ = first_tile();
-    if (!all_of(applies_, tile_ < bytes)) return;
-    target::untype();
-    load(source, tile_);
-    owes_own_ = !is_in_place();
+    if (all_of(applies_, tile_ < bytes)) {
+      target::untype();
+      load(source, tile_);
+      owes_own_ = !is_in_place();
+      if (team.size > 1) next_ = place_on(1, tile_);
+    }
+    if (is_odd_wave()) store_own();
+    group.sync();
     if (is_idle()) store_own();
-    if (team.size > 1) next_ = place_on(1, tile_);
   }
 
   ANYSHMEM_D void restore() {
@@ -173,7 +179,7 @@ class Duplicator : public TileHolder<WorkGroup> {
     }
     if (tile_ >= bytes) return;
     // Every other wave falls behind, or all would wait for their next tiles at once.
-    if (all_of(!is_last(), WorkGroup{}.rank() / kLanes % 2 == 1))
+    if (all_of(!is_last(), is_odd_wave()))
       target::nap(lesser(team.size - 1, 7) * kLagForEachPeerNs);
     tile_ = target::anew(tile_);  // Or what follows from it would take registers in the barrier.
     ANYSHMEM_NO_UNROLL
@@ -191,9 +197,12 @@ class Duplicator : public TileHolder<WorkGroup> {
     target::untype();
   }
 
-  ANYSHMEM_D void catch_up(WorkGroup /*group*/) {
-    // The first wave's fence goes first, or it would wait for these stores.
-    if (all_of(is_idle(), next_ != nullptr)) target::nap(0);
+  ANYSHMEM_D void catch_up(WorkGroup group) {
+    if (is_odd_wave()) {
+      target::nap(0);  // The first wave's fence goes first, or it would wait for these stores.
+      store_next();
+    }
+    group.sync();
     store_next();
     target::untype();
   }
@@ -201,6 +210,7 @@ class Duplicator : public TileHolder<WorkGroup> {
  private:
   static constexpr unsigned kLagForEachPeerNs = 85;
 
+  static ANYSHMEM_D bool is_odd_wave() { return WorkGroup{}.rank() / kLanes % 2 == 1; }
   ANYSHMEM_D bool is_in_place() const { return dest + team.rank * stride == source; }
   ANYSHMEM_D bool is_last() const { return tile_ + tile_step() >= bytes; }
 

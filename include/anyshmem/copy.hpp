@@ -175,14 +175,20 @@ ANYSHMEM_HD void copy_skewed(Group group, char* to, const char* from, std::size_
   const unsigned tail = (address_of(from) + bytes) % 8 + 8 - carrier.skew;
   const std::size_t body = bytes - head - tail;
   const unsigned width = width_dividing(address_of(to) | address_of(from) | bytes);
-  with_word<Group::kLanes == 1 ? 4 : 2>(width, [&](auto word) {
-    copy_around<Way, decltype(word)>(group, to, from, head, body, tail);
-  });
+  const auto copy_edges = [&]() ANYSHMEM_IN_PLACE {
+    with_word<Group::kLanes == 1 ? 4 : 2>(width, [&](auto word) {
+      copy_around<Way, decltype(word)>(group, to, from, head, body, tail);
+    });
+  };
+  // A put's edges bring lines into the first cache for its body. A get's loads pass that by.
+  constexpr bool edges_come_last = Group::kLanes == 1 && Way == Direction::get;
+  if constexpr (!edges_come_last) copy_edges();
   if constexpr (Group::kLanes == 1) {
     copy_skewed_alone(carrier, to + head, from + head - carrier.skew, body);
   } else {
     copy_words(group, carrier, to + head, from + head - carrier.skew, body);
   }
+  if constexpr (edges_come_last) copy_edges();
   target::untype(to, from);
 }
 
@@ -245,6 +251,11 @@ ANYSHMEM_HD void copy_many(Group group, char* to, const char* from, std::size_t 
   const unsigned tail = group.rank() == 0 ? bytes - body : 0;
   Pieces<Way, Part::tail> edge{};
   if (ANYSHMEM_UNLIKELY(tail != 0)) edge.read(from + body, tail);
+  // A short last trip then finds its words in the cache.
+  if (const unsigned back = (group.rank() + 1) * width;
+      How == Skews::shifted_words && Group::kLanes > 1 && body > group.size() * kBatch * width) {
+    target::prefetch(from + body - back);
+  }
   with_word(width, [&](auto word) {
     copy_words(group, AlignedCarrier<Way, decltype(word)>{}, to, from, body);
   });
@@ -258,88 +269,106 @@ class MovingWord {
  public:
   MovingWord() = default;
   // Anew, or the compiler would see that only one width is taken, and branch to it.
-  ANYSHMEM_HD MovingWord(char* to, const char* from, unsigned width) : width_(target::anew(width)) {
+  ANYSHMEM_HD MovingWord(const char* from, unsigned width) : width_(target::anew(width)) {
     word_.read(from, width_);
-    to_ = reinterpret_cast<char*>(target::anew(address_of(to)));
   }
 
-  ANYSHMEM_HD void land() const { word_.write(to_, target::anew(width_)); }
+  ANYSHMEM_HD void land(char* to) const { word_.write(to, target::anew(width_)); }
 
  private:
   unsigned width_ = 0;
-  char* to_ = nullptr;
   Pieces<Way, Part::word> word_{};
 };
 
-// These two copy a range that takes one round trip and no loop, if they `may`, and call `otherwise`
-// for any other. At such sizes instructions cost as much as the trip, so the branches lie between
-// the first word's load and its store. Clearing that word frees its registers for `otherwise`.
+// Both ends of a copy, as this process sees them, and whether loads and stores will do for it.
+struct Ends {
+  char* to;
+  const char* from;
+  bool are_direct = true;
+};
+
+// These two copy a range that takes one round trip and no loop, if its ends are direct, and call
+// `otherwise(ends)` for any other. `find()` gives the ends. The peer's is aligned like the address
+// that stands for it, and the caller's own is as given.
+//
+// At such sizes instructions cost as much as the trip, so as many as can lie between the first
+// word's load and its store. Clearing that word frees its registers for `otherwise`.
 
 // Up to two words for each member, and a tail.
-template <Direction Way, class Group, class Otherwise>
-ANYSHMEM_HD void copy_few_or(Group group, char* to, const char* from, std::size_t bytes, bool may,
-                             Otherwise otherwise) {
-  target::untype(to, from);
+template <Direction Way, class Group, class Find, class Otherwise>
+ANYSHMEM_HD void copy_few_or(Group group, const void* dest, const void* source, std::size_t bytes,
+                             Find find, Otherwise otherwise) {
+  // A put loads from its own end first.
+  Ends ends = Way == Direction::get ? find() : Ends{nullptr, static_cast<const char*>(source)};
+  target::untype(ends.to, ends.from);
   const auto length = static_cast<unsigned>(bytes);
   // Narrower words are better than a tail, while one each will do.
   const unsigned whole =
       length <= group.size() * width_dividing(length) || group.size() < 4 ? length : 0;
-  const unsigned width = width_dividing(address_of(to) | address_of(from) | whole);
+  const unsigned width = width_dividing(address_of(dest) | address_of(source) | whole);
   const unsigned row = group.size() * width;
-  const bool are_few = all_of(may, bytes <= 2 * row);
+  const bool are_few = bytes <= 2 * row;
   const unsigned body = length & -width;
   const unsigned mine = group.rank() * width;
-  MovingWord<Way> first(to + mine, from + mine, all_of(are_few, mine < body) ? width : 0);
-  if (!are_few) {
-    otherwise();
+  MovingWord<Way> first(ends.from + mine,
+                        all_of(ends.are_direct, are_few, mine < body) ? width : 0);
+  if (Way == Direction::put) {
+    ends = find();
+    target::untype(ends.to, ends.from);
+  }
+  char* const place = target::anew(ends.to + mine);
+  if (!all_of(ends.are_direct, are_few)) {
+    otherwise(ends);
     first = {};
   } else if (length > lesser(row, body)) {
     const unsigned next = mine + row;
-    const MovingWord<Way> second(to + next, from + next, next < body ? width : 0);
+    const MovingWord<Way> second(ends.from + next, next < body ? width : 0);
     if (length != body) {
       // The last four members take a piece each.
       const unsigned from_last = group.size() - 1 - group.rank();
       const unsigned piece = from_last < 4 ? (length - body) & 1U << from_last : 0;
       const unsigned at = length & -(2 * piece);
-      MovingWord<Way>(to + at, from + at, piece).land();
+      MovingWord<Way>(ends.from + at, piece).land(ends.to + at);
     }
-    second.land();
+    second.land(ends.to + next);
   }
-  first.land();
-  target::untype(to, from);
+  first.land(place);
+  target::untype();
 }
 
 // A thread alone has no neighbours to share a few words with.
 ANYSHMEM_HD constexpr unsigned few_bytes(unsigned width) { return width == 1 ? 32 : 64; }
 
-template <Direction Way, class Otherwise>
-ANYSHMEM_HD void copy_few_or(Thread /*alone*/, char* to, const char* from, std::size_t bytes,
-                             bool may, Otherwise otherwise) {
-  target::untype(to, from);
-  const unsigned width = width_dividing(address_of(to) | address_of(from) | bytes);
-  const bool is_word = all_of(may, bytes == width);
-  MovingWord<Way> only(to, from, is_word ? width : 0);
+template <Direction Way, class Find, class Otherwise>
+ANYSHMEM_HD void copy_few_or(Thread /*alone*/, const void* dest, const void* source,
+                             std::size_t bytes, Find find, Otherwise otherwise) {
+  Ends ends = find();
+  target::untype(ends.to, ends.from);
+  const unsigned width = width_dividing(address_of(dest) | address_of(source) | bytes);
+  const bool is_word = all_of(ends.are_direct, bytes == width);
+  MovingWord<Way> only(ends.from, is_word ? width : 0);
   if (!is_word) {
-    if (!all_of(may, bytes <= few_bytes(width))) {
-      otherwise();
+    if (!all_of(ends.are_direct, bytes <= few_bytes(width))) {
+      otherwise(ends);
     } else if (bytes != 0) {
       with_word(width, [&](auto word) {
         constexpr unsigned count = few_bytes(sizeof word) / sizeof word;
-        move_column<sizeof word, count>(AlignedCarrier<Way, decltype(word)>{}, to, from,
+        move_column<sizeof word, count>(AlignedCarrier<Way, decltype(word)>{}, ends.to, ends.from,
                                         static_cast<int>(bytes));
       });
     }
     only = {};
   }
-  only.land();
-  target::untype(to, from);
+  only.land(ends.to);
+  target::untype();
 }
 
 // Does not synchronise the group. The ranges are the same or do not overlap.
 template <Direction Way, Skews How = Skews::narrow_words, class Group>
 ANYSHMEM_HD void copy(Group group, char* to, const char* from, std::size_t bytes) {
   bool are_many = false;  // Copying them from within would cost a collective more registers.
-  copy_few_or<Way>(group, to, from, bytes, true, [&] { are_many = true; });
+  copy_few_or<Way>(
+      group, to, from, bytes, [&] { return Ends{to, from}; }, [&](Ends) { are_many = true; });
   if (are_many) copy_many<Way, How>(group, to, from, bytes);
 }
 

@@ -134,11 +134,8 @@ ANYSHMEM_HD void exchange(Call call, Group group, const Team& team, Round round,
   group.sync();  // Any member may read `dest`, or send the round that frees this inbox.
 }
 
-// Peers may read such a team's slot without its PE waiting for them, since it is never cleared.
-ANYSHMEM_HD bool lasts(const Team& team) { return team.handle.slot() <= kSharedSlot; }
-
-ANYSHMEM_HD unsigned largest_announcement(const Team& team) {
-  return largest_message(team.tape_packets(), lasts(team) ? 2 : team.size);
+ANYSHMEM_HD unsigned largest_announcement(const Team& team, unsigned tape_packets) {
+  return largest_message(tape_packets, lasts(team) ? 2 : team.size);
 }
 
 // A kernel's broadcast that fits on the tape. The root appends it to every other member's tape, and

@@ -202,8 +202,7 @@ ANYSHMEM_HD UsualRoute usual_route(Call call, Access access, const void* symmetr
                                    std::size_t bytes, int rank, SegmentId segment = kUsualHeap) {
   const int pe = Handle{call.team}.pe(rank);
   // Anew, or the compiler would load the offset only once the test had passed.
-  auto* const address =
-      reinterpret_cast<char*>(target::anew(address_of(translate(segment, symmetric, pe))));
+  char* const address = target::anew(translate(segment, symmetric, pe));
   // A GPU faults on a misaligned atomic by itself.
   return {all_of(ANYSHMEM_GPU_PASS != 0 || is_aligned(access, symmetric, bytes), is_usual(pe),
                  is_in(segment, symmetric, bytes), choose_path(access, segment) == Path::direct),

@@ -28,17 +28,12 @@ ANYSHMEM_HD void copy_on_host(char* to, const char* from, std::size_t bytes) {
 }
 #endif
 
-// Both ends of a put or get, as this process sees them.
-struct Ends {
-  char* to;
-  const char* from;
-
-  template <Direction Way>
-  static ANYSHMEM_HD Ends of(void* dest, const void* source, char* remote) {
-    return {Way == Direction::put ? remote : static_cast<char*>(dest),
-            Way == Direction::put ? static_cast<const char*>(source) : remote};
-  }
-};
+template <Direction Way>
+ANYSHMEM_HD Ends ends_of(void* dest, const void* source, Route remote) {
+  return {Way == Direction::put ? remote.address : static_cast<char*>(dest),
+          Way == Direction::put ? static_cast<const char*>(source) : remote.address,
+          remote.path == Path::direct};
+}
 
 #if !ANYSHMEM_GPU_PASS
 template <Direction Way>
@@ -46,8 +41,8 @@ ANYSHMEM_HD void transfer_on_host(Call call, void* dest, const void* source, std
                                   int pe, Done done) {
   with_route(call, Access::buffer, Way == Direction::put ? dest : source, bytes, pe,
              [=](Route remote) ANYSHMEM_IN_PLACE {
-               const auto [to, from] = Ends::of<Way>(dest, source, remote.address);
-               if (remote.path == Path::direct) return copy_on_host(to, from, bytes);
+               const auto [to, from, are_direct] = ends_of<Way>(dest, source, remote);
+               if (are_direct) return copy_on_host(to, from, bytes);
                if (remote.path == Path::through_gpu)
                  return library::copy_through_gpu(call, to, from, bytes, done);
                transfer_far<Way>(call, Thread{}, {to, from, bytes}, done);
@@ -57,10 +52,9 @@ ANYSHMEM_HD void transfer_on_host(Call call, void* dest, const void* source, std
 
 // A caller that has lent no shared memory (bulk.hpp) copies with its own loads and stores.
 struct NoLoan {
-  template <Direction Way, class Group, class Otherwise>
-  ANYSHMEM_HD void move_few_or(Group group, Ends ends, std::size_t bytes, bool may,
-                               Otherwise otherwise) const {
-    copy_few_or<Way>(group, ends.to, ends.from, bytes, may, otherwise);
+  template <Direction Way, class... Arguments>
+  ANYSHMEM_HD void move_few_or(Arguments... arguments) const {
+    copy_few_or<Way>(arguments...);
   }
 
   template <Direction Way, class Group>
@@ -84,21 +78,26 @@ ANYSHMEM_HD void transfer(Call call, Group group, void* dest, const void* source
   if (!target::in_kernel()) return transfer_on_host<Way>(call, dest, source, bytes, pe, done);
 #endif
   const void* const symmetric = is_put ? dest : source;
-  const UsualRoute usual = usual_route(call, Access::buffer, symmetric, bytes, pe);
-  const Ends usual_ends = Ends::of<Way>(dest, source, usual.address);
+  const auto find = [&]() ANYSHMEM_IN_PLACE {
+    // Anew, or a put's route would be tested ahead of its first load.
+    const UsualRoute usual = usual_route(call, Access::buffer, target::anew(symmetric), bytes, pe);
+    Ends ends = ends_of<Way>(dest, source, {usual.address, Path::direct});
+    ends.are_direct = usual.holds;
+    return ends;
+  };
+  // Checked mode loads nothing ahead of its checks, so it never has few bytes.
+  const std::size_t size = is_checked() ? PTRDIFF_MAX : bytes;
   group.sync();  // Each member copies what others wrote, or overwrites what they were reading.
-  loan.template move_few_or<Way>(group, usual_ends, bytes, usual.holds, [&]() ANYSHMEM_IN_PLACE {
-    Route remote{usual.address, Path::direct};
-    if (ANYSHMEM_UNLIKELY(!usual.holds)) {
+  loan.template move_few_or<Way>(group, dest, source, size, find, [&](Ends ends) ANYSHMEM_IN_PLACE {
+    if (ANYSHMEM_UNLIKELY(!ends.are_direct)) {
       check_agreement(call, group, dest, source, bytes);
       check_agreement(call, group, Argument::pe, pe);
-      remote = rare_route(call, Access::buffer, symmetric, bytes, pe);
+      ends = ends_of<Way>(dest, source, rare_route(call, Access::buffer, symmetric, bytes, pe));
     }
-    const auto [to, from] = Ends::of<Way>(dest, source, remote.address);
-    if (remote.path == Path::network) {
-      transfer_far<Way>(call, group, {to, from, bytes}, done);
+    if (ends.are_direct) {
+      loan.template move<Way>(group, ends.to, ends.from, bytes);
     } else {
-      loan.template move<Way>(group, to, from, bytes);
+      transfer_far<Way>(call, group, {ends.to, ends.from, bytes}, done);
     }
   });
   if (is_put) target::drain_stores();

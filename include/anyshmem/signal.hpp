@@ -18,12 +18,16 @@ ANYSHMEM_HD void check_signal_op(Call call, int op) {
 // Follows whatever stores the caller has made, or has synchronised with.
 ANYSHMEM_HD void send_signal(Call call, Signal signal, int pe) {
   check_signal_op(call, signal.op);
-  target::fence_acq_rel();  // The data before the signal.
-  if (signal.op == rocshmem::ROCSHMEM_SIGNAL_SET) {
-    post_word<AtomicOp::swap>(call, signal.address, pe, signal.value);
-  } else {
-    post_word<AtomicOp::add>(call, signal.address, pe, signal.value);
-  }
+  // The route is found while the data is on its way.
+  with_route(call, Access::atomic, signal.address, sizeof signal.value, pe,
+             [=](Route remote) ANYSHMEM_IN_PLACE {
+               target::fence_acq_rel();  // The data before the signal.
+               if (signal.op == rocshmem::ROCSHMEM_SIGNAL_SET) {
+                 post_word<AtomicOp::swap>(call, remote, signal.value);
+               } else {
+                 post_word<AtomicOp::add>(call, remote, signal.value);
+               }
+             });
 }
 
 template <class Group>

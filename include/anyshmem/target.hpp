@@ -12,8 +12,8 @@
 //   fence_seq_cst()                        all earlier accesses before all later ones
 //   drain_stores()                         lets another thread's fence cover the caller's stores
 //   untype([to, from])                     the compiler moves no typed access past a copy's words
-//   anew(n)                                n, but what follows from it is not kept across a loop
-//   prefetch(p)
+//   anew(n), anew(p)                       the same, but what follows is not kept across a loop
+//   prefetch(p)                            any memory
 // Arithmetic.
 //   leading_zeros(n); on GPUs widen_half(bits), narrow_to_half(f)
 // The caller.
@@ -52,3 +52,16 @@
 #if !ANYSHMEM_HAS_KERNELS
 #include <anyshmem/target/no_kernels.hpp>
 #endif
+
+namespace anyshmem {
+inline namespace ANYSHMEM_TARGET {
+namespace target {
+
+template <class T>
+ANYSHMEM_HD T* anew(T* pointer) {
+  return reinterpret_cast<T*>(anew(address_of(pointer)));
+}
+
+}  // namespace target
+}  // namespace ANYSHMEM_TARGET
+}  // namespace anyshmem

@@ -121,8 +121,7 @@ class Team : public Members {
   ANYSHMEM_HD std::uint64_t& rounds() const { return header().rounds; }
   // For each peer, the last barrier that this PE has told it of.
   ANYSHMEM_HD std::uint64_t* entered() const { return at<std::uint64_t>(layout().entered()); }
-  // By rank, the flag of the last barrier that each member has entered, and its note. They write
-  // these, but a stream's reduce fills in its own notes from messages.
+  // By rank, the flag of the last barrier that each member has entered, and its note.
   ANYSHMEM_HD std::uint64_t* arrived() const { return at<std::uint64_t>(layout().arrived()); }
   ANYSHMEM_HD Note* notes() const { return at<Note>(layout().notes()); }
   ANYSHMEM_HD Chunk* inbox(std::uint32_t round) const {
@@ -153,6 +152,15 @@ class Team : public Members {
   char* state_;
   TeamPool::Size size_;
 };
+
+// Peers may read such a team's slot without its PE waiting for them, since it is never cleared.
+ANYSHMEM_HD bool lasts(const Team& team) { return team.handle.slot() <= kSharedSlot; }
+
+// Whether what a member tells all the others stays in its own slot. Many cores can read a line at
+// once, but one would write theirs in turn.
+ANYSHMEM_HD bool reads_in_place(const Team& team) {
+  return !target::in_kernel() && team.size > 4 && lasts(team);
+}
 
 ANYSHMEM_HD Handle world() { return {Handle::kWorld}; }
 

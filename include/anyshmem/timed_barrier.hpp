@@ -19,7 +19,7 @@ ANYSHMEM_HD bool try_near_barrier(Call call, const Team& team, Deadline deadline
   unsigned peers = 0;
   return spin_within(call, deadline, [&] {
     while (peers < peers_in(team) &&
-           has_arrived(team, flag_of(team, team.after_me(peers + 1), passed), passed)) {
+           has_arrived(team, flag_from(team, team.after_me(peers + 1), passed), passed)) {
       ++peers;
     }
     return peers == peers_in(team);

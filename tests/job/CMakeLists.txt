@@ -58,7 +58,7 @@ if(WITH_CPU)
   add_job_test(cpu64.emulated_gpu 3 $<TARGET_FILE:tests_cpu64> ${kernels}:${copies} ${emulated})
   foreach(pes 5 6 7 8)
     add_job_test(cpu32.collectives ${pes} $<TARGET_FILE:tests_cpu32>
-                 --gtest_filter=Kernel*SerialModel/DefaultHeap:KernelTiles.Collectives*)
+                 --gtest_filter=Kernel*SerialModel/DefaultHeap:*InRows*/DefaultHeap:KernelTiles.Collectives*)
   endforeach()
   add_job_test(cpu32.strict 2 $<TARGET_FILE:tests_cpu32> ${kernels}:*/HostHeap:KernelSmallMoves.ByW*
                ENVIRONMENT ${STRICT})

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <numeric>
 #include <random>
 
 #include "kernel_support.hpp"
@@ -142,6 +143,27 @@ TEST_P(KernelRma, GroupsSynchroniseOnEntryAndExit) {
     RUN_KERNEL(relay_through_shared<Scope::wave>, 1, shape, remote.get(), verdict.get());
     RUN_KERNEL(relay_through_shared<Scope::group>, 1, shape, remote.get(), verdict.get());
   }
+}
+
+constexpr unsigned kMuchShared = 2500;  // More than one trip's worth.
+
+template <Scope S>
+__global__ void put_much_from_shared(int* remote) {
+  __shared__ int staging[kMuchShared];
+  for (unsigned i = thread_rank(); i < kMuchShared; i += blockDim.x)
+    staging[i] = static_cast<int>(i) + me();
+  SCOPED(S, rocshmem_int_put, remote, staging, kMuchShared, next_pe());
+}
+
+TEST_P(KernelRma, LargePutsTakeSharedMemory) {
+  const Symmetric<int> remote(kMuchShared, heap());
+  std::vector<int> expected(kMuchShared);
+  std::iota(expected.begin(), expected.end(), previous_pe());
+  RUN_KERNEL(put_much_from_shared<Scope::wave>, 1, wave_size(), remote.get());
+  EXPECT_TRUE(same(remote.values(), expected));
+  remote.assign(std::vector<int>(kMuchShared));
+  RUN_KERNEL(put_much_from_shared<Scope::group>, 1, 64, remote.get());
+  EXPECT_TRUE(same(remote.values(), expected));
 }
 
 __global__ void store_through_pointer(int* block, int* verdict) {

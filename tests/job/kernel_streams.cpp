@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "../small_floats.hpp"
 #include "kernel_support.hpp"
 #include "script.hpp"
 
@@ -152,6 +153,85 @@ TEST_P(KernelStreams, FloatSumsTakeSourcesThatLieAnywhere) {
       const int first = pes() * (pes() - 1) / 2 + shift;
       for (int i = 0; i < kCount; ++i) expected[i] = static_cast<float>(first + pes() * i);
       EXPECT_TRUE(dest.values() == expected) << "shifted by " << shift;
+    }
+  }
+}
+
+// Whole words, with one row or several for each thread and an uneven last lane.
+#ifdef ANYSHMEM_CPU_KERNELS
+constexpr std::size_t kSizesInRows[] = {20016, 65552, 100016};
+#else
+constexpr std::size_t kSizesInRows[] = {262160, 1 << 20, 3000016};
+#endif
+
+// The first PE's source is `shift` elements on, so that it has another place or no alignment.
+// `Model` holds a T's bits.
+template <class T, class Model, class Sum>
+void check_sums_in_rows(long heap, std::initializer_list<int> shifts, Sum sum) {
+  const Stream stream;
+  constexpr int kSpare = 8;
+  const auto term = [](int pe, int i) { return static_cast<float>((i * (pe + 1) + pe) % 3); };
+  for (const std::size_t bytes : kSizesInRows) {
+    const int count = static_cast<int>(bytes / sizeof(T));
+    const Symmetric<Model> source(count + kSpare, heap);
+    const Symmetric<Model> dest(count + kSpare, heap);
+    std::vector<Model> mine(count + kSpare);
+    for (int i = 0; i < count + kSpare; ++i) mine[i] = Model(term(me(), i));
+    source.assign(mine);
+    for (const int shift : shifts) {
+      dest.assign(std::vector<Model>(count + kSpare, Model(-1.0F)));
+      auto* const to = reinterpret_cast<T*>(dest.get());
+      const T* const from = reinterpret_cast<T*>(source.get()) + (me() == 0 ? shift : 0);
+      for (const T* terms : {from, static_cast<const T*>(to)}) {
+        EXPECT_EQ(sum(ROCSHMEM_CTX_DEFAULT, ROCSHMEM_TEAM_WORLD, to, terms, count, stream.get()),
+                  ROCSHMEM_SUCCESS);
+      }
+      stream.wait();
+      const std::vector<Model> results = dest.values();
+      int wrong = 0;
+      for (int i = 0; i < count + kSpare; ++i) {
+        float total = term(0, i + shift);
+        for (int pe = 1; pe < pes(); ++pe) total += term(pe, i);
+        wrong +=
+            static_cast<float>(results[i]) != (i < count ? total * static_cast<float>(pes()) : -1);
+      }
+      EXPECT_EQ(wrong, 0) << bytes << " bytes, shifted by " << shift;
+    }
+  }
+}
+
+TEST_P(KernelStreams, SumsInRowsFollowEachOtherAndMixWithOtherForms) {
+  check_sums_in_rows<float, float>(heap(), {0, 1, 4}, rocshmem_ctx_float_sum_reduce_on_stream);
+  check_sums_in_rows<__half, ModelHalf>(heap(), {0}, rocshmem_ctx_half_sum_reduce_on_stream);
+  check_sums_in_rows<__hip_bfloat16, ModelBFloat16>(heap(), {0},
+                                                    rocshmem_ctx_bfloat16_sum_reduce_on_stream);
+}
+
+TEST_P(KernelStreams, AlltoallsInRowsFollowEachOtherAndMixWithOtherForms) {
+  const Stream stream;
+  for (const std::size_t bytes : kSizesInRows) {
+    const std::size_t all = bytes * pes();
+    const Symmetric<unsigned char> there(all + 1, heap());
+    const Symmetric<unsigned char> back(all + 1, heap());
+    const std::vector<unsigned char> mine = pattern_bytes(me(), all + 1);
+    const OnDevice<unsigned char> source(mine);
+    for (const int shift : {0, 1}) {
+      const int own_shift = me() == 0 ? shift : 0;
+      there.assign(std::vector<unsigned char>(all + 1));
+      back.assign(std::vector<unsigned char>(all + 1));
+      rocshmem_alltoallmem_on_stream(ROCSHMEM_TEAM_WORLD, there.get(), source.get() + own_shift,
+                                     bytes, stream.get());
+      rocshmem_alltoallmem_on_stream(ROCSHMEM_TEAM_WORLD, back.get(), there.get(), bytes,
+                                     stream.get());
+      stream.wait();
+      std::vector<unsigned char> expected(all + 1);
+      for (int pe = 0; pe < pes(); ++pe) {
+        const std::size_t start = me() * bytes + (pe == 0 ? shift : 0);
+        std::copy_n(&pattern_bytes(pe, start + bytes)[start], bytes, &expected[pe * bytes]);
+      }
+      EXPECT_TRUE(same(there.values(), expected)) << bytes << " bytes, shifted by " << shift;
+      std::copy_n(&mine[own_shift], all, expected.begin());
+      EXPECT_TRUE(same(back.values(), expected)) << bytes << " bytes, shifted by " << shift;
     }
   }
 }

@@ -199,7 +199,6 @@ TEST(KernelTiles, GetsMatchASerialModel) {
 }
 
 // Rows of whole 16-byte words have ways of their own.
-template <Scope S>
 void check_rows(int threads, std::initializer_list<int> row_counts,
                 std::initializer_list<int> column_counts) {
   constexpr int kPitch = 1040;
@@ -220,7 +219,7 @@ void check_rows(int threads, std::initializer_list<int> row_counts,
         std::copy_n(&theirs[row * kPitch * sizeof(float)], columns * sizeof(float),
                     &expected[row * (kPitch + 4) * sizeof(float)]);
       }
-      RUN_KERNEL((move_tile<S, Verb::get, float, 2>), 1, threads, ROCSHMEM_TEAM_WORLD,
+      RUN_KERNEL((move_tile<Scope::wave, Verb::get, float, 2>), 1, threads, ROCSHMEM_TEAM_WORLD,
                  plane(dest.get(), kPitch + 4), plane(source.get(), kPitch), Tuple<2>{},
                  Tuple<2>{{rows, columns}}, next_pe(), status.get());
       ASSERT_TRUE(same(dest.values(), expected)) << rows << " rows of " << columns;
@@ -229,12 +228,12 @@ void check_rows(int threads, std::initializer_list<int> row_counts,
 }
 
 TEST(KernelTiles, AWholeWaveMovesAFewLongRows) {
-  check_rows<Scope::wave>(wave_size(), {1, 2, 3, 5, 7}, {132, 260, 512, 1024});
+  check_rows(wave_size(), {1, 2, 3, 5, 7}, {132, 260, 512, 1024});
 }
 
 TEST(KernelTiles, AMatrixOfAboutTwoWordsForEachMemberIsMovedWhole) {
-  check_rows<Scope::wave>(19, {1, 4, 5, 9, 17}, {4, 12, 32, 36});
-  check_rows<Scope::wave>(wave_size(), {2, 4, 5, 16, 17}, {16, 64, 128});
+  check_rows(19, {1, 4, 5, 9, 17}, {4, 12, 32, 36});
+  check_rows(wave_size(), {2, 4, 5, 16, 17}, {16, 64, 128});
 }
 
 TEST(KernelTiles, CollectivesMatchASerialModel) {

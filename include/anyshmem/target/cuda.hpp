@@ -251,9 +251,7 @@ ANYSHMEM_HD Tickets draw_tickets(std::uint32_t* next) {
   return {first + rank, first};
 }
 
-ANYSHMEM_HD void prefetch(const void* address) {
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
-}
+ANYSHMEM_HD void prefetch(const void* address) { asm volatile("prefetch.L2 [%0];" ::"l"(address)); }
 
 ANYSHMEM_HD bool is_global(const void* address) { return __isGlobal(address) != 0; }
 
