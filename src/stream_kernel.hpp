@@ -132,7 +132,8 @@ ANYSHMEM_D void run_stream_put(const StreamWork& work) {
   const bool signals = work.signal.address != nullptr;
   if (signals) {
     // Brings the route and the page into their caches.
-    const UsualRoute usual = usual_route(call, Access::atomic, work.signal.address, 0, work.pe);
+    const UsualRoute usual =
+        usual_route(call, Access::atomic, work.signal.address, sizeof work.signal.value, work.pe);
     if (usual.holds) target::prefetch(usual.address);
   }
   target::await_earlier_kernel();
