@@ -60,7 +60,7 @@ class Heat {
         suite_(std::move(suite)),
         pes_(pes),
         uses_gpu_(gpus.nvidia + gpus.amd != 0 && (suite_ == "gpu" || suite_ == "examples")),
-        contenders_(contenders(suite_, options, gpus)),
+        contenders_(contenders(suite_, options, pes, gpus)),
         mps_(MpsDaemon::start_if_needed(pes, uses_gpu_ ? gpus.nvidia : 0)) {}
 
   Results run() {

@@ -71,7 +71,7 @@ fs::path program_for(const Contender& contender, const std::string& example) {
   return contender.program.parent_path() / std::vformat(name, std::make_format_args(example));
 }
 
-std::vector<Contender> contenders(const std::string& suite, const BenchOptions& options,
+std::vector<Contender> contenders(const std::string& suite, const BenchOptions& options, int pes,
                                   GpuCount gpus) {
   std::vector<Contender> all{{kOurName, {}, {self(), "run"}}};
   if (suite == "host" || suite == "openshmem") {
@@ -84,7 +84,7 @@ std::vector<Contender> contenders(const std::string& suite, const BenchOptions& 
     all.push_back(openshmem("OpenSHMEM", heap));
     Environment basic = with(heap, "OMPI_MCA_scoll_mpi_enable", "0");
     // Their recursive doubling hangs among 16 PEs.
-    if (std::ranges::max(options.pe_counts) >= 16) {
+    if (pes >= 16) {
       basic.insert(
           {{"OMPI_MCA_scoll_basic_collect_alg", "0"}, {"OMPI_MCA_scoll_basic_reduce_alg", "0"}});
     }

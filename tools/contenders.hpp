@@ -19,7 +19,7 @@ struct Contender {
 };
 
 // Ours first, then the peers that were built.
-std::vector<Contender> contenders(const std::string& suite, const BenchOptions& options,
+std::vector<Contender> contenders(const std::string& suite, const BenchOptions& options, int pes,
                                   GpuCount gpus);
 
 std::filesystem::path program_for(const Contender& contender, const std::string& example);
