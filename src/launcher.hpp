@@ -31,6 +31,9 @@ class Launcher {
   // Whether kernels can load and store there. Copies take other memory too.
   virtual bool reaches(const void* address) const = 0;
 
+  // A number that no other stream has while this one has work. Nothing during a capture, since
+  // replays of a graph may overlap, or if the runtime cannot tell.
+  virtual std::optional<std::uint64_t> identify(void* stream) const = 0;
   // The calling thread's default stream.
   virtual void* thread_stream() const = 0;
 

@@ -9,15 +9,11 @@
 #include <anyshmem/wait.hpp>
 
 #include "any_reduction.hpp"
+#include "stream_puts.hpp"
 #include "stream_rows.hpp"
 
 namespace anyshmem {
 inline namespace ANYSHMEM_TARGET {
-
-ANYSHMEM_D Threads whole_grid() {
-  const WorkGroup block;
-  return {blockIdx.x * block.size() + block.rank(), gridDim.x * block.size()};
-}
 
 // The host has chosen the form. A kernel awaits the earlier one as late as it can.
 template <Collective::Kind Kind, class Algorithm>
@@ -124,25 +120,6 @@ ANYSHMEM_D void run_stream_barrier(const StreamWork& work) {
   const Team team(Handle::of(work.request.team));
   target::await_earlier_kernel();
   barrier({"a barrier on a stream"}, WorkGroup{}, team);
-}
-
-ANYSHMEM_D void run_stream_put(const StreamWork& work) {
-  const Call call{"a put on a stream"};
-  const WorkGroup block;
-  const bool signals = work.signal.address != nullptr;
-  if (signals) {
-    // Brings the route and the page into their caches.
-    const UsualRoute usual =
-        usual_route(call, Access::atomic, work.signal.address, sizeof work.signal.value, work.pe);
-    if (usual.holds) target::prefetch(usual.address);
-  }
-  target::await_earlier_kernel();
-  if (reorders()) finish_far(call);  // What a fence has put before this.
-  if (!work.may_wait) target::admit_next_kernel();
-  copy<Direction::put, Skews::shifted_words>(whole_grid(), work.to, work.from, work.bytes);
-  if (!signals) return;
-  block.sync();  // A put that signals has one block.
-  if (block.rank() == 0) send_signal(call, work.signal, work.pe);
 }
 
 ANYSHMEM_D void run_stream_wait(const StreamWork& work) {

@@ -1,5 +1,5 @@
-// A stream's sum or alltoall on a lane of a small world, in whole 16-byte words of the default
-// heap.
+// A stream's sum or alltoall on a lane of a small world, in whole 16-byte words of
+// `kernels_heap`.
 //
 // At these sizes the time goes in two barriers and in instructions, which a kernel fetches from
 // cold caches. So these are the steps of `run` with nothing else between them, and a thread moves a
@@ -29,7 +29,7 @@ class RowMover {
   }
 
   static ANYSHMEM_D char* on(int pe, const char* symmetric) {
-    return translate(heap_of_rows(), symmetric, pe);
+    return translate(kernels_heap(), symmetric, pe);
   }
 
   // By the last threads, which a barrier leaves idle.
@@ -123,7 +123,7 @@ ANYSHMEM_D void run_in_rows(const Reduce<Sum>& reduce) {
   const auto slice = reduce.own_slice();
   RowMover mover(reduce, slice.to, slice.length);
   RowMover::have_pages_translated(slice.from);
-  const Note note = Whereabouts::in(heap_of_rows(), reduce.source);
+  const Note note = Whereabouts::in(kernels_heap(), reduce.source);
   Note* const sent = mover.on_peer(team.notes() + team.rank);
   const Note* const received = target::anew(team.notes() + team.after_me(threadIdx.x + 1));
   if (threadIdx.x == 0) notes_differ = 0;

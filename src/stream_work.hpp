@@ -35,9 +35,11 @@ struct StreamWork {
   };
 
   // Of a collective. A reduce's slices take two rounds, and rows are in stream_rows.hpp.
+  // What has no kernel for rows takes them as moves.
   enum Form : std::uint32_t { moves, rows, whole_messages, sliced_messages };
 
   static constexpr int kMostPesInRows = 8;
+  static constexpr unsigned kCounters = 1024;
 
   Kind kind;
   bool may_wait = false;  // A far signal can, for work that needs room on the GPU.
@@ -45,6 +47,10 @@ struct StreamWork {
   char* to = nullptr;
   const char* from = nullptr;
   std::size_t bytes = 0;  // For a strided copy, in each of its elements.
+  // Unless it is zero, a put has a word of this size for each thread at most, and its signal is in
+  // a near PE's copy of `kernels_heap`.
+  unsigned width = 0;
+  unsigned counter = 0;  // Where the blocks of a put that signals count themselves, if it has more.
   Axis elements{};
   // A put's signal to `pe`, unless the address is null; or a wait's word, value and comparison.
   Signal signal{};
@@ -61,7 +67,8 @@ struct StreamWork {
 };
 
 inline namespace ANYSHMEM_TARGET {
-ANYSHMEM_HD SegmentId heap_of_rows() {
+// Where kernels have their own atomics.
+ANYSHMEM_HD SegmentId kernels_heap() {
   return ANYSHMEM_GPU_PASS != 0 || target::view().has_gpu ? kGpuHeap : kHostHeap;
 }
 }  // namespace ANYSHMEM_TARGET
@@ -71,6 +78,7 @@ ANYSHMEM_HD SegmentId heap_of_rows() {
 #define ANYSHMEM_STREAM_KERNELS(X)                       \
   X(stream, run_stream_work)                             \
   X(put, run_stream_put)                                 \
+  X(put_words, run_stream_put_words)                     \
   X(wait, run_stream_wait)                               \
   X(quiet, run_stream_quiet)                             \
   X(barrier, run_stream_barrier)                         \
@@ -92,7 +100,7 @@ struct StreamKernel {
   static constexpr const char* kSymbols[] = {ANYSHMEM_STREAM_KERNELS(ANYSHMEM_SYMBOL)};
 
   static constexpr Index of(const StreamWork& work) {
-    if (work.kind == StreamWork::put) return put;
+    if (work.kind == StreamWork::put) return work.width != 0 ? put_words : put;
     if (work.kind == StreamWork::wait) return wait;
     if (work.kind == StreamWork::quiet) return quiet;
     if (work.kind == StreamWork::barrier) return barrier;

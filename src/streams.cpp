@@ -4,6 +4,8 @@
 #include <anyshmem/dispatch.hpp>
 #include <anyshmem/signal.hpp>
 #include <anyshmem/wait.hpp>
+#include <array>
+#include <atomic>
 #include <iomanip>
 
 #include "runtime.hpp"
@@ -14,6 +16,10 @@ namespace {
 
 // Up to this many bytes, one block costs less than the two more launches that the whole GPU needs.
 constexpr std::size_t kMostForBlock = 64 * kKiB;
+// A signal after several blocks takes a count of them, or a second launch.
+constexpr std::size_t kMostSignalledByBlock = 16 * kKiB;
+// Beyond this, the blocks' fences cost more than that launch.
+constexpr std::size_t kMostSignalledByGrid = 4 * kMiB;
 // From all members together. Packets double the traffic, and spare two barriers.
 constexpr std::size_t kMostInMessages = kMiB;
 constexpr std::size_t kMostReducedInMessages = 256 * kKiB;  // From one.
@@ -50,16 +56,18 @@ struct Grid {
   unsigned threads;
 };
 
+// The widest word that leaves a copy no tail.
+unsigned width_of(const StreamWork& work) {
+  return width_dividing(address_of(work.to) | address_of(work.from) | work.bytes);
+}
+
 // A word for each thread, or a batch of them if that keeps the grid small enough to start early.
 // Nothing if the driver's copy is faster.
 std::optional<Grid> grid_for_copy(const Launcher& launcher, const StreamWork& work) {
   const Launcher::Shape shape = launcher.shape();
   const std::size_t bytes = work.bytes;
-  // Narrower words spare the kernel a tail.
-  const std::size_t words =
-      bytes / width_dividing(address_of(work.to) | address_of(work.from) | bytes);
-  // A signal after several blocks takes a second launch.
-  if (work.signal.address != nullptr && bytes <= kMostForBlock)
+  const std::size_t words = bytes / width_of(work);
+  if (work.signal.address != nullptr && bytes <= kMostSignalledByBlock)
     return Grid{1, threads_for(launcher, words)};
   for (const std::size_t count : {words, divide_up(bytes, sizeof(Chunk))}) {
     if (count <= shape.lanes * shape.threads)
@@ -69,10 +77,10 @@ std::optional<Grid> grid_for_copy(const Launcher& launcher, const StreamWork& wo
   const std::size_t batches = divide_up(bytes, kBatch * sizeof(Chunk));
   const bool fits_lanes = batches <= shape.lanes * shape.threads;
   // On a GPU that many PEs share, the lanes' stores would take longer than the early start saves.
-  const bool starts_early = fits_lanes && 4 * shape.lanes >= shape.processors;
-  if (fits_lanes && !starts_early && work.signal.address == nullptr) return std::nullopt;
+  if (fits_lanes && 4 * shape.lanes < shape.processors && work.signal.address == nullptr)
+    return std::nullopt;
   const unsigned threads =
-      starts_early ? threads_for(launcher, divide_up(batches, shape.lanes)) : shape.threads / 2;
+      fits_lanes ? threads_for(launcher, divide_up(batches, shape.lanes)) : shape.threads / 2;
   return Grid{static_cast<unsigned>(std::min<std::size_t>(
                   divide_up(batches, threads), shape.processors * kMostBlocksPerProcessor)),
               threads};
@@ -106,28 +114,55 @@ void check_signal(Call call, const StreamTransfer& transfer) {
   check_signal_op(call, transfer.signal.op);
 }
 
+// A stream's launches never count at the same time, so each stream keeps the counter that it first
+// takes. Nothing if that is another's.
+std::optional<unsigned> counter_for(const Launcher& launcher, void* stream) {
+  static std::array<std::atomic<std::uint64_t>, StreamWork::kCounters> owners;  // Plus one.
+  const std::optional<std::uint64_t> id = launcher.identify(stream);
+  if (!id) return std::nullopt;
+  const unsigned counter = *id % owners.size();
+  std::uint64_t owner = 0;
+  if (!owners[counter].compare_exchange_strong(owner, *id + 1) && owner != *id + 1)
+    return std::nullopt;
+  return counter;
+}
+
+void launch_copy(Launcher& launcher, void* stream, StreamWork work, Grid grid) {
+  const unsigned width = width_of(work);
+  const void* const signal = work.signal.address;
+  if (work.bytes <= std::size_t{grid.blocks} * grid.threads * width && is_usual(work.pe) &&
+      (signal == nullptr || is_in(kernels_heap(), signal, sizeof work.signal.value))) {
+    work.width = width;
+  }
+  launcher.launch(stream, work, grid.blocks, grid.threads);
+}
+
 void launch_transfer(Launcher& launcher, void* stream, StreamWork work, const void* local) {
   if (work.bytes != 0 && (FarAddress::is_one(work.to) || FarAddress::is_one(work.from))) {
     work.kind = StreamWork::far;
     return launcher.launch(stream, work, 1, 1);
   }
   const Signal signal = work.signal;
+  const std::optional<Grid> grid = grid_for_copy(launcher, work);
+  if (signal.address != nullptr && work.bytes > kMostSignalledByBlock) {
+    const auto counter =
+        work.bytes <= kMostSignalledByGrid ? counter_for(launcher, stream) : std::nullopt;
+    if (!counter) work.signal = {};
+    work.counter = counter.value_or(0);
+  }
   if (work.bytes != 0) {
-    const std::optional<Grid> grid = grid_for_copy(launcher, work);
-    if (!grid || !launcher.reaches(local)) {
-      launcher.copy(stream, work.to, work.from, work.bytes);
-    } else if (grid->blocks == 1) {
-      return launcher.launch(stream, work, 1, grid->threads);
+    if (grid && launcher.reaches(local)) {
+      launch_copy(launcher, stream, work, *grid);
+      if (work.signal.address != nullptr) return;
     } else {
-      work.signal = {};
-      launcher.launch(stream, work, grid->blocks, grid->threads);
+      launcher.copy(stream, work.to, work.from, work.bytes);
     }
   }
   if (signal.address != nullptr) {
-    launcher.launch(
-        stream,
-        {.kind = StreamWork::put, .may_wait = work.may_wait, .signal = signal, .pe = work.pe}, 1,
-        1);
+    launch_copy(
+        launcher, stream,
+        {.kind = StreamWork::put, .may_wait = work.may_wait, .signal = signal, .pe = work.pe},
+        {1, 1});
   }
 }
 
@@ -143,6 +178,15 @@ struct Portion {
   unsigned threads;
   StreamWork::Form form;
 };
+
+// Whether stream_rows.hpp can take the buffers. This alone may differ between members.
+bool suits_rows(const Collective& request) {
+  const std::size_t bytes = block_bytes(request);
+  return library::view.n_pes <= StreamWork::kMostPesInRows &&
+         (address_of(request.dest) | address_of(request.source) | bytes) % sizeof(Chunk) == 0 &&
+         is_in(kernels_heap(), request.dest, bytes) &&
+         (request.kind != Collective::reduce || is_in(kernels_heap(), request.source, bytes));
+}
 
 Portion portion_of(const Launcher& launcher, const Collective& request, std::size_t lanes) {
   const Handle handle = Handle::of(request.team);
@@ -180,21 +224,10 @@ Portion portion_of(const Launcher& launcher, const Collective& request, std::siz
   const std::size_t slices = is_reduce ? members : 1;
   const std::size_t row = slices * half * sizeof(Chunk);
   const std::size_t piece = piece_of(is_broadcast ? 2 * row : row, slices * SlotLayout::kLine);
-  const bool is_full = !is_broadcast && piece > 2 * row;
-  return {piece, is_full ? full : half, StreamWork::moves};
-}
-
-// If the collective has a kernel for them. This alone may differ between members.
-bool suits_rows(const Collective& request, Portion portion) {
-  const int pes = library::view.n_pes;
-  const std::size_t bytes = block_bytes(request);
-  const bool is_reduce = request.kind == Collective::reduce;
-  const std::size_t row = (is_reduce ? pes : 1) * portion.threads * sizeof(Chunk);
-  return portion.form == StreamWork::moves && pes <= StreamWork::kMostPesInRows &&
-         portion.bytes <= kMostRows * row &&
-         (address_of(request.dest) | address_of(request.source) | bytes) % sizeof(Chunk) == 0 &&
-         is_in(heap_of_rows(), request.dest, bytes) &&
-         (!is_reduce || is_in(heap_of_rows(), request.source, bytes));
+  const unsigned threads = !is_broadcast && piece > 2 * row ? full : half;
+  const bool in_rows =
+      bytes > piece && piece <= kMostRows * row * (threads / half) && suits_rows(request);
+  return {piece, threads, in_rows ? StreamWork::rows : StreamWork::moves};
 }
 
 // The steps, lanes and pieces depend on nothing that differs between members.
@@ -240,7 +273,7 @@ void launch_collective(Launcher& launcher, void* stream, Collective request,
   }
   const Portion portion = portion_of(launcher, request, lanes);
   if (bytes > portion.bytes) work.piece = portion.bytes;
-  work.form = work.piece != 0 && suits_rows(request, portion) ? StreamWork::rows : portion.form;
+  work.form = portion.form;
   launcher.launch(stream, work, divide_up(bytes, portion.bytes), portion.threads);
 }
 

@@ -15,19 +15,21 @@ ANYSHMEM_HD void check_signal_op(Call call, int op) {
   }
 }
 
-// Follows whatever stores the caller has made, or has synchronised with.
+// These two follow whatever stores the caller has made, or has synchronised with.
+ANYSHMEM_HD void send_signal(Call call, Signal signal, Route remote) {
+  target::fence_acq_rel();  // The data before the signal.
+  if (signal.op == rocshmem::ROCSHMEM_SIGNAL_SET) {
+    post_word<AtomicOp::swap>(call, remote, signal.value);
+  } else {
+    post_word<AtomicOp::add>(call, remote, signal.value);
+  }
+}
+
 ANYSHMEM_HD void send_signal(Call call, Signal signal, int pe) {
   check_signal_op(call, signal.op);
   // The route is found while the data is on its way.
   with_route(call, Access::atomic, signal.address, sizeof signal.value, pe,
-             [=](Route remote) ANYSHMEM_IN_PLACE {
-               target::fence_acq_rel();  // The data before the signal.
-               if (signal.op == rocshmem::ROCSHMEM_SIGNAL_SET) {
-                 post_word<AtomicOp::swap>(call, remote, signal.value);
-               } else {
-                 post_word<AtomicOp::add>(call, remote, signal.value);
-               }
-             });
+             [=](Route remote) ANYSHMEM_IN_PLACE { send_signal(call, signal, remote); });
 }
 
 template <class Group>

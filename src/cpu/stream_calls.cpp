@@ -33,6 +33,12 @@ class CpuLauncher final : public Launcher {
 
   bool reaches(const void* /*address*/) const override { return true; }
 
+  // A stream's work ends before its address is free.
+  std::optional<std::uint64_t> identify(void* stream) const override {
+    if (is_capturing(static_cast<Stream*>(stream))) return std::nullopt;
+    return address_of(stream) / alignof(std::max_align_t);
+  }
+
   void* thread_stream() const override { return nullptr; }
 
   std::optional<Global> find_global(void* module, const char* name) const override {

@@ -275,6 +275,16 @@ class CudaGpu final : public Gpu, private Launcher {
 
   bool reaches(const void* address) const override { return memory_type(address) != 0; }
 
+  std::optional<std::uint64_t> identify(void* stream) const override {
+    const CudaScope scope(context_);
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    ANYSHMEM_CUDA(cuStreamIsCapturing, static_cast<CUstream>(stream), &status);
+    if (status != CU_STREAM_CAPTURE_STATUS_NONE) return std::nullopt;
+    unsigned long long id = 0;
+    ANYSHMEM_CUDA(cuStreamGetId, static_cast<CUstream>(stream), &id);
+    return id;
+  }
+
   void* thread_stream() const override { return CU_STREAM_PER_THREAD; }
 
   std::optional<Global> find_global(void* module, const char* name) const override {

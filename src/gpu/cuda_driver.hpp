@@ -42,6 +42,8 @@ struct CudaDriver {
   ANYSHMEM_IMPORT(cuStreamDestroy);
   ANYSHMEM_IMPORT(cuStreamSynchronize);
   ANYSHMEM_IMPORT(cuStreamQuery);
+  ANYSHMEM_IMPORT(cuStreamIsCapturing);
+  ANYSHMEM_IMPORT(cuStreamGetId);
   ANYSHMEM_IMPORT(cuModuleLoadData);
   ANYSHMEM_IMPORT(cuModuleGetFunction);
   ANYSHMEM_IMPORT(cuModuleGetGlobal);

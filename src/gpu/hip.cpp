@@ -222,6 +222,8 @@ class HipGpu final : public Gpu, private Launcher {
 
   bool reaches(const void* address) const override { return memory_type(address).has_value(); }
 
+  std::optional<std::uint64_t> identify(void* /*stream*/) const override { return std::nullopt; }
+
   void* thread_stream() const override { return hipStreamPerThread; }
 
   std::optional<Global> find_global(void* module, const char* name) const override {

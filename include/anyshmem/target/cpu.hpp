@@ -27,6 +27,7 @@ inline void nap(unsigned /*nanoseconds*/) {}
 inline void sync_work_group() { cpu::sync_work_group(); }
 inline void sync_wave() { cpu::sync_wave(); }
 inline std::uint64_t read_first_lane(std::uint64_t value) { return cpu::exchange(value).values[0]; }
+inline bool in_step(bool done) { return done; }
 
 static const library::Enrolment enrolment(cpu::launcher());
 

@@ -96,6 +96,7 @@ ANYSHMEM_D void sync_work_group() { __syncthreads(); }
 // A full mask suits a short wave too: lanes that do not exist count as having exited.
 ANYSHMEM_D void sync_wave() { __syncwarp(); }
 ANYSHMEM_D std::uint64_t read_first_lane(std::uint64_t value) { return __shfl_sync(~0U, value, 0); }
+ANYSHMEM_D bool in_step(bool done) { return __all_sync(~0U, done ? 1 : 0) != 0; }
 
 #if ANYSHMEM_GPU_PASS
 
@@ -260,9 +261,11 @@ ANYSHMEM_HD void fence_acq_rel() { asm volatile("fence.acq_rel.sys;" ::: "memory
 #if __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
 ANYSHMEM_HD void fence_acquire() { asm volatile("fence.acquire.sys;" ::: "memory"); }
 ANYSHMEM_HD void fence_release() { asm volatile("fence.release.sys;" ::: "memory"); }
+ANYSHMEM_HD void fence_release_on_gpu() { asm volatile("fence.release.gpu;" ::: "memory"); }
 #else
 ANYSHMEM_HD void fence_acquire() { fence_acq_rel(); }
 ANYSHMEM_HD void fence_release() { fence_acq_rel(); }
+ANYSHMEM_HD void fence_release_on_gpu() { asm volatile("fence.acq_rel.gpu;" ::: "memory"); }
 #endif
 ANYSHMEM_HD void fence_seq_cst() { asm volatile("fence.sc.sys;" ::: "memory"); }
 
