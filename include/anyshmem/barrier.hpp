@@ -134,11 +134,49 @@ ANYSHMEM_HD void await_peers(Call call, Group group, const Team& team, std::uint
 }
 
 template <class Group>
-ANYSHMEM_HD void sync(Call call, Group group, const Team& team) {
+ANYSHMEM_HD void sync_by_stores(Call call, Group group, const Team& team) {
   group.sync();
   const std::uint64_t passed = barriers_passed(group, team);
   arrive(group, team, passed);
   await_peers(call, group, team, passed);
+}
+
+// A wave's part in that barrier, if it has a lane for each peer and its own atomics on the flags.
+// The peers may use either way.
+//
+// A fence would wait for the load of `passed`, so it adds to the flags and learns that meanwhile.
+// Lanes that parted in the wait would be slow to meet again, so idle ones watch the last peer.
+template <class Lanes>
+ANYSHMEM_HD void meet_in_step(Call call, Lanes wave, const Team& team) {
+  constexpr std::uint64_t one = 1;
+  const unsigned i = lesser(wave.rank(), peers_in(team) - 1);
+  const int member = team.after_me(i + 1);
+  std::uint64_t* const flag = team.on(member, flag_of(team, team.rank, 0));
+  const std::uint64_t* const theirs = flag_from(team, member, 0);
+  target::fence_release();  // The whole group's earlier accesses before the flags.
+  std::uint64_t passed = 0;
+  if (wave.rank() < peers_in(team)) {
+    target::post_atomic<AtomicOp::add>(flag, one);
+    passed = target::fetch_atomic<AtomicOp::add>(team.entered() + i, one, one);
+  }
+  passed = wave.share(passed);
+  spin_and_serve(
+      call, [&] { return wave.in_step(has_arrived(team, theirs, passed)); },
+      [&] { return team.awaits(member, theirs); });
+}
+
+template <class Group>
+ANYSHMEM_HD void sync(Call call, Group group, const Team& team) {
+  if constexpr (Group::kLanes > 1) {
+    const bool has_atomics = choose_path(Access::atomic, Team::pool().segment) == Path::direct;
+    if (ANYSHMEM_LIKELY(
+            all_of(has_atomics, peers_in(team) <= lesser(group.size(), Group::kLanes)))) {
+      group.sync();
+      if (is_in_first_wave(group)) meet_in_step(call, FirstWave<Group>{}, team);
+      return group.sync();  // Passes each lane's acquire on to the others.
+    }
+  }
+  sync_by_stores(call, group, team);
 }
 
 enum class Meeting { sync, barrier };

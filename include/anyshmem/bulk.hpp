@@ -38,8 +38,7 @@ class Loan {
     if (all_of((address_of(to) ^ address_of(from)) % sizeof(Chunk) == 0, bytes >= 2 * one_trip,
                kStages * stage_bytes_ >= 2 * one_trip,
                target::is_global(Way == Direction::put ? from : to))) {
-      using Crew = std::conditional_t<Group::kLanes == 1, Thread, Wave>;
-      if (group.rank() < Group::kLanes) drive<Way>(Crew{}, to, from, bytes);
+      if (is_in_first_wave(group)) drive<Way>(FirstWave<Group>{}, to, from, bytes);
       return;
     }
 #endif

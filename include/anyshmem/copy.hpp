@@ -175,20 +175,18 @@ ANYSHMEM_HD void copy_skewed(Group group, char* to, const char* from, std::size_
   const unsigned tail = (address_of(from) + bytes) % 8 + 8 - carrier.skew;
   const std::size_t body = bytes - head - tail;
   const unsigned width = width_dividing(address_of(to) | address_of(from) | bytes);
-  const auto copy_edges = [&]() ANYSHMEM_IN_PLACE {
-    with_word<Group::kLanes == 1 ? 4 : 2>(width, [&](auto word) {
-      copy_around<Way, decltype(word)>(group, to, from, head, body, tail);
-    });
-  };
-  // A put's edges bring lines into the first cache for its body. A get's loads pass that by.
-  constexpr bool edges_come_last = Group::kLanes == 1 && Way == Direction::get;
-  if constexpr (!edges_come_last) copy_edges();
+  // A lone thread's next two trips then find their words in the cache.
+  ANYSHMEM_UNROLL
+  for (unsigned at = 64; Group::kLanes == 1 && at < 256; at += 64)
+    target::prefetch(from + lesser(bytes - 1, at));
+  with_word<Group::kLanes == 1 ? 4 : 2>(width, [&](auto word) {
+    copy_around<Way, decltype(word)>(group, to, from, head, body, tail);
+  });
   if constexpr (Group::kLanes == 1) {
     copy_skewed_alone(carrier, to + head, from + head - carrier.skew, body);
   } else {
     copy_words(group, carrier, to + head, from + head - carrier.skew, body);
   }
-  if constexpr (edges_come_last) copy_edges();
   target::untype(to, from);
 }
 
@@ -302,12 +300,14 @@ ANYSHMEM_HD void copy_few_or(Group group, const void* dest, const void* source, 
   Ends ends = Way == Direction::get ? find() : Ends{nullptr, static_cast<const char*>(source)};
   target::untype(ends.to, ends.from);
   const auto length = static_cast<unsigned>(bytes);
-  // Narrower words are better than a tail, while one each will do.
-  const unsigned whole =
-      length <= group.size() * width_dividing(length) || group.size() < 4 ? length : 0;
-  const unsigned width = width_dividing(address_of(dest) | address_of(source) | whole);
+  // Narrower words are better than a tail, while one each will do. The two widths are worked out
+  // side by side, since each step that waits for another delays the load.
+  const std::uintptr_t bits = address_of(dest) | address_of(source);
+  const unsigned narrow = width_dividing(bits | length);
+  const unsigned wide = width_dividing(bits | (group.size() < 4 ? length : 0));
+  const bool are_few = bytes <= 2 * group.size() * wide;
+  const unsigned width = length <= group.size() * narrow ? narrow : wide;
   const unsigned row = group.size() * width;
-  const bool are_few = bytes <= 2 * row;
   const unsigned body = length & -width;
   const unsigned mine = group.rank() * width;
   MovingWord<Way> first(ends.from + mine,

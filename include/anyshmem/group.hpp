@@ -23,6 +23,15 @@ struct Thread {
 struct Wave;
 struct WorkGroup;
 
+// The first kLanes members of a group, as a group.
+template <class Group>
+using FirstWave = std::conditional_t<Group::kLanes == 1, Thread, Wave>;
+
+template <class Group>
+ANYSHMEM_HD bool is_in_first_wave(Group group) {
+  return group.rank() < Group::kLanes;
+}
+
 #if ANYSHMEM_HAS_KERNELS
 
 // Threads that share out work and never wait for each other: some waves of a block, or a grid.
@@ -76,6 +85,8 @@ struct Wave {
     sync();  // A shuffle alone orders no memory access.
     return target::read_first_lane(value);
   }
+  // `done`, or false if that lets the lanes leave a loop together.
+  ANYSHMEM_D bool in_step(bool done) const { return target::in_step(done); }
 };
 
 // The same threads, within a loop. What follows from their ranks is not worked out ahead of it.

@@ -154,16 +154,16 @@ ANYSHMEM_HD void announce(Call call, Group group, const Team& team, Round round,
     // Twice around a wipe, since peers may still be reading.
     ANYSHMEM_NO_UNROLL
     for (bool wipes = place.lap == 0;; wipes = false) {
-      sync(call, group, team);
+      sync_by_stores(call, group, team);
       if (!wipes) break;
       restamp(group, team.tape(), team.tape_packets(), 0);
     }
   }
   Packet* const entry = team.tape() + place.used;
   const std::uint32_t stamp = place.lap + 1;
+  const unsigned most_stores = team.tape_packets() / (std::is_same_v<Group, Wave> ? 32 : 2);
   const bool stays_at_root =
-      all_of(lasts(team), team.size > 2,
-             round.bytes > largest_message(team.tape_packets() / 2, team.size));
+      all_of(lasts(team), team.size > 2, round.bytes > largest_message(most_stores, team.size));
 
   if (team.rank == root) {
     send_messages(group, team, round, entry, stamp, round.dest, stays_at_root);

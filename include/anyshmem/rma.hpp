@@ -24,7 +24,7 @@ ANYSHMEM_HD void copy_on_host(char* to, const char* from, std::size_t bytes) {
     __builtin_memmove(to, from, bytes);
     target::fence_acquire();  // A get's loads before what follows it.
   }
-  target::untype(to, from);
+  target::untype();
 }
 #endif
 
@@ -36,9 +36,16 @@ ANYSHMEM_HD Ends ends_of(void* dest, const void* source, Route remote) {
 }
 
 #if !ANYSHMEM_GPU_PASS
+ANYSHMEM_HD void require_buffer(Call call, const void* local, std::size_t bytes, int pe) {
+  if (ANYSHMEM_LIKELY(local != nullptr || bytes == 0)) return;
+  require_init(call);
+  refuse(call, {Misuse::null_buffer, pe, 0, bytes});
+}
+
 template <Direction Way>
-ANYSHMEM_HD void transfer_on_host(Call call, void* dest, const void* source, std::size_t bytes,
-                                  int pe, Done done) {
+ANYSHMEM_HD_RARE void transfer_by_any_route(void* dest, const void* source, std::size_t bytes,
+                                            int pe, Done done, Call call) {
+  require_buffer(call, Way == Direction::put ? source : dest, bytes, pe);
   with_route(call, Access::buffer, Way == Direction::put ? dest : source, bytes, pe,
              [=](Route remote) ANYSHMEM_IN_PLACE {
                const auto [to, from, are_direct] = ends_of<Way>(dest, source, remote);
@@ -47,6 +54,24 @@ ANYSHMEM_HD void transfer_on_host(Call call, void* dest, const void* source, std
                  return library::copy_through_gpu(call, to, from, bytes, done);
                transfer_far<Way>(call, Thread{}, {to, from, bytes}, done);
              });
+}
+
+// The usual case saves no registers, and is short enough to be inlined.
+template <Direction Way>
+ANYSHMEM_HD void transfer_on_host(Call call, void* dest, const void* source, std::size_t bytes,
+                                  int pe, Done done) {
+  constexpr bool is_put = Way == Direction::put;
+  const void* const symmetric = is_put ? dest : source;
+  const int peer = Handle{call.team}.pe(pe);
+  if (ANYSHMEM_UNLIKELY(target::view().has_gpu || !is_usual(peer) ||
+                        !is_in(kHostHeap, symmetric, bytes) ||
+                        (is_put ? source : dest) == nullptr)) {
+    return transfer_by_any_route<Way>(dest, source, bytes, pe, done,
+                                      {call.name, call.team, call.context});
+  }
+  const Ends ends =
+      ends_of<Way>(dest, source, {translate(kHostHeap, symmetric, peer), Path::direct});
+  copy_on_host(ends.to, ends.from, bytes);
 }
 #endif
 
@@ -70,12 +95,9 @@ ANYSHMEM_HD void transfer(Call call, Group group, void* dest, const void* source
   constexpr bool is_put = Way == Direction::put;
   tally(group, is_put ? Counter::put : Counter::get, bytes);
 #if !ANYSHMEM_GPU_PASS
-  if (ANYSHMEM_UNLIKELY((is_put ? source : dest) == nullptr && bytes != 0)) {
-    require_init(call);
-    refuse(call, {Misuse::null_buffer, pe, 0, bytes});
-  }
   if (!is_put) target::pace_reads();
   if (!target::in_kernel()) return transfer_on_host<Way>(call, dest, source, bytes, pe, done);
+  require_buffer(call, is_put ? source : dest, bytes, pe);
 #endif
   const void* const symmetric = is_put ? dest : source;
   const auto find = [&]() ANYSHMEM_IN_PLACE {
@@ -125,12 +147,21 @@ template <class T>
 ANYSHMEM_HD T get_value(Call call, const T* source, int pe) {
   tally(Thread{}, Counter::get, sizeof(T));
   target::pace_reads();
-  return with_route(
-      call, Access::value, source, sizeof(T), pe, [=](Route remote) ANYSHMEM_IN_PLACE {
-        using W = Word<sizeof(T)>;
-        if (remote.path == Path::network) return bit_cast<T>(get_far_word<W>(call, remote.address));
-        return bit_cast<T>(target::load_relaxed(readable<W>(call, remote, sizeof(T))));
-      });
+  using W = Word<sizeof(T)>;
+  const auto read = [=](Route remote) ANYSHMEM_IN_PLACE {
+    if (remote.path == Path::network) return get_far_word<W>(call, remote.address);
+    return target::load_relaxed(readable<W>(call, remote, sizeof(T)));
+  };
+#if ANYSHMEM_GPU_PASS
+  // The branch comes while the word is on its way.
+  const UsualRoute usual = usual_route(call, Access::value, source, sizeof(T), pe);
+  W word = usual.holds ? read({usual.address, Path::direct}) : W{};
+  if (ANYSHMEM_UNLIKELY(target::anew(usual.holds) == 0))
+    word = read(rare_route(call, Access::value, source, sizeof(T), pe));
+  return bit_cast<T>(word);
+#else
+  return bit_cast<T>(with_route(call, Access::value, source, sizeof(T), pe, read));
+#endif
 }
 
 }  // namespace ANYSHMEM_TARGET

@@ -92,8 +92,8 @@ __global__ void group_put_signal(char* dest, const char* source, size_t bytes, u
   rocshmem_putmem_signal_wg(dest, source, bytes, signal, 1, ROCSHMEM_SIGNAL_ADD, pe);
 }
 
-// Among near PEs a barrier releases, sends its flag as a store, and acquires. A long wait's atomics
-// are the ring's.
+// A barrier whose flags may be in host memory releases, sends them as stores, and acquires. A long
+// wait's atomics are the ring's.
 // PTX-LABEL: .entry near_barrier
 // PTX: bar.sync
 // PTX: fence.release.sys
@@ -110,7 +110,23 @@ __global__ void group_put_signal(char* dest, const char* source, size_t bytes, u
 // GFX942: s_barrier
 __global__ void near_barrier() {
   const anyshmem::Call call{"barrier"};
-  anyshmem::sync(call, anyshmem::WorkGroup{}, anyshmem::require_team(call, anyshmem::world()));
+  const anyshmem::Team team = anyshmem::require_team(call, anyshmem::world());
+  anyshmem::sync_by_stores(call, anyshmem::WorkGroup{}, team);
+}
+
+// One that adds to them loads nothing before its release.
+// PTX-LABEL: .entry wave_in_step
+// PTX-NOT: ld.relaxed
+// PTX: fence.release.sys
+// PTX: red.relaxed.sys.global.add.u64
+// PTX: ld.acquire.sys.b64
+// GFX942-LABEL: {{^}}wave_in_step:
+// GFX942: buffer_wbl2 sc0 sc1
+// GFX942: global_atomic_add_x2 {{.*}} sc1
+// GFX942: buffer_inv sc0 sc1
+__global__ void wave_in_step() {
+  const anyshmem::Call call{"barrier"};
+  anyshmem::meet_in_step(call, anyshmem::Wave{}, anyshmem::require_team(call, anyshmem::world()));
 }
 
 // A lone thread polls its peers' flags together, and then acquires.

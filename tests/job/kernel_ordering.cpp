@@ -157,7 +157,7 @@ __device__ void meet(int form) {
   if (form % 3 != 2) __syncthreads();
 }
 
-__global__ void all_to_all_rounds(int* cells, int* verdict) {
+__global__ void all_to_all_rounds(int* cells, int turn, int* verdict) {
   for (int round = 1; round <= kRounds; ++round) {
     int* half = cells + round % 2 * pes() * block_size();
     for (int pe = 0; pe < pes(); ++pe) {
@@ -169,20 +169,23 @@ __global__ void all_to_all_rounds(int* cells, int* verdict) {
         rocshmem_int_p(cell, message(me(), round, thread_rank()), pe);
       }
     }
-    meet(round % 9);
+    meet(round % 9 / 3 * 3 + (round + turn) % 3);
     for (int pe = 0; pe < pes(); ++pe) {
       KERNEL_EXPECT(half[pe * block_size() + thread_rank()] == message(pe, round, thread_rank()));
     }
   }
 }
 
+// A thread stores its flags and a wave may add to them, so the PEs also meet in different scopes.
 TEST_P(KernelOrdering, BarriersRunBackToBackAndBesideTheHosts) {
   for (const dim3 shape : kShapes) {
-    const Verdict verdict;
-    const Symmetric<int> cells(256 * pes(), heap());
-    hipLaunchKernelGGL(all_to_all_rounds, 1, shape, 0, nullptr, cells.get(), verdict.get());
-    for (int i = 0; i < 10; ++i) rocshmem_barrier_all();
-    finish_kernels();
+    for (const int turn : {0, me()}) {
+      const Verdict verdict;
+      const Symmetric<int> cells(256 * pes(), heap());
+      hipLaunchKernelGGL(all_to_all_rounds, 1, shape, 0, nullptr, cells.get(), turn, verdict.get());
+      for (int i = 0; i < 10; ++i) rocshmem_barrier_all();
+      finish_kernels();
+    }
   }
 }
 
