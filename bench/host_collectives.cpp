@@ -142,9 +142,14 @@ void sweep(const Harness& harness, World& world, const std::string& name, Collec
     harness.report(name, bytes, microseconds);
 #ifdef BENCH_ANYSHMEM
     if (has_floors()) {
-      const double floor = CollectiveFloor(harness, layout, dest, source).time(repeats);
-      harness.require(std::equal(expected.begin(), expected.end(), dest), name + "'s floor");
-      harness.report(name, bytes, floor, By::floor);
+      const CollectiveFloor floor(harness, layout, dest, source);
+      const auto report = [&](const std::string& row, double time) {
+        harness.require(std::equal(expected.begin(), expected.end(), dest), row + "'s floor");
+        harness.report(row, bytes, time, By::floor);
+      };
+      report(name, floor.time(repeats));
+      if (kind == Collective::alltoall)
+        report(name + " with 2 bare barriers", floor.time_between_barriers(repeats));
     }
 #endif
     LIB(free)(dest);

@@ -38,6 +38,21 @@ class CollectiveFloor {
     return layout_.kind == Collective::reduce ? time_slices(repeats) : time_copies(repeats);
   }
 
+  // An alltoall as the library's must be: it waits before it writes a peer's `dest`, and after.
+  double time_between_barriers(int repeats) const {
+    const std::vector<float*> dests = copies_of(dest_);
+    BareBarrier barrier(harness_);
+    return timed(repeats, [&](int) {
+      const auto send = [&](int pe) {
+        std::memcpy(dests[pe] + me_ * layout_.count, block_for(pe, source_), bytes_);
+      };
+      barrier.pass();
+      for_each_peer(send);
+      send(me_);
+      barrier.pass();
+    });
+  }
+
  private:
   // The library's limits. Above the first, a broadcast's root must hear from the others.
   static constexpr std::size_t kTiny = 32;

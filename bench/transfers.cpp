@@ -72,10 +72,20 @@ __host__ __device__ std::uint64_t* counter(std::uint64_t* words, unsigned step) 
   return words + step % kCounters * kCounterSpacing;
 }
 
+// What the loop does counts as the call's time. So its operands come from memory and stay in
+// registers: a kernel's parameters would be fetched again in each step, around some calls only.
 template <class Operation>
-__global__ void run_series(Series series, Outcome* outcome) {
-  time_in_kernel<Operation::kIsScalar ? kScalarUnroll : 1>(
-      series.repeats, outcome, [&](int i) { Operation::run(series.step(i)); });
+__global__ void run_series(const Series* series, Outcome* outcome) {
+  Step step = series->step(0);
+  const std::size_t stride = series->stride;
+  time_in_kernel<Operation::kIsScalar ? kScalarUnroll : 1>(series->repeats, outcome, [&](int) {
+    Operation::run(step);
+    step.dest += stride, step.source += stride, step.offset += stride, ++step.number;
+  });
+}
+
+__global__ void run_series_in_grid(Series series, Outcome* outcome) {
+  time_in_kernel<1>(series.repeats, outcome, [&](int i) { GridPut::run(series.step(i)); });
 }
 
 template <class Atomic>
@@ -111,7 +121,8 @@ class KernelSuite : GpuSuite {
         buffer_bytes_(harness.is_quick() ? 8 * kMiB : kGiB + kMiB),
         source_(harness.allocate<char>(buffer_bytes_)),
         dest_(harness.allocate<char>(buffer_bytes_)),
-        word_(harness.allocate<std::uint64_t>(kCounters * kCounterSpacing)) {
+        word_(harness.allocate<std::uint64_t>(kCounters * kCounterSpacing)),
+        series_(harness.allocate<Series>(1)) {
     blocks_ = harness.is_quick() ? 2 : 4 * attribute(hipDeviceAttributeMultiprocessorCount);
 #ifdef BENCH_ANYSHMEM
     const char* const theirs = copy_on(harness.me() == 0 ? kPeer : 0, dest_);
@@ -214,7 +225,7 @@ class KernelSuite : GpuSuite {
     measure<Operation>(name, bytes, skew, static_cast<int>(repeats), [&](const Series& series) {
       if (Operation::kShared || harness_.me() == 0) {
         hipLaunchKernelGGL(run_series<Operation>, 1, threads, Operation::kSharedBytes, nullptr,
-                           series, outcome_);
+                           series_, outcome_);
       }
       return kernel_time(series.repeats);
     });
@@ -236,7 +247,7 @@ class KernelSuite : GpuSuite {
           static_cast<int>(std::clamp<std::size_t>(kGiB / bytes, 8, 100) - kWarmUp - 1);
       measure<GridPut>("whole-GPU put", bytes, kAligned, repeats,
                        from_outside([&](const Series& series) {
-                         hipLaunchKernelGGL(run_series<GridPut>, blocks_, kGroupSize, 0, nullptr,
+                         hipLaunchKernelGGL(run_series_in_grid, blocks_, kGroupSize, 0, nullptr,
                                             series, outcome_);
                        }));
 #ifdef BENCH_ANYSHMEM
@@ -306,6 +317,7 @@ class KernelSuite : GpuSuite {
     series.start = cursor_;
     cursor_ += series.span();
     check(hipMemset(dest_ + series.start, kUntouched, series.span()));
+    check(hipMemcpy(series_, &series, sizeof series, hipMemcpyDefault));
     reset(word_);
 
     const double microseconds = time(series);
@@ -357,6 +369,7 @@ class KernelSuite : GpuSuite {
   char* source_;
   char* dest_;
   std::uint64_t* word_;
+  Series* series_;  // The one that is being timed.
   std::ptrdiff_t to_peer_ = 0;
   std::size_t cursor_ = 0;
   unsigned blocks_ = 0;
