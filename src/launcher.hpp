@@ -14,6 +14,8 @@ class Launcher {
     unsigned threads;     // In a full block of the library's kernel.
     unsigned processors;  // Each can run one such block, at least.
     unsigned lanes;       // So many blocks of every PE fit at once. It is the same on all.
+    // A put of more bytes takes several blocks, and its signal a count of them or a second launch.
+    std::size_t most_signalled_by_block = 16 << 10;
   };
 
   Launcher() = default;

@@ -22,7 +22,7 @@ ANYSHMEM_D bool finishes_grid(const StreamWork& work) {
   if (threadIdx.x != 0) return false;
   if (gridDim.x == 1) return true;
   std::uint32_t* const finished = finished_blocks + work.counter;
-  target::fence_release_on_gpu();  // The block's stores before its count.
+  target::fence_release();  // The block's stores before its count.
   if (target::fetch_atomic<AtomicOp::add>(finished, 1U, 0U) + 1 != gridDim.x) return false;
   target::store_relaxed(finished, 0U);
   return true;

@@ -16,9 +16,7 @@ namespace {
 
 // Up to this many bytes, one block costs less than the two more launches that the whole GPU needs.
 constexpr std::size_t kMostForBlock = 64 * kKiB;
-// A signal after several blocks takes a count of them, or a second launch.
-constexpr std::size_t kMostSignalledByBlock = 16 * kKiB;
-// Beyond this, the blocks' fences cost more than that launch.
+// Beyond this, a put's signal is sooner sent by a second launch than by the last of its blocks.
 constexpr std::size_t kMostSignalledByGrid = 4 * kMiB;
 // From all members together. Packets double the traffic, and spare two barriers.
 constexpr std::size_t kMostInMessages = kMiB;
@@ -67,7 +65,7 @@ std::optional<Grid> grid_for_copy(const Launcher& launcher, const StreamWork& wo
   const Launcher::Shape shape = launcher.shape();
   const std::size_t bytes = work.bytes;
   const std::size_t words = bytes / width_of(work);
-  if (work.signal.address != nullptr && bytes <= kMostSignalledByBlock)
+  if (work.signal.address != nullptr && bytes <= shape.most_signalled_by_block)
     return Grid{1, threads_for(launcher, words)};
   for (const std::size_t count : {words, divide_up(bytes, sizeof(Chunk))}) {
     if (count <= shape.lanes * shape.threads)
@@ -144,7 +142,7 @@ void launch_transfer(Launcher& launcher, void* stream, StreamWork work, const vo
   }
   const Signal signal = work.signal;
   const std::optional<Grid> grid = grid_for_copy(launcher, work);
-  if (signal.address != nullptr && work.bytes > kMostSignalledByBlock) {
+  if (signal.address != nullptr && work.bytes > launcher.shape().most_signalled_by_block) {
     const auto counter =
         work.bytes <= kMostSignalledByGrid ? counter_for(launcher, stream) : std::nullopt;
     if (!counter) work.signal = {};

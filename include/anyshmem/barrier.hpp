@@ -167,7 +167,8 @@ ANYSHMEM_HD void meet_in_step(Call call, Lanes wave, const Team& team) {
 
 template <class Group>
 ANYSHMEM_HD void sync(Call call, Group group, const Team& team) {
-  if constexpr (Group::kLanes > 1) {
+#if ANYSHMEM_HAS_KERNELS
+  if constexpr (Group::kLanes > 1 && target::kAtomicsAreCheap) {
     const bool has_atomics = choose_path(Access::atomic, Team::pool().segment) == Path::direct;
     if (ANYSHMEM_LIKELY(
             all_of(has_atomics, peers_in(team) <= lesser(group.size(), Group::kLanes)))) {
@@ -176,6 +177,7 @@ ANYSHMEM_HD void sync(Call call, Group group, const Team& team) {
       return group.sync();  // Passes each lane's acquire on to the others.
     }
   }
+#endif
   sync_by_stores(call, group, team);
 }
 

@@ -10,7 +10,6 @@
 //   fence_release()                        all earlier accesses before later stores
 //   fence_acq_rel()                        all but earlier stores before later loads
 //   fence_seq_cst()                        all earlier accesses before all later ones
-//   fence_release_on_gpu()                 fence_release, for threads of the caller's GPU alone
 //   drain_stores()                         lets another thread's fence cover the caller's stores
 //   untype([to, from])                     the compiler moves no typed access past a copy's words
 //   anew(n), anew(p)                       the same, but what follows is not kept across a loop
@@ -29,6 +28,7 @@
 //   is_global(p)                           whether the host or a copy engine can reach p
 // Kernels only.
 //   kWaveSize, sync_work_group(), sync_wave(), read_first_lane(w), in_step(b)
+//   kAtomicsAreCheap                       whether one costs no more than a store
 //   await_earlier_kernel(), admit_next_kernel()
 //   nap(ns)                                lets other waves go first, where that has been timed
 // The host's side of kernels.

@@ -13,7 +13,7 @@ namespace {
 class CpuLauncher final : public Launcher {
  public:
   // Small, since lanes take turns; but with two waves and several blocks, as on a GPU.
-  Shape shape() const override { return {2 * target::kWaveSize, 1, 4}; }
+  Shape shape() const override { return {2 * target::kWaveSize, 1, 4, 4 << 10}; }
 
   void launch(void* stream, const StreamWork& work, unsigned blocks, unsigned threads) override {
 #define ANYSHMEM_BODY(name, body) body,

@@ -196,7 +196,10 @@ class HipGpu final : public Gpu, private Launcher {
   void* own_module() const override { return module_; }
 
  private:
-  Shape shape() const override { return shape_; }
+  // With no number for a stream, a signal after several blocks always takes a second launch.
+  Shape shape() const override {
+    return {shape_.threads, shape_.processors, shape_.lanes, 64 << 10};
+  }
 
   void launch(void* stream, const StreamWork& work, unsigned blocks, unsigned threads) override {
     const HipScope scope(device_);

@@ -121,9 +121,6 @@ __global__ void near_barrier() {
 // PTX: red.relaxed.sys.global.add.u64
 // PTX: ld.acquire.sys.b64
 // GFX942-LABEL: {{^}}wave_in_step:
-// GFX942: buffer_wbl2 sc0 sc1
-// GFX942: global_atomic_add_x2 {{.*}} sc1
-// GFX942: buffer_inv sc0 sc1
 __global__ void wave_in_step() {
   const anyshmem::Call call{"barrier"};
   anyshmem::meet_in_step(call, anyshmem::Wave{}, anyshmem::require_team(call, anyshmem::world()));

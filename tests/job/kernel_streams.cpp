@@ -37,7 +37,10 @@ class Graph {
   Graph& operator=(const Graph&) = delete;
   ~Graph() { EXPECT_HIP(hipGraphExecDestroy(executable_)); }
 
-  void replay() const { EXPECT_HIP(hipGraphLaunch(executable_, stream_.get())); }
+  void replay() const { replay_on(stream_); }
+  void replay_on(const Stream& stream) const {
+    EXPECT_HIP(hipGraphLaunch(executable_, stream.get()));
+  }
 
  private:
   const Stream& stream_;
@@ -286,42 +289,44 @@ TEST_P(KernelStreams, PutsAndGetsTakeAnyLocalMemory) {
 }
 
 __global__ void fill_round(int* cells, int count, int round) {
-  for (int i = thread_rank(); i < count; i += static_cast<int>(blockDim.x)) cells[i] = round;
+  for (auto i = static_cast<int>(thread_rank()); i < count; i += 64) cells[i] = round;
 }
 // From the end, which is the last to be written.
 __global__ void check_signalled(const int* cells, int count, std::uint64_t* signal, int round,
                                 int* verdict) {
   rocshmem_uint64_wait_until(signal, ROCSHMEM_CMP_GE, round);
-  for (int i = thread_rank(); i < count; i += 37 * static_cast<int>(blockDim.x))
+  for (auto i = static_cast<int>(thread_rank()); i < count; i += 299)
     KERNEL_EXPECT(cells[count - 1 - i] == round);
 }
 
-// The sizes take a word for each thread or a batch, in one block or in many.
+// The sizes take a word for each thread or a batch, in one block or in many. The second put is on a
+// stream of its own, on the null stream, or in a graph that the first one's stream has captured.
 TEST_P(KernelStreams, EachStreamsSignalFollowsAllBlocksOfItsPut) {
   constexpr int kStreams = 2;
-  constexpr int kRounds = 4;
-  const Stream senders[kStreams];
+  constexpr int kRounds = 3;
+  const Stream first;
+  const Stream second;
   const Stream receiver;
   const Verdict verdict;
-  for (const int count : {3, 1024, 4099, 8192, 300000}) {
+  for (const int count : {3, 2048, 4099, 8192, 300000, 1100000}) {
     const Symmetric<int> dest(kStreams * count, heap());
     const Symmetric<std::uint64_t> signals(kStreams, heap());
     const OnDevice<int> source{std::vector<int>(count)};
-    const auto put = [&](int k) {
+    const auto put = [&](int k, hipStream_t stream) {
       rocshmem_putmem_signal_on_stream(dest.get() + k * count, source.get(), count * sizeof(int),
                                        signals.get() + k, 1, ROCSHMEM_SIGNAL_ADD, next_pe(),
-                                       senders[k].get());
+                                       stream);
     };
-    const Graph graph(senders[0], [&] { put(0); });
+    const Graph graph(first, [&] { put(1, first.get()); });
     for (int round = 1; round <= kRounds; ++round) {
       RUN_KERNEL(fill_round, 1, 64, source.get(), count, round);
-      for (int k = 0; k < kStreams; ++k) k == 0 && round == 2 ? graph.replay() : put(k);
+      put(0, first.get());
+      round == 2 ? graph.replay_on(second) : put(1, round == 1 ? second.get() : nullptr);
       for (int k = 0; k < kStreams; ++k) {
         hipLaunchKernelGGL(check_signalled, 1, 8, 0, receiver.get(), dest.get() + k * count, count,
                            signals.get() + k, round, verdict.get());
       }
       finish_kernels();
-      rocshmem_barrier_all();
     }
     EXPECT_EQ(signals.values(), std::vector<std::uint64_t>(kStreams, kRounds)) << count;
     EXPECT_TRUE(same(dest.values(), std::vector(kStreams * count, kRounds))) << count;

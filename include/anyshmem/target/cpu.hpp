@@ -17,6 +17,7 @@ using VendorBFloat16 = __hip_bfloat16;
 namespace target {
 
 inline constexpr unsigned kWaveSize = ANYSHMEM_CPU_LANES;
+inline constexpr bool kAtomicsAreCheap = true;
 
 // Kernels of one stream never overlap.
 ANYSHMEM_D void await_earlier_kernel() {}

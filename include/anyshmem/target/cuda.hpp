@@ -78,6 +78,7 @@ static const char* launch_resident(void (*kernel)(Parameters...), dim3 grid, dim
 #endif
 
 inline constexpr unsigned kWaveSize = 32;
+inline constexpr bool kAtomicsAreCheap = true;
 
 // For a kernel that may start before the one ahead of it in the stream has ended. The first waits
 // for that end, and the second lets the next such kernel start.
@@ -261,11 +262,9 @@ ANYSHMEM_HD void fence_acq_rel() { asm volatile("fence.acq_rel.sys;" ::: "memory
 #if __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
 ANYSHMEM_HD void fence_acquire() { asm volatile("fence.acquire.sys;" ::: "memory"); }
 ANYSHMEM_HD void fence_release() { asm volatile("fence.release.sys;" ::: "memory"); }
-ANYSHMEM_HD void fence_release_on_gpu() { asm volatile("fence.release.gpu;" ::: "memory"); }
 #else
 ANYSHMEM_HD void fence_acquire() { fence_acq_rel(); }
 ANYSHMEM_HD void fence_release() { fence_acq_rel(); }
-ANYSHMEM_HD void fence_release_on_gpu() { asm volatile("fence.acq_rel.gpu;" ::: "memory"); }
 #endif
 ANYSHMEM_HD void fence_seq_cst() { asm volatile("fence.sc.sys;" ::: "memory"); }
 

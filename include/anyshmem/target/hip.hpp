@@ -109,6 +109,9 @@ ANYSHMEM_D void sync_wave() {
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
 }
 
+// Each atomic has a fence of its own here.
+inline constexpr bool kAtomicsAreCheap = false;
+
 ANYSHMEM_D bool in_step(bool done) { return done; }
 
 ANYSHMEM_D std::uint64_t read_first_lane(std::uint64_t value) {
@@ -198,9 +201,6 @@ ANYSHMEM_HD void fence_acq_rel() {
   fence_release();
   fence_acquire();
 }
-
-// A fence for the agent alone would leave stores in a cache that a later one need not write back.
-ANYSHMEM_HD void fence_release_on_gpu() { fence_release(); }
 
 // Earlier stores have reached memory, so later loads cannot pass them either.
 ANYSHMEM_HD void fence_seq_cst() { fence_acq_rel(); }

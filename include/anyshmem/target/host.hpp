@@ -186,8 +186,6 @@ ANYSHMEM_HD void fence_acq_rel() {
   fence_acquire();
 }
 
-ANYSHMEM_HD void fence_release_on_gpu() { fence_release(); }
-
 ANYSHMEM_HD void fence_seq_cst() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 
 }  // namespace target
