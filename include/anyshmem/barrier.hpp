@@ -116,13 +116,22 @@ ANYSHMEM_HD void await_peers(Call call, Group group, const Team& team, std::uint
   if (Group::kLanes == 1 && target::in_kernel() && team.size > 2) {
     return await_peers_alone(call, team, passed);
   }
+  // A wave's idle lanes wait too. Otherwise they may stay apart from the others for good, and each
+  // part then makes its trips to memory in turn.
+  constexpr bool is_wave = std::is_same_v<Group, Wave>;
   ANYSHMEM_NO_UNROLL
-  for (unsigned i = group.rank(); i < peers_in(team); i += group.size()) {
-    const int member = team.after_me(i + 1);
+  for (unsigned i = group.rank(); i - (is_wave ? group.rank() : 0) < peers_in(team);
+       i += group.size()) {
+    const int member = team.after_me(is_wave ? lesser(i + 1, peers_in(team)) : i + 1);
     const std::uint64_t* theirs = flag_from(team, member, passed);
-    spin_and_serve(
-        call, [&] { return has_arrived(team, theirs, passed); },
-        [&] { return team.awaits(member, theirs); }, restore);
+    const auto poll = [&] {
+      if constexpr (is_wave) {
+        return group.in_step(i >= peers_in(team) || has_arrived(team, theirs, passed));
+      } else {
+        return has_arrived(team, theirs, passed);
+      }
+    };
+    spin_and_serve(call, poll, [&] { return team.awaits(member, theirs); }, restore);
   }
 #if !ANYSHMEM_GPU_PASS
   // The peers have left the lines of the next flags. Fetching those now halves that barrier.
